@@ -1,0 +1,1 @@
+"""Learn how a human films basketball, and pan a slower robotic camera the same way."""

@@ -1,0 +1,1 @@
+"""The camera problem: court, features, limits, policies, metrics and the simulator."""

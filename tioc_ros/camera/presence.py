@@ -1,0 +1,43 @@
+"""The paper's 14 presence features: soft counts of people in 2, 4 and 8 equal bins of bearing."""
+
+import numpy as np
+
+from tioc_ros.arrays import Floats
+from tioc_ros.camera.recording import PRESENCE_SIZE, Detections, Frame, Players, Presences
+from tioc_ros.camera.viewpoint import Viewpoint
+from tioc_ros.settings.camera import Court
+
+BIN_COUNTS = (2, 4, 8)
+# Wide enough for a player who steps out, too narrow for the benches.
+COURT_MARGIN_M = 0.5
+
+
+def presence_vectors(players: Players, court: Court) -> Floats:
+    """Return (frames, 14). The bins span the court's near line, left to right; each person counts once per scale."""
+    if isinstance(players, Presences):
+        return players.vectors
+    frame_count = len(players.time_s)
+    x_m, y_m = players.people[:, 0], players.people[:, 1]
+    on_court = (abs(x_m - court.length_m / 2) <= court.length_m / 2 + COURT_MARGIN_M) & (
+        abs(y_m - court.width_m / 2) <= court.width_m / 2 + COURT_MARGIN_M
+    )
+    first_cell = np.repeat(np.arange(frame_count) * PRESENCE_SIZE, np.diff(players.first_row))[on_court]
+    camera = Viewpoint(court.camera_x_m, court.camera_y_m)
+    left_deg, right_deg = camera.pan_to(np.array([0.0, court.length_m]), 0.0)
+    across = (camera.pan_to(x_m[on_court], y_m[on_court]) - left_deg) / (right_deg - left_deg)
+    counts = np.zeros(frame_count * PRESENCE_SIZE)
+    for bins in BIN_COUNTS:
+        place = np.clip(across * bins - 0.5, 0, bins - 1)
+        lower = np.minimum(place.astype(np.int64), bins - 2)
+        counts += np.bincount(first_cell + lower, 1 - (place - lower), len(counts))
+        counts += np.bincount(first_cell + lower + 1, place - lower, len(counts))
+        first_cell = first_cell + bins
+    return counts.reshape(frame_count, PRESENCE_SIZE)
+
+
+def frame_presence(frame: Frame, court: Court) -> Floats:
+    """Return the (14,) vector of one frame."""
+    if frame.people is None:
+        return np.asarray(frame.presence)
+    alone = Detections(np.zeros(1), np.array([0, len(frame.people)]), frame.people)
+    return np.asarray(presence_vectors(alone, court)[0])

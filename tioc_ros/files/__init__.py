@@ -1,0 +1,1 @@
+"""Recordings, bags, models and settings on disk."""

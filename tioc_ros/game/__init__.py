@@ -1,0 +1,1 @@
+"""Transfer inverse optimal control for any pair of finite decision processes."""

@@ -1,0 +1,1 @@
+"""PTZ heads: VISCA, ONVIF and simulated."""

@@ -1,0 +1,1 @@
+"""Every setting, declared once. Flags, ROS parameters and the reference page follow from these."""

@@ -1,0 +1,71 @@
+"""Settings of the court, the rig's limits, the control loop and training."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from tioc_ros.errors import InputError
+from tioc_ros.settings.section import Section, setting
+
+
+@dataclass(frozen=True)
+class Court(Section):
+    """The floor, and where the operator stood. The origin is the near left corner; y points away from the camera."""
+
+    prefix: ClassVar[str] = "court"
+    length_m: float = setting(28.65, "Length of the court, along x.", "m", (1, 200))
+    width_m: float = setting(15.24, "Width of the court, along y.", "m", (1, 200))
+    camera_x_m: float = setting(14.33, "The operator's place along the court.", "m", (-200, 400))
+    camera_y_m: float = setting(
+        -14.8, "The operator's place across it; negative, outside the near line.", "m", (-200, 0)
+    )
+
+
+@dataclass(frozen=True)
+class Limits(Section):
+    """What the rig may do. No command goes past these."""
+
+    prefix: ClassVar[str] = "limits"
+    max_speed_deg_s: float = setting(20.0, "Top pan speed.", "deg/s", (0.1, 1000), flag="--max-speed")
+    max_accel_deg_s2: float = setting(30.0, "Top pan acceleration.", "deg/s^2", (0.1, 10000), flag="--max-accel")
+    min_pan_deg: float | None = setting(None, "Leftmost pan. Unset, the operator's range holds.", "deg", (-720, 720))
+    max_pan_deg: float | None = setting(None, "Rightmost pan. Unset, the operator's range holds.", "deg", (-720, 720))
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.min_pan_deg is not None and self.max_pan_deg is not None and self.min_pan_deg >= self.max_pan_deg:
+            raise InputError("limits.min_pan_deg must be less than limits.max_pan_deg")
+
+
+@dataclass(frozen=True)
+class Control(Section):
+    """The control loop."""
+
+    prefix: ClassVar[str] = "control"
+    rate_hz: float = setting(60.0, "Commands per second.", "Hz", (10, 500), flag="--rate")
+    delay_s: float = setting(0.0, "Time from a command to the head's motion.", "s", (0, 1), flag="--delay")
+    input_delay_s: float = setting(
+        0.0, "Time from a picture to its stamp, or to its arrival if it has none.", "s", (0, 1)
+    )
+    stale_after_s: float = setting(1.0, "Brake to a stop when no players have come for this long.", "s", (0.1, 10))
+    home_after_s: float = setting(10.0, "Pan home when the court has been empty for this long.", "s", (0, 3600))
+
+
+@dataclass(frozen=True)
+class Mount(Section):
+    """Where the head is, if not on the operator's tripod. Unset values are the operator's."""
+
+    prefix: ClassVar[str] = "mount"
+    x_m: float | None = setting(None, "The head's place along the court.", "m", (-200, 400))
+    y_m: float | None = setting(None, "The head's place across the court; either side will do.", "m", (-200, 400))
+    zero_bearing_deg: float | None = setting(
+        None, "Where the head faces at zero pan, clockwise from +y seen from above.", "deg", (-360, 360)
+    )
+
+
+@dataclass(frozen=True)
+class Training(Section):
+    """What to learn."""
+
+    prefix: ClassVar[str] = "train"
+    method: str = setting("live", "The live game, or the paper's lattice.", choices=("live", "paper"), flag="--method")
+    seed: int = setting(0, "Seed of the trainer's random numbers.", bounds=(0, 2**32), flag="--seed")

@@ -1,0 +1,1 @@
+"""From pictures to players on the court, and back to a picture."""
