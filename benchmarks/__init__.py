@@ -1,0 +1,1 @@
+"""Measurements beside peers. None of this is installed."""
