@@ -1,0 +1,1 @@
+"""A seeded, simulated basketball game: script, motion, an operator and a detector."""
