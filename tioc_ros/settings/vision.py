@@ -1,0 +1,48 @@
+"""Settings of the wide camera, the detector and the virtual camera."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from tioc_ros.settings.section import Section, setting
+
+
+@dataclass(frozen=True)
+class Video(Section):
+    """Where the detector node's pictures come from."""
+
+    prefix: ClassVar[str] = "video"
+    source: str = setting("", "A video file, a device such as /dev/video0, or an rtsp:// address. Empty: the topics.")
+    points: str = setting("", "The file of u_px,v_px,x_m,y_m that ties the picture to the court.")
+    image_topic: str = setting("image", "Topic of sensor_msgs/Image.")
+    compressed_topic: str = setting("image/compressed", "Topic of sensor_msgs/CompressedImage.")
+    boxes_topic: str = setting(
+        "", "Topic of another detector's vision_msgs/Detection2DArray, to use in place of pictures."
+    )
+
+
+@dataclass(frozen=True)
+class Detector(Section):
+    """How people are found in a picture."""
+
+    prefix: ClassVar[str] = "detector"
+    margin_m: float = setting(0.5, "People further than this outside the court are left out.", "m", (0, 20))
+    still_s: float = setting(120.0, "What stands still for longer than this becomes background.", "s", (1, 3600))
+    onnx: str = setting("", "A YOLO or DETR network to use in place of the built-in detector.", flag="--onnx")
+    min_score: float = setting(0.4, "The least confidence of a network's box.", bounds=(0, 1), flag="--min-score")
+    person_class: int | None = setting(
+        None,
+        "The network's number for a person. Unset: 1 for DETR's 91 COCO classes, else 0.",
+        bounds=(0, 100000),
+        flag="--person-class",
+    )
+
+
+@dataclass(frozen=True)
+class Film(Section):
+    """The virtual camera."""
+
+    prefix: ClassVar[str] = "film"
+    fov_deg: float | None = setting(
+        None, "Horizontal field of view. Unset, it spans half the court's length.", "deg", (2, 120), flag="--fov"
+    )
+    height_px: int = setting(720, "Height of the 16:9 film.", "px", (90, 2160), flag="--height")
