@@ -1,4 +1,4 @@
-"""A simulated operator, who watches the ball. The learner never sees the ball, and none of this is linear in presence."""
+"""A simulated operator, who watches the ball. The learner never sees it, and none of this is linear in presence."""
 
 import numpy as np
 from numba import njit

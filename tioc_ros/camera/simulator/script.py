@@ -110,8 +110,8 @@ class _Possession:
 
     def _on_court(self, places: Floats) -> Floats:
         if self._team == 0:
-            return np.asarray((LENGTH_M, WIDTH_M / 2) + places * (-1, 1))
-        return np.asarray((0.0, WIDTH_M / 2) + places)
+            return np.add(places * (-1, 1), (LENGTH_M, WIDTH_M / 2))
+        return np.add(places, (0.0, WIDTH_M / 2))
 
 
 def write_script(rng: np.random.Generator, duration_s: float) -> list[Beat]:
