@@ -1,0 +1,81 @@
+"""Standard messages to and from our types. Every float is cast, as rclpy silently garbles any other number."""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+from builtin_interfaces.msg import Time
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from geometry_msgs.msg import Point, Pose, PoseArray
+from rclpy.node import Node
+from rclpy.qos import QoSProfile, ReliabilityPolicy
+from sensor_msgs.msg import JointState
+from std_msgs.msg import Float32MultiArray, Header
+
+from tioc_ros.angles import from_ros_rad, to_ros_rad
+from tioc_ros.arrays import Floats
+
+COURT_FRAME = "court"
+DIAGNOSTICS_TOPIC = "/diagnostics"
+NS_PER_S = 1_000_000_000
+
+
+def any_publisher(depth: int) -> QoSProfile:
+    """Return a subscription's QoS that hears reliable and best-effort publishers alike."""
+    return QoSProfile(depth=depth, reliability=ReliabilityPolicy.BEST_EFFORT)
+
+
+def ros_time_s(node: Node) -> float:
+    return float(node.get_clock().now().nanoseconds / NS_PER_S)
+
+
+def to_stamp(time_s: float) -> Time:
+    whole_s = math.floor(time_s)
+    carry_s, nanosec = divmod(round((time_s - whole_s) * NS_PER_S), NS_PER_S)
+    return Time(sec=whole_s + carry_s, nanosec=nanosec)
+
+
+def stamp_s(stamp: Time) -> float:
+    return float(stamp.sec + stamp.nanosec / NS_PER_S)
+
+
+def players_message(time_s: float, people: Floats) -> PoseArray:
+    """Pack (people, 2 or more) court positions. The message has no place for a score."""
+    poses = [Pose(position=Point(x=x_m, y=y_m)) for x_m, y_m in people[:, :2].astype(float).tolist()]
+    return PoseArray(header=Header(stamp=to_stamp(time_s), frame_id=COURT_FRAME), poses=poses)
+
+
+def people_from(message: PoseArray) -> Floats:
+    """Return (people, 3) as x_m, y_m and a score of 1."""
+    return np.array([(pose.position.x, pose.position.y, 1.0) for pose in message.poses]).reshape(-1, 3)
+
+
+def presence_message(vector: Floats) -> Float32MultiArray:
+    return Float32MultiArray(data=vector.astype(float).tolist())
+
+
+def presence_from(message: Float32MultiArray) -> Floats:
+    return np.array(message.data, dtype=float)
+
+
+def joint_message(time_s: float, joint: str, pan_deg: float, speed_deg_s: float | None = None) -> JointState:
+    velocity = [] if speed_deg_s is None else [to_ros_rad(float(speed_deg_s))]
+    header = Header(stamp=to_stamp(time_s))
+    return JointState(header=header, name=[joint], position=[to_ros_rad(float(pan_deg))], velocity=velocity)
+
+
+def joint_from(message: JointState, joint: str) -> tuple[float, float | None] | None:
+    """Return the joint's pan_deg and, if given, its speed_deg_s. None if the message has no finite pan for it."""
+    pan_rad = dict(zip(message.name, message.position, strict=False)).get(joint, math.nan)
+    speed_rad_s = dict(zip(message.name, message.velocity, strict=False)).get(joint, math.nan)
+    if not math.isfinite(pan_rad):
+        return None
+    return from_ros_rad(pan_rad), from_ros_rad(speed_rad_s) if math.isfinite(speed_rad_s) else None
+
+
+def diagnostics_message(node: Node, level: bytes, summary: str, values: Mapping[str, object]) -> DiagnosticArray:
+    """Return the node's state for DIAGNOSTICS_TOPIC. `level` is DiagnosticStatus.OK, WARN or ERROR."""
+    pairs = [KeyValue(key=key, value=str(value)) for key, value in values.items()]
+    name = node.get_fully_qualified_name()
+    status = DiagnosticStatus(level=level, name=name, message=summary, hardware_id="tioc", values=pairs)
+    return DiagnosticArray(header=Header(stamp=node.get_clock().now().to_msg()), status=[status])

@@ -1,0 +1,64 @@
+"""ROS parameters that follow from the declared settings."""
+
+from collections.abc import Callable, Collection
+from typing import Any
+
+from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
+from rclpy.node import Node
+from rclpy.parameter import Parameter
+
+from tioc_ros.errors import InputError
+from tioc_ros.settings.catalog import checked_overrides
+from tioc_ros.settings.section import Section, Setting, declared_settings
+
+
+def declare_argument(node: Node, name: str, default: Any, description: str) -> Any:
+    """Declare a parameter that is no setting, such as a path, and return its value, of the type of `default`."""
+    given = node.declare_parameter(name, default, ParameterDescriptor(description=description, dynamic_typing=True))
+    if isinstance(default, list) and isinstance(given.value, str):
+        return [given.value] if given.value else []
+    value = float(given.value) if isinstance(default, float) and type(given.value) is int else given.value
+    if type(value) is not type(default):
+        raise InputError(f"the parameter '{name}' must be of type {type(default).__name__}, not {value!r}")
+    return value
+
+
+def declare_settings(
+    node: Node,
+    *sections: type[Section],
+    from_model: Collection[type[Section]] = (),
+    may_change: Callable[[], bool] = lambda: False,
+) -> dict[str, Any]:
+    """Declare the settings of `sections`, and return the checked values that the user gave, for any section.
+
+    Call this after the node's `declare_argument`s: any other unknown name is taken for a misspelling.
+    Sections `from_model` are declared unset, as their defaults do not hold. A change at run time is refused unless
+    `may_change()`, and otherwise shows in the dict that was returned.
+    """
+    # rclpy has no public way to see the names that were given but not declared.
+    given = {name: parameter.value for name, parameter in node._parameter_overrides.items()}
+    overrides = checked_overrides({name: value for name, value in given.items() if not node.has_parameter(name)})
+    declarations: list[Any] = [
+        (one.name, overrides.get(one.name, None if section in from_model else one.default), _descriptor(one))
+        for section in (*sections, *from_model)
+        for one in declared_settings(section).values()
+    ]
+    node.declare_parameters("", declarations, ignore_override=True)
+
+    def on_change(parameters: list[Parameter]) -> SetParametersResult:
+        if not may_change():
+            return SetParametersResult(successful=False, reason="the node is running with the values that it has read")
+        try:
+            overrides.update(checked_overrides({one.name: one.value for one in parameters if "." in one.name}))
+        except InputError as error:
+            return SetParametersResult(successful=False, reason=str(error))
+        return SetParametersResult(successful=True)
+
+    node.add_on_set_parameters_callback(on_change)
+    return overrides
+
+
+def _descriptor(setting: Setting) -> ParameterDescriptor:
+    unit = f" ({setting.unit})" if setting.unit else ""
+    # Dynamic typing lets a user write 20 for 20.0, and lets a setting be unset.
+    return ParameterDescriptor(description=setting.description + unit, dynamic_typing=True)
