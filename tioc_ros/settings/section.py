@@ -6,7 +6,6 @@ import numbers
 import typing
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
 from typing import Any, ClassVar, TypeVar
 
 from tioc_ros.errors import InputError
@@ -82,7 +81,6 @@ class Section:
         return {name: value for name, value in values.items() if value is not None}
 
 
-@cache
 def declared_settings(section: type[Section]) -> dict[str, Setting]:
     """Return a section's settings, by attribute name."""
     settings = {}

@@ -1,0 +1,41 @@
+"""The paper's baselines: a linear regression on the presence vector, free and held to the rig's limits."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tioc_ros.arrays import Floats
+from tioc_ros.camera.model import Model
+from tioc_ros.camera.motion import chase, envelope_of
+from tioc_ros.camera.presence import presence_vectors
+from tioc_ros.camera.recording import PRESENCE_SIZE, Demonstration, Players, Track
+from tioc_ros.camera.ticks import sequence_ticks
+from tioc_ros.settings.camera import Control, Court, Limits
+
+
+def fit_regression(demonstrations: Sequence[Demonstration], court: Court) -> Floats:
+    """Return the least-squares (15,) weights on the presence vector, then the offset."""
+    presence = np.concatenate([presence_vectors(shown.players, court) for shown in demonstrations])
+    pan_deg = np.concatenate([shown.pan.at(shown.players.time_s) for shown in demonstrations])
+    # The three scales nearly repeat each other; the cut-off drops the directions that only rounding fills.
+    return np.linalg.lstsq(np.c_[presence, np.ones(len(presence))], pan_deg, rcond=1e-6)[0]
+
+
+def regression_track(model: Model, players: Players) -> Track:
+    """Return the regression at each frame. No rig could follow it."""
+    weights, offset_deg = model.regression[:PRESENCE_SIZE], model.regression[PRESENCE_SIZE]
+    return Track(players.time_s, presence_vectors(players, model.court) @ weights + offset_deg)
+
+
+def reg_const_track(model: Model, players: Players, limits: Limits) -> Track:
+    """Return regConst: at each tick, the reachable pan nearest to the regression, braking in time not to overshoot."""
+    return limited_track(regression_track(model, players), limits)
+
+
+def limited_track(target: Track, limits: Limits, rate_hz: float = Control.rate_hz) -> Track:
+    """Chase the newest value of `target` within `limits`, from rest at the start of each sequence."""
+    times_s, pans_deg = [], []
+    for ticks_s, arrived in sequence_ticks(target.time_s, rate_hz):
+        times_s.append(ticks_s)
+        pans_deg.append(chase(target.pan_deg[arrived - 1], envelope_of(limits), 1 / rate_hz))
+    return Track(np.concatenate(times_s), np.concatenate(pans_deg))

@@ -1,0 +1,41 @@
+"""What a recording tells of the operator's tripod."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tioc_ros.camera.presence import BIN_COUNTS, presence_vectors
+from tioc_ros.camera.recording import Demonstration
+from tioc_ros.camera.viewpoint import Viewpoint
+from tioc_ros.settings.camera import Court
+
+_RANGE_MARGIN_DEG = 2.0
+# The distance of a basket from its baseline.
+_BASKET_INSET_M = 1.6
+
+
+def estimate_zero_bearing_deg(demonstrations: Sequence[Demonstration], court: Court) -> float:
+    """Return the bearing of zero pan, taking it that the operator faces the players about as often left as right."""
+    bins = BIN_COUNTS[-1]
+    left_deg, right_deg = Viewpoint(court.camera_x_m, court.camera_y_m).pan_to(np.array([0.0, court.length_m]), 0.0)
+    centres_deg = left_deg + (np.arange(bins) + 0.5) / bins * (right_deg - left_deg)
+    counts = np.concatenate([presence_vectors(shown.players, court)[:, -bins:] for shown in demonstrations])
+    pan_deg = np.concatenate([shown.pan.at(shown.players.time_s) for shown in demonstrations])
+    seen = counts.sum(1) > 0
+    if not seen.any():
+        return 0.0
+    bearing_deg = counts[seen] @ centres_deg / counts[seen].sum(1)
+    # Operators lean in or out at both ends alike, so each end counts the same however long play stays there.
+    ends = [end for end in (bearing_deg < centres_deg.mean(), bearing_deg >= centres_deg.mean()) if end.any()]
+    return float(np.mean([np.median((bearing_deg - pan_deg[seen])[end]) for end in ends]))
+
+
+def pan_range_deg(
+    demonstrations: Sequence[Demonstration], court: Court, zero_bearing_deg: float
+) -> tuple[float, float]:
+    """Return the pans that the operator used, widened to both baskets, which a short recording may never visit."""
+    used_deg = [extreme(shown.pan.pan_deg) for shown in demonstrations for extreme in (np.min, np.max)]
+    baskets_m = np.array([_BASKET_INSET_M, court.length_m - _BASKET_INSET_M])
+    baskets_deg = Viewpoint(court.camera_x_m, court.camera_y_m).pan_to(baskets_m, court.width_m / 2) - zero_bearing_deg
+    reach_deg = np.r_[used_deg, baskets_deg]
+    return float(reach_deg.min() - _RANGE_MARGIN_DEG), float(reach_deg.max() + _RANGE_MARGIN_DEG)

@@ -1,0 +1,23 @@
+"""tioc train"""
+
+import argparse
+from pathlib import Path
+
+from tioc_ros.cli.options import Commands, add_settings, overrides_from
+from tioc_ros.settings.camera import Limits, Training
+from tioc_ros.settings.topics import Topics
+
+
+def register(commands: Commands) -> None:
+    summary = "Learn an operator from recordings."
+    parser = commands.add_parser("train", help=summary, description=summary)
+    parser.add_argument("recordings", nargs="+", type=Path, metavar="RECORDING", help="A CSV folder or a bag.")
+    parser.add_argument("--out", required=True, type=Path, metavar="MODEL", help="The model file to write.")
+    add_settings(parser, Training, Limits, Topics)
+    parser.set_defaults(run=run)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from tioc_ros.workflows.train import train_files
+
+    train_files(arguments.recordings, arguments.out, overrides_from(arguments))

@@ -1,0 +1,68 @@
+"""From recordings to a model."""
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tioc_ros.camera.baselines import fit_regression
+from tioc_ros.camera.model import Learned, Model
+from tioc_ros.camera.recording import Demonstration, Recording, demonstrations
+from tioc_ros.camera.tripod import estimate_zero_bearing_deg, pan_range_deg
+from tioc_ros.errors import InputError
+from tioc_ros.files.model import write_model
+from tioc_ros.settings.camera import Court, Limits, Training
+from tioc_ros.settings.section import Overrides
+from tioc_ros.workflows.recordings import align_clocks, load_recording
+
+MIN_TRAINING_S = 5.0
+_log = logging.getLogger(__name__)
+
+
+def train(recordings: Sequence[Recording], overrides: Overrides) -> Model:
+    """Learn one operator from recordings that share a court and a tripod."""
+    court, limits = Court().overridden(overrides), Limits().overridden(overrides)
+    shown = [one for recording in recordings for one in demonstrations(recording)]
+    duration_s = float(np.sum([np.ptp(one.players.time_s) for one in shown]))
+    if duration_s < MIN_TRAINING_S:
+        names = ", ".join(recording.name for recording in recordings) or "no recording"
+        raise InputError(f"{names}: {duration_s:.1f} s have both players and pan; training needs {MIN_TRAINING_S:g} s")
+    simulated = any(recording.simulated for recording in recordings)
+    _log.info("Training on %.0f s of %splay in %d sequences", duration_s, "simulated " * simulated, len(shown))
+    learned, summary = _learn(shown, court, limits, overrides)
+    zero_bearing_deg = estimate_zero_bearing_deg(shown, court)
+    return Model(
+        learned=learned,
+        court=court,
+        limits=limits,
+        pan_range_deg=pan_range_deg(shown, court, zero_bearing_deg),
+        zero_bearing_deg=zero_bearing_deg,
+        regression=fit_regression(shown, court),
+        simulated=simulated,
+        summary={"training_s": round(duration_s, 1), "sequences": len(shown), **summary},
+    )
+
+
+def train_files(paths: Sequence[Path], out: Path, overrides: Overrides) -> Model:
+    """Read, check and align recordings, train on them, and write the model."""
+    if out.is_dir():
+        raise InputError(f"{out}: is a folder; the model needs a file name")
+    court = Court().overridden(overrides)
+    model = train([align_clocks(load_recording(path, overrides, court, True), court) for path in paths], overrides)
+    write_model(out, model)
+    _log.info("Wrote %s", out)
+    return model
+
+
+def _learn(
+    shown: list[Demonstration], court: Court, limits: Limits, overrides: Overrides
+) -> tuple[Learned, dict[str, Any]]:
+    if Training().overridden(overrides).method == "paper":
+        from tioc_ros.camera.paper.training import train_paper
+
+        return train_paper(shown, court, limits, overrides)
+    from tioc_ros.camera.live.training import train_live
+
+    return train_live(shown, court, limits, overrides)
