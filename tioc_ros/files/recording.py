@@ -1,0 +1,124 @@
+"""Recordings on disk: a folder of CSV files, or a bag."""
+
+import logging
+import os
+from pathlib import Path
+from types import MappingProxyType
+
+import numpy as np
+
+from tioc_ros.arrays import Floats
+from tioc_ros.camera.recording import PRESENCE_SIZE, Players, Presences, Recording, Track
+from tioc_ros.errors import InputError
+from tioc_ros.files import series
+from tioc_ros.files.atomic import atomic_folder
+from tioc_ros.files.header import find_header
+from tioc_ros.files.manifest import MANIFEST_NAME, is_simulated, write_manifest
+from tioc_ros.files.table import read_columns, read_table, write_table
+from tioc_ros.settings.section import Overrides
+
+PLAYERS_NAME = "players.csv"
+PAN_NAME = "pan.csv"
+TRACK_DECIMALS = 6
+_PERSON_COLUMNS = ("x_m", "y_m", "score")
+_PRESENCE_COLUMNS = tuple(f"presence_{index}" for index in range(PRESENCE_SIZE))
+_BAG_ENDINGS = (".db3", ".mcap", ".db3.zstd", ".mcap.zstd", "metadata.yaml")
+_EPOCH_RANGE_S = (1e9, 4e9)  # The years 2001 to 2096.
+_LOG = logging.getLogger(__name__)
+
+
+def is_bag(path: Path) -> bool:
+    """Return whether `path` is a bag, or one of its files. A folder with players.csv is a CSV recording."""
+    if not path.is_dir():
+        return path.name.endswith(_BAG_ENDINGS)
+    return not _file_in(path, PLAYERS_NAME) and any(file.name.endswith(_BAG_ENDINGS) for file in path.iterdir())
+
+
+def read_recording(path: Path, overrides: Overrides = MappingProxyType({}), need_pan: bool = False) -> Recording:
+    """Read a CSV folder or a bag, or the recording that a file such as players.csv belongs to."""
+    if not path.exists():
+        raise InputError(f"{path}: no such recording")
+    folder = path if path.is_dir() else path.parent
+    if is_bag(path):
+        from tioc_ros.files.bag.reader import read_bag
+
+        players, pan = read_bag(path, overrides, need_pan)
+    else:
+        players, pan = _read_folder(path, folder, need_pan)
+    named = path if path.suffix in (".db3", ".mcap") else folder
+    return Recording(Path(os.path.normpath(named.absolute())).name, players, pan, is_simulated(folder))
+
+
+def read_players(path: Path) -> Players:
+    """Read positions or presence vectors, whichever the file has."""
+    header = find_header(path, [("time_s", "x_m", "y_m"), ("time_s", *_PRESENCE_COLUMNS)], ["score"])
+    table = read_columns(path, header, may_be_blank=_PERSON_COLUMNS + _PRESENCE_COLUMNS)
+    time_s = _seconds(path, table["time_s"])
+    if "x_m" not in table or "y_m" not in table:
+        return series.presences_from_rows(str(path), time_s, np.column_stack([table[n] for n in _PRESENCE_COLUMNS]))
+    halves = np.isnan(table["x_m"]) != np.isnan(table["y_m"])
+    if halves.any():
+        raise InputError(f"{path}: a row at {time_s[halves.argmax()]:.3f} s has only one of x_m and y_m")
+    people = np.empty((len(time_s), 3))
+    for index, name in enumerate(_PERSON_COLUMNS):
+        people[:, index] = table.get(name, 1.0)
+    return series.detections_from_rows(str(path), time_s, people)
+
+
+def read_track(path: Path) -> Track:
+    table = read_table(path, ("time_s", "pan_deg"), may_be_blank=["pan_deg"])
+    return series.track_from_rows(str(path), _seconds(path, table["time_s"]), table["pan_deg"])
+
+
+def write_folder(path: Path, recording: Recording) -> None:
+    """Write a new CSV folder. The only thing that it replaces is one simulated game by another."""
+    only_ours = path.is_dir() and {file.name for file in path.iterdir()} == {PLAYERS_NAME, PAN_NAME, MANIFEST_NAME}
+    with atomic_folder(path, replace=recording.simulated and only_ours and is_simulated(path)) as draft:
+        draft.mkdir()
+        write_players(draft / PLAYERS_NAME, recording.players)
+        if recording.pan is not None:
+            write_track(draft / PAN_NAME, recording.pan, decimals=None)
+        write_manifest(draft, recording.simulated)
+
+
+def write_players(path: Path, players: Players) -> None:
+    """Write the file `path`, usually a folder's players.csv."""
+    if isinstance(players, Presences):
+        time_s, columns = players.time_s, dict(zip(_PRESENCE_COLUMNS, players.vectors.T, strict=True))
+    else:
+        time_s, people = series.rows_from_frames(players.time_s, np.diff(players.first_row), players.people)
+        columns = dict(zip(_PERSON_COLUMNS, people.T, strict=True))
+        if (players.people[:, 2] == 1).all():
+            del columns["score"]
+    write_table(path, {"time_s": time_s, **columns})
+
+
+def write_track(path: Path, track: Track, decimals: int | None = TRACK_DECIMALS) -> None:
+    write_table(path, {"time_s": track.time_s, "pan_deg": track.pan_deg}, decimals)
+
+
+def _read_folder(path: Path, folder: Path, need_pan: bool) -> tuple[Players, Track | None]:
+    players_path = _file_in(folder, PLAYERS_NAME) if path.is_dir() else path
+    if players_path is None:
+        inside = sorted(child.parent.name for child in folder.glob(f"*/{PLAYERS_NAME}"))
+        hint = f"; its folders {', '.join(inside[:5])} are recordings" if inside else ""
+        raise InputError(f"{path}: not a recording: it has no {PLAYERS_NAME} and is no bag{hint}")
+    players = read_players(players_path)
+    pan_path = _file_in(folder, PAN_NAME)
+    if pan_path is None and need_pan:
+        raise InputError(f"{folder}: there is no {PAN_NAME} with the operator's pan")
+    return players, read_track(pan_path) if pan_path else None
+
+
+def _file_in(folder: Path, name: str) -> Path | None:
+    """Find a file whatever its letter case, the lower-case name first."""
+    return max((file for file in folder.iterdir() if file.name.lower() == name), default=None)
+
+
+def _seconds(path: Path, stamps: Floats) -> Floats:
+    """Times since 1970 in ms, µs or ns cannot be mistaken for seconds, so they are converted."""
+    for unit, per_second in (("milliseconds", 1e3), ("microseconds", 1e6), ("nanoseconds", 1e9)):
+        if _EPOCH_RANGE_S[0] < stamps[0] / per_second < _EPOCH_RANGE_S[1]:
+            _LOG.info("%s: read the stamps as %s since 1970", path, unit)
+            return stamps / per_second
+    return stamps

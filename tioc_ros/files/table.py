@@ -1,0 +1,168 @@
+"""Reading and writing tables of numbers as CSV."""
+
+import csv
+import math
+import re
+import warnings
+from array import array
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tioc_ros.arrays import Floats
+from tioc_ros.errors import InputError
+from tioc_ros.files.atomic import atomic_path
+from tioc_ros.files.header import Header, find_header, open_text
+
+MAX_DECIMALS = 9
+_BLANKS = {"", "na", "n/a", "#n/a", "null", "none", "-"}
+_THOUSANDS = re.compile(r"\s*[-+]?[1-9]\d{0,2},\d{3}\s*")
+_ROWS_PER_WRITE = 2**15
+
+
+def read_table(
+    path: Path, required: Sequence[str], optional: Sequence[str] = (), may_be_blank: Collection[str] = ()
+) -> dict[str, Floats]:
+    """Return the named columns in the file's order. Values are finite, but for NaN in `may_be_blank` columns."""
+    return read_columns(path, find_header(path, [required], optional), may_be_blank)
+
+
+def read_columns(path: Path, header: Header, may_be_blank: Collection[str] = ()) -> dict[str, Floats]:
+    """Like `read_table`, for a header that is already found."""
+    columns = _read_plain(path, header, may_be_blank) or _read_by_cell(path, header, may_be_blank)
+    if not len(next(iter(columns.values()))):
+        raise InputError(f"{path}: there are no rows below the header")
+    return columns
+
+
+def _read_plain(path: Path, header: Header, may_be_blank: Collection[str]) -> dict[str, Floats] | None:
+    """Read at compiled speed, or return None if any row needs a closer look."""
+    # A field for every column, wanted or not, makes numpy refuse rows of another length.
+    wanted = header.columns.values()
+    fields = [(str(index), "f8" if index in wanted else "U2") for index in range(len(header.cells))]
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", UserWarning)  # An empty table gets our own message.
+            rows = np.loadtxt(
+                path, fields, None, header.delimiter, skiprows=header.line, ndmin=1, encoding="utf-8", quotechar='"'
+            )
+    except ValueError:
+        return None
+    columns = {name: rows[str(index)] for name, index in header.columns.items()}
+    bad = (np.isinf(values) if name in may_be_blank else ~np.isfinite(values) for name, values in columns.items())
+    return None if any(map(np.any, bad)) else columns
+
+
+def _read_by_cell(path: Path, header: Header, may_be_blank: Collection[str]) -> dict[str, Floats]:
+    values = array("d")
+    marks = _DecimalMarks()
+    for line, cells in _rows(path, header):
+        for name, index in header.columns.items():
+            cell = cells[index]
+            try:
+                value = marks.number(cell, line)
+            except ValueError:
+                value = math.inf
+            if not math.isfinite(value) and (math.isinf(value) or name not in may_be_blank):
+                found = f"{cell[:40]!r}, not a plain number" if cell.strip() else "blank"
+                raise InputError(f"{path}: line {line}: {name} is {found}")
+            values.append(value)
+    marks.check(path, header.delimiter)
+    return dict(zip(header.columns, np.frombuffer(values).reshape(-1, len(header.columns)).T, strict=True))
+
+
+def _rows(path: Path, header: Header) -> Iterator[tuple[int, list[str]]]:
+    """Yield the line number and cells of each row, without empty rows, comments and repeats of the header."""
+    least, most = max(header.columns.values()) + 1, len(header.cells)
+    with open_text(path) as stream:
+        for _ in range(header.line):
+            next(stream)
+        reader = csv.reader(stream, delimiter=header.delimiter, skipinitialspace=True)
+        try:
+            for cells in reader:
+                text, line = "".join(cells).strip(), header.line + reader.line_num
+                if not text or text.startswith("# ") or cells == header.cells:
+                    continue
+                if len(cells) < least or (len(cells) > most and "".join(cells[most:]).strip()):
+                    cause = "is it cut short?" if len(cells) < most else "with decimal commas, separate by semicolons"
+                    raise InputError(f"{path}: line {line} has {len(cells)} cells under {most} headings; {cause}")
+                yield line, cells
+        except csv.Error as error:
+            raise InputError(f"{path}: line {header.line + reader.line_num}: {error}; is a quote left open?") from error
+
+
+class _DecimalMarks:
+    """Reads numbers with either decimal mark, and notes enough to tell a mark from a thousands separator."""
+
+    def __init__(self) -> None:
+        self.point: str | None = None
+        self.comma: str | None = None
+        self.comma_is_decimal = False
+
+    def number(self, cell: str, line: int) -> float:
+        if "," in cell:
+            self.comma = self.comma or f"{cell!r} on line {line}"
+            self.comma_is_decimal = self.comma_is_decimal or not _THOUSANDS.fullmatch(cell)
+            cell = cell.replace(",", ".")
+        elif "." in cell:
+            self.point = self.point or f"{cell!r} on line {line}"
+        elif cell.strip().lower() in _BLANKS:
+            return math.nan
+        return float(cell.replace("−", "-"))
+
+    def check(self, path: Path, delimiter: str) -> None:
+        fix = "save it with one decimal mark and no thousands separators"
+        if self.comma and self.point:
+            raise InputError(f"{path}: it has both {self.comma} and {self.point}; {fix}")
+        if self.comma and not self.comma_is_decimal and delimiter != ";":
+            raise InputError(f"{path}: the comma in {self.comma} could mark decimals or thousands; {fix}")
+
+
+def write_table(path: Path, columns: Mapping[str, Floats], decimals: int | None = None) -> None:
+    """Write columns of equal length. Unless `decimals` is given, each gets as few as keep its values, up to 9."""
+    arrays = [np.asarray(values, np.float64) for values in columns.values()]
+    places = [_decimals_needed(values) if decimals is None else decimals for values in arrays]
+    with atomic_path(path) as draft, draft.open("wb") as stream:
+        stream.write(",".join(columns).encode() + b"\n")
+        for start in range(0, len(arrays[0]), _ROWS_PER_WRITE):
+            parts = (values[start : start + _ROWS_PER_WRITE] for values in arrays)
+            text = np.concatenate(list(map(_characters, parts, places)))
+            text[-1] = ord("\n")
+            stream.write(text.T.tobytes().replace(b"\0", b""))
+
+
+def _decimals_needed(values: Floats) -> int:
+    size = np.abs(values[np.isfinite(values)])
+    for decimals in range(MAX_DECIMALS):
+        scaled = (size - np.floor(size)) * 10**decimals
+        size = size[np.abs(scaled - np.rint(scaled)) > np.spacing(size) * 10**decimals]
+        if not len(size):
+            return decimals
+    return MAX_DECIMALS
+
+
+def _characters(values: Floats, decimals: int) -> NDArray[np.uint8]:
+    """Return (width, rows): each number in fixed point and a comma, padded with NUL. Far quicker than `format`."""
+    missing = np.isnan(values)
+    size = np.where(missing, 0.0, np.abs(values))
+    if size.max() >= 2.0**63:
+        raise ValueError(f"{size.max():g} is too large to write in fixed point")
+    whole = size.astype(np.int64)
+    carry, fraction = np.divmod(np.rint((size - whole) * 10**decimals).astype(np.int64), 10**decimals)
+    whole += carry
+    point = max(len(str(whole.max())), 2) + 1
+    text = np.zeros((point + decimals + 2, len(values)), np.uint8)
+    text[0] = ((values < 0) & ((whole > 0) | (fraction > 0))) * ord("-")
+    for place in range(point - 1, 0, -1):
+        shown, rest = (whole > 0) | (place == point - 1), whole // 10
+        text[place], whole = (whole - 10 * rest + ord("0")) * shown, rest
+    text[point] = ord(".") if decimals else 0
+    for place in range(point + decimals, point, -1):
+        rest = fraction // 10
+        text[place], fraction = fraction - 10 * rest + ord("0"), rest
+    text[:, missing] = 0
+    text[:3, missing] = np.frombuffer(b"nan", np.uint8)[:, None]
+    text[-1] = ord(",")
+    return text
