@@ -1,0 +1,15 @@
+"""Settings of how recordings are checked when they are loaded."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from tioc_ros.settings.section import Section, setting
+
+
+@dataclass(frozen=True)
+class Checks(Section):
+    """What is done to a recording before it is used."""
+
+    prefix: ClassVar[str] = "checks"
+    mistakes: bool = setting(True, "Refuse a recording that seems to have wrong units, axes or clocks.")
+    clocks: bool = setting(True, "Find and correct a constant offset between the pan's clock and the players'.")

@@ -1,0 +1,1 @@
+"""Finding the mistakes in a well-formed recording that would silently train a bad model."""

@@ -1,0 +1,124 @@
+"""A constant offset between the pan's clock and the players', told apart from the operator's own lead or lag.
+
+The pan is correlated with the players' mean bearing at every lag. Correlations r are compared as Fisher's
+z = atanh(r), whose noise is about 1 / sqrt(n) for n independent looks at the game.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tioc_ros.arrays import Floats
+from tioc_ros.camera.recording import sequence_slices
+from tioc_ros.errors import InputError
+from tioc_ros.workflows.checks.signals import STEP_S, Signals
+
+HUMAN_LAG_S = 1.5
+"""An operator may be this far ahead of the players, or behind them."""
+_LOOK_S = 10.0
+_BREAK_S = 25.0
+_CERTAIN_Z = 1.5
+_LEAST_CORRELATION = 0.75
+_LEAST_OVERLAP_S = 15.0
+_PEAK_HALF_WIDTH_S = 10.0
+_LEAST_PAUSES = 3
+
+
+@dataclass(frozen=True)
+class Match:
+    """For each lag of the pan behind the players: their correlation, and the time that has both."""
+
+    lag_s: Floats
+    correlation: Floats
+    overlap_s: Floats
+
+    def human(self, offset_s: float = 0.0) -> Floats:
+        """Return the correlations at the lags that an operator can add to a clock offset."""
+        return self.correlation[abs(self.lag_s - offset_s) <= HUMAN_LAG_S + STEP_S / 2]
+
+
+def match_signals(signals: Signals) -> Match:
+    """Pearson's r at each lag, over just the samples that both have then: six sums, each one product of FFTs."""
+    count = len(signals.pan_deg)
+    size = 1 << (2 * count).bit_length()
+    lags = np.arange(1 - count, count)
+    bearing, pan = (_power_spectra(values, size) for values in (signals.bearing_deg, signals.pan_deg))
+
+    def total(bearing_power: int, pan_power: int) -> Floats:
+        return np.asarray(np.fft.irfft(bearing[bearing_power].conj() * pan[pan_power], size)[lags])
+
+    samples = np.maximum(np.rint(total(0, 0)), 1)
+    bearing_mean, pan_mean = total(1, 0) / samples, total(0, 1) / samples
+    variances = np.maximum(total(2, 0) / samples - bearing_mean**2, 1e-6)
+    variances *= np.maximum(total(0, 2) / samples - pan_mean**2, 1e-6)
+    correlation = (total(1, 1) / samples - bearing_mean * pan_mean) / np.sqrt(variances)
+    return Match(lags * STEP_S, correlation.clip(-0.999, 0.999), samples * STEP_S)
+
+
+def _power_spectra(values: Floats, size: int) -> list[np.ndarray]:
+    """Return the spectra of 1, v and v^2, for v centred, each zero where v is unknown."""
+    known = ~np.isnan(values)
+    centred = np.where(known, values - values[known].sum() / max(known.sum(), 1), 0.0)
+    return [np.fft.rfft(power, size) for power in (known.astype(float), centred, centred**2)]
+
+
+def best_lag_s(match: Match) -> float | None:
+    """Return the lag at which the pan follows the players, or None if no one lag stands out."""
+    usable = match.overlap_s >= max(_LEAST_OVERLAP_S, match.overlap_s.max() / 2)
+    correlation = np.where(usable, match.correlation, 0.0)
+    best = int(correlation.argmax())
+    rival = correlation[abs(match.lag_s - match.lag_s[best]) > _PEAK_HALF_WIDTH_S].max(initial=0.0)
+    # A pan of the wrong sign matches half an exchange of ends later, too.
+    rival = max(rival, -match.human().min())
+    if correlation[best] < _LEAST_CORRELATION or not _beats(match, best, rival):
+        return None
+    return float(match.lag_s[best])
+
+
+def is_beyond_human(match: Match, lag_s: float, offset_s: float) -> bool:
+    """Return whether the pan fits clearly better at `lag_s` than at any lag that an operator adds to `offset_s`."""
+    best = int(abs(match.lag_s - lag_s).argmin())
+    # On a single break an operator may be seconds late, so a short recording needs stronger evidence.
+    return _beats(match, best, match.human(offset_s).max(), 1 + _BREAK_S / match.overlap_s[best])
+
+
+def _beats(match: Match, index: int, rival: float, caution: float = 1.0) -> bool:
+    lead = np.arctanh(match.correlation[index]) - np.arctanh(rival)
+    return bool(lead * np.sqrt(match.overlap_s[index] / _LOOK_S) > caution * _CERTAIN_Z)
+
+
+def offset_by_pauses_s(players_s: Floats, pan_s: Floats, near_s: float) -> float:
+    """Return the offset, close to `near_s`, at which both series stop and start together; or else zero.
+
+    Clips that were cut from both alike give the offset itself, without the operator's lead.
+    """
+    ours, theirs = _sequence_edges_s(players_s), _sequence_edges_s(pan_s)
+    if min(len(ours), len(theirs)) <= _LEAST_PAUSES:
+        return 0.0
+    nearest = np.rint(np.interp(ours[:, 0] + near_s, theirs[:, 0], np.arange(len(theirs)))).astype(int)
+    offsets_s = theirs[nearest] - ours
+    offset_s = float(np.median(offsets_s[:, 0]))
+    tolerance_s = 0.01 + max(np.median(np.diff(players_s)), np.median(np.diff(pan_s)))
+    together = (abs(offsets_s - offset_s) <= tolerance_s).all(axis=1)
+    return offset_s if together.mean() >= 0.75 and abs(offset_s) > tolerance_s and abs(offset_s - near_s) < 3 else 0.0
+
+
+def _sequence_edges_s(time_s: Floats) -> Floats:
+    return np.array([(time_s[part.start], time_s[part.stop - 1]) for part in sequence_slices(time_s)])
+
+
+def check_follows(signals: Signals, match: Match) -> None:
+    """Refuse a pan that goes against the play, or that has nothing to do with it."""
+    if not signals.changes_ends():
+        return
+    best = match.human().max()
+    if best < -0.6:
+        raise InputError(
+            "the pan turns left when the play goes right; it must be positive to the operator's right (in a bag, "
+            "counter-clockwise), and x must grow to the right. If both do, the clocks differ"
+        )
+    if best < (0.4 if len(signals.paired()[0]) * STEP_S > 120 else 0.0):
+        raise InputError(
+            f"the pan does not follow the players (correlation {best:.2f}); "
+            "are both from the same game, and on one clock?"
+        )

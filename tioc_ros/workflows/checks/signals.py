@@ -1,0 +1,71 @@
+"""The players' mean bearing and the operator's pan on one grid of time, where they can be compared."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tioc_ros.arrays import Floats, Ints
+from tioc_ros.camera.presence import BIN_COUNTS, presence_vectors
+from tioc_ros.camera.recording import SEQUENCE_GAP_S, Detections, Players, Presences, Track
+from tioc_ros.camera.viewpoint import Viewpoint
+from tioc_ros.settings.camera import Court
+
+STEP_S = 0.2
+# More of a long recording would only cost time.
+_HALF_WINDOW_S = 3000.0
+
+
+@dataclass(frozen=True)
+class Signals:
+    """Both are (samples,), STEP_S apart, and NaN where they are unknown."""
+
+    bearing_deg: Floats
+    pan_deg: Floats
+
+    def paired(self) -> tuple[Floats, Floats]:
+        known = ~np.isnan(self.bearing_deg + self.pan_deg)
+        return self.bearing_deg[known], self.pan_deg[known]
+
+    def changes_ends(self) -> bool:
+        """Return whether there is enough play, at both ends, that any operator would have had to follow it."""
+        bearing_deg = self.paired()[0]
+        return bool(len(bearing_deg) * STEP_S >= 15 and bearing_deg.std() > 10)
+
+
+def sample_signals(players: Players, pan: Track, court: Court) -> Signals:
+    """Sample the 100 minutes around the middle of the time that has both. There must be such a time."""
+    both_s = players.time_s[covered(pan.time_s, players.time_s)]
+    middle_s = both_s[len(both_s) // 2]
+    first_s = max(middle_s - _HALF_WINDOW_S, min(players.time_s[0], pan.time_s[0]))
+    last_s = min(middle_s + _HALF_WINDOW_S, max(players.time_s[-1], pan.time_s[-1]))
+    grid_s = np.arange(first_s, last_s + STEP_S, STEP_S)
+    frames = np.unique(np.searchsorted(players.time_s, grid_s - 1e-3).clip(max=len(players.time_s) - 1))
+    bins = BIN_COUNTS[-1]
+    counts = presence_vectors(_chosen(players, frames), court)[:, -bins:]
+    seen = counts.sum(axis=1) > 0
+    left_deg, right_deg = Viewpoint(court.camera_x_m, court.camera_y_m).pan_to(np.array([0.0, court.length_m]), 0.0)
+    bearing_deg = counts[seen] @ np.arange(bins) / counts[seen].sum(axis=1) * (right_deg - left_deg) / bins
+    return Signals(
+        _on_grid(grid_s, players.time_s[frames[seen]], bearing_deg), _on_grid(grid_s, pan.time_s, pan.pan_deg)
+    )
+
+
+def covered(time_s: Floats, asked_s: Floats) -> np.ndarray:
+    """Return which of `asked_s` lie within a sequence of `time_s`."""
+    pauses = np.diff(time_s, prepend=-np.inf, append=np.inf) > SEQUENCE_GAP_S + 1e-6
+    return np.asarray(~pauses[np.searchsorted(time_s, asked_s, side="right")])
+
+
+def _on_grid(grid_s: Floats, time_s: Floats, values: Floats) -> Floats:
+    if not len(time_s):
+        return np.full(len(grid_s), np.nan)
+    return np.where(covered(time_s, grid_s), np.interp(grid_s, time_s, values), np.nan)
+
+
+def _chosen(players: Players, frames: Ints) -> Players:
+    if isinstance(players, Presences):
+        return Presences(players.time_s[frames], players.vectors[frames])
+    counts = players.first_row[frames + 1] - players.first_row[frames]
+    first_row = np.append(0, np.cumsum(counts))
+    rows = np.arange(first_row[-1]) + np.repeat(players.first_row[frames] - first_row[:-1], counts)
+    return Detections(players.time_s[frames], first_row, players.people[rows])
