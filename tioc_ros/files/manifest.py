@@ -1,33 +1,44 @@
-"""recording.json, which says of a CSV folder or a bag what its data cannot: the format's version, and its origin."""
+"""recording.json, which says of a CSV folder or a bag what its data cannot."""
 
 import json
+from dataclasses import dataclass
 from pathlib import Path
 
 from tioc_ros.errors import InputError
 from tioc_ros.files.atomic import atomic_path
+from tioc_ros.settings.topics import Topics
 
 MANIFEST_NAME = "recording.json"
 VERSION = 1
 _MAX_BYTES = 2**16
 
 
-def is_simulated(folder: Path) -> bool:
-    """Return whether the folder is marked as simulated. One without a manifest is real."""
+@dataclass(frozen=True)
+class Manifest:
+    """A folder without the file has the defaults."""
+
+    simulated: bool = False
+    joint: str = Topics().joint
+    """In a bag, the operator's pan joint."""
+
+
+def read_manifest(folder: Path) -> Manifest:
     path = folder / MANIFEST_NAME
     if not path.is_file():
-        return False
+        return Manifest()
     try:
         with path.open("rb") as stream:
-            manifest = json.loads(stream.read(_MAX_BYTES))
+            given = json.loads(stream.read(_MAX_BYTES))
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: not valid JSON: {error}") from error
-    if not isinstance(manifest, dict) or not isinstance(manifest.get("simulated"), bool):
+    if isinstance(given, dict) and given.get("version", VERSION) != VERSION:
+        raise InputError(f"{path}: version {given['version']!r}, but this tioc_ros reads {VERSION}; upgrade it")
+    if not isinstance(given, dict) or not isinstance(given.get("simulated"), bool):
         raise InputError(f'{path}: expected {{"version": {VERSION}, "simulated": true}}, or false')
-    if manifest.get("version", VERSION) != VERSION:
-        raise InputError(f"{path}: version {manifest['version']!r}, but this tioc_ros reads {VERSION}; upgrade it")
-    return bool(manifest["simulated"])
+    return Manifest(given["simulated"], str(given.get("joint", Manifest.joint)))
 
 
-def write_manifest(folder: Path, simulated: bool) -> None:
+def write_manifest(folder: Path, manifest: Manifest) -> None:
+    joint = {} if manifest.joint == Manifest.joint else {"joint": manifest.joint}
     with atomic_path(folder / MANIFEST_NAME) as draft:
-        draft.write_text(json.dumps({"version": VERSION, "simulated": simulated}) + "\n", encoding="utf-8")
+        draft.write_text(json.dumps({"version": VERSION, "simulated": manifest.simulated, **joint}) + "\n", "utf-8")

@@ -13,9 +13,10 @@ from tioc_ros.errors import InputError
 from tioc_ros.files import series
 from tioc_ros.files.atomic import atomic_folder
 from tioc_ros.files.header import find_header
-from tioc_ros.files.manifest import MANIFEST_NAME, is_simulated, write_manifest
+from tioc_ros.files.manifest import MANIFEST_NAME, Manifest, read_manifest, write_manifest
 from tioc_ros.files.table import read_columns, read_table, write_table
 from tioc_ros.settings.section import Overrides
+from tioc_ros.settings.topics import Topics
 
 PLAYERS_NAME = "players.csv"
 PAN_NAME = "pan.csv"
@@ -39,14 +40,15 @@ def read_recording(path: Path, overrides: Overrides = MappingProxyType({}), need
     if not path.exists():
         raise InputError(f"{path}: no such recording")
     folder = path if path.is_dir() else path.parent
+    manifest = read_manifest(folder)
     if is_bag(path):
         from tioc_ros.files.bag.reader import read_bag
 
-        players, pan = read_bag(path, overrides, need_pan)
+        players, pan = read_bag(path, Topics(joint=manifest.joint).overridden(overrides), need_pan)
     else:
         players, pan = _read_folder(path, folder, need_pan)
     named = path if path.suffix in (".db3", ".mcap") else folder
-    return Recording(Path(os.path.normpath(named.absolute())).name, players, pan, is_simulated(folder))
+    return Recording(Path(os.path.normpath(named.absolute())).name, players, pan, manifest.simulated)
 
 
 def read_players(path: Path) -> Players:
@@ -73,12 +75,12 @@ def read_track(path: Path) -> Track:
 def write_folder(path: Path, recording: Recording) -> None:
     """Write a new CSV folder. The only thing that it replaces is one simulated game by another."""
     only_ours = path.is_dir() and {file.name for file in path.iterdir()} == {PLAYERS_NAME, PAN_NAME, MANIFEST_NAME}
-    with atomic_folder(path, replace=recording.simulated and only_ours and is_simulated(path)) as draft:
+    with atomic_folder(path, replace=recording.simulated and only_ours and read_manifest(path).simulated) as draft:
         draft.mkdir()
         write_players(draft / PLAYERS_NAME, recording.players)
         if recording.pan is not None:
             write_track(draft / PAN_NAME, recording.pan, decimals=None)
-        write_manifest(draft, recording.simulated)
+        write_manifest(draft, Manifest(recording.simulated))
 
 
 def write_players(path: Path, players: Players) -> None:

@@ -97,8 +97,8 @@ def _repeated_rows(people: Floats, first_row: Ints) -> Ints:
     frame = np.repeat(frames, counts[frames])
     rows = first_row[frame] + np.arange(len(frame)) - np.searchsorted(frame, frame)
     rows = rows[np.lexsort((people[rows, 1], people[rows, 0], frame))]
-    is_new = np.append(True, (np.diff(frame) != 0) | (np.diff(people[rows, :2], axis=0) != 0).any(axis=1))
-    starts = np.flatnonzero(is_new)
+    steps = np.diff(np.column_stack([frame, people[rows, :2]]), axis=0, prepend=-1)
+    starts = np.flatnonzero(steps.any(axis=1))
     alike = np.diff(np.append(starts, len(rows)))
     copies = np.gcd.reduceat(alike, np.searchsorted(frame[starts], frames))
     rank = np.arange(len(rows)) - np.repeat(starts, alike)

@@ -60,14 +60,16 @@ def align_clocks(recording: Recording, court: Court) -> Recording:
     if lag_s is None:
         return recording
     offset_s, how = clocks.offset_by_pauses_s(players.time_s, pan.time_s, lag_s), "by the pauses in both"
-    if clocks.is_beyond_human(match, lag_s, offset_s):
+    verdict = clocks.beyond_human(match, lag_s, offset_s)
+    if verdict == "surely":
         offset_s, how = lag_s, "by how it follows the play, so give or take the operator's own lead"
     if not offset_s:
+        if verdict == "perhaps":
+            doubt = "a clock offset or the operator's own timing, too little play to tell; left as it is"
+            _LOG.warning("%s: the pan follows the players by %+.1f s: %s", recording.name, lag_s, doubt)
         return recording
-    _LOG.warning(
-        "%s: clock offset: the pan's clock is %.2f s %s the players' (%s); corrected",
-        *(recording.name, abs(offset_s), "ahead of" if offset_s > 0 else "behind", how),
-    )
+    side = f"{abs(offset_s):.2f} s {'ahead of' if offset_s > 0 else 'behind'}"
+    _LOG.warning("%s: clock offset: the pan's clock is %s the players' (%s); corrected", recording.name, side, how)
     return replace(recording, pan=Track(pan.time_s - offset_s, pan.pan_deg))
 
 

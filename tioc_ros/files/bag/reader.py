@@ -15,7 +15,6 @@ from tioc_ros.files.bag import cdr
 from tioc_ros.files.bag.stamps import Times, on_players_clock, trusted_times
 from tioc_ros.files.bag.storage import Bag, open_bag
 from tioc_ros.files.table import MAX_DECIMALS
-from tioc_ros.settings.section import Overrides
 from tioc_ros.settings.topics import Topics
 
 MAX_MESSAGES = 50_000_000
@@ -23,8 +22,12 @@ _FLOAT32_DECIMALS = 6
 _LOG = logging.getLogger(__name__)
 
 
-def read_bag(path: Path, overrides: Overrides, need_pan: bool) -> tuple[Players, Track | None]:
-    topics = Topics().overridden(overrides)
+class NoSuchTopic(InputError):
+    """The bag has no players under the name that was asked for."""
+
+
+def read_bag(path: Path, topics: Topics, need_pan: bool) -> tuple[Players, Track | None]:
+    """A missing pan is an error if it is needed, or if its topic or joint was named."""
     chosen = topics.operator != Topics().operator or topics.joint != Topics().joint
     with open_bag(path) as bag:
         players_topic, seen = _players_topic(bag, topics)
@@ -60,7 +63,7 @@ def _players_topic(bag: Bag, topics: Topics) -> tuple[str, cdr.PoseArrays | cdr.
     if (named_presence or not named_players) and (topic := _find(bag, topics.presence, cdr.FLOAT32_ARRAY)):
         return topic, cdr.PresenceArrays()
     wanted = topics.presence if named_presence and not named_players else topics.players
-    raise InputError(_no_topic(bag, wanted, "--players-topic or --presence-topic"))
+    raise NoSuchTopic(_no_topic(bag, wanted, "--players-topic or --presence-topic"))
 
 
 def _find(bag: Bag, name: str, kind: str) -> str | None:

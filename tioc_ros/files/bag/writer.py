@@ -8,7 +8,6 @@ from itertools import repeat
 from pathlib import Path
 from types import MappingProxyType
 
-from rosbags.interfaces import Connection
 from rosbags.rosbag2 import CompressionMode, StoragePlugin, Writer
 from rosbags.rosbag2.storage_sqlite3 import Sqlite3Writer
 from rosbags.typesys import Stores, get_typestore
@@ -18,7 +17,7 @@ from tioc_ros.camera.recording import Presences, Recording
 from tioc_ros.errors import InputError
 from tioc_ros.files.atomic import atomic_folder
 from tioc_ros.files.bag import cdr
-from tioc_ros.files.manifest import write_manifest
+from tioc_ros.files.manifest import Manifest, write_manifest
 from tioc_ros.settings.section import Overrides
 from tioc_ros.settings.topics import Topics
 
@@ -35,49 +34,63 @@ class _Storage(Sqlite3Writer):
         self.cursor = self.conn.cursor()
 
 
-class BagWriter(Writer):
-    """A new bag, in a folder that does not exist yet. Until it is closed, it is a bag without metadata."""
-
+class _Writer(Writer):
     STORAGE_PLUGINS = MappingProxyType({StoragePlugin.SQLITE3: _Storage})
 
-    def __init__(self, path: Path, types: Mapping[str, str]) -> None:
-        """Give the message type of each topic that may be written."""
-        super().__init__(path, version=8)
-        self._types = types
-        self._topics: dict[str, Connection] = {}
 
-    def open(self) -> None:
-        super().open()
+class GrowingBag:
+    """A new bag, in a folder that does not exist yet. Until it is closed, it is a bag without metadata.yaml."""
+
+    def __init__(self, path: Path, types: Mapping[str, str], manifest: Manifest) -> None:
+        """`types` gives the message type of each topic that may be written."""
         typestore = get_typestore(Stores.ROS2_JAZZY)
-        for topic, kind in self._types.items():
-            self._topics[topic] = self.add_connection(f"/{topic.lstrip('/')}", kind, typestore=typestore)
+        self._writer = _Writer(path, version=8)
+        self._writer.open()
+        self._connections = {
+            topic: self._writer.add_connection(f"/{topic.lstrip('/')}", kind, typestore=typestore)
+            for topic, kind in types.items()
+        }
+        self.save()
+        write_manifest(path, manifest)
 
     def add(self, topic: str, received_ns: int, data: bytes) -> None:
-        self.write(self._topics[topic], received_ns, data)
+        self._writer.write(self._connections[topic], received_ns, data)
 
-    def commit(self) -> None:
+    def save(self) -> None:
         """Put what was added on the disk, where it outlives a crash or a power cut."""
-        assert isinstance(self.storage, _Storage)
-        self.storage.conn.commit()
+        assert isinstance(self._writer.storage, _Storage)
+        self._writer.storage.conn.commit()
+
+    def close(self) -> None:
+        self._writer.close()
+
+    def abandon(self) -> None:
+        """Keep what was saved, and write no metadata, whose counts would include what was not."""
+        self._writer.abort()
 
 
 @contextmanager
-def database_errors(path: Path) -> Iterator[None]:
-    """Turn SQLite's report of a full or failing disk into one line."""
+def growing_bag(path: Path, types: Mapping[str, str], manifest: Manifest, shown: Path) -> Iterator[GrowingBag]:
+    """Open and close a bag, and turn a full or failing disk into one line that names `shown`."""
     try:
-        yield
+        bag = GrowingBag(path, types, manifest)
+        try:
+            yield bag
+            bag.close()
+        finally:
+            bag.abandon()
     except sqlite3.Error as error:
-        raise InputError(f"{path}: cannot write: {error}") from error
+        raise InputError(f"{shown}: cannot write: {error}") from error
 
 
 def write_bag(path: Path, recording: Recording, overrides: Overrides = MappingProxyType({})) -> None:
     """Write a new bag, each message received at its own stamp. A folder that holds anything already is refused."""
-    types, streams = _streams(recording, Topics().overridden(overrides))
-    with database_errors(path), atomic_folder(path) as draft:
-        with BagWriter(draft, types) as bag:
-            for received_ns, topic, data in heapq.merge(*streams):
-                bag.add(topic, received_ns, data)
-        write_manifest(draft, recording.simulated)
+    topics = Topics().overridden(overrides)
+    types, streams = _streams(recording, topics)
+    manifest = Manifest(recording.simulated, topics.joint)
+    with atomic_folder(path) as draft, growing_bag(draft, types, manifest, path) as bag:
+        for received_ns, topic, data in heapq.merge(*streams):
+            bag.add(topic, received_ns, data)
 
 
 def _streams(recording: Recording, topics: Topics) -> tuple[dict[str, str], list[Iterator[tuple[int, str, bytes]]]]:

@@ -5,6 +5,7 @@ z = atanh(r), whose noise is about 1 / sqrt(n) for n independent looks at the ga
 """
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -17,7 +18,7 @@ HUMAN_LAG_S = 1.5
 """An operator may be this far ahead of the players, or behind them."""
 _LOOK_S = 10.0
 _BREAK_S = 25.0
-_CERTAIN_Z = 1.5
+_CLEAR_LEAD = 1.5
 _LEAST_CORRELATION = 0.75
 _LEAST_OVERLAP_S = 15.0
 _PEAK_HALF_WIDTH_S = 10.0
@@ -52,7 +53,7 @@ def match_signals(signals: Signals) -> Match:
     variances = np.maximum(total(2, 0) / samples - bearing_mean**2, 1e-6)
     variances *= np.maximum(total(0, 2) / samples - pan_mean**2, 1e-6)
     correlation = (total(1, 1) / samples - bearing_mean * pan_mean) / np.sqrt(variances)
-    return Match(lags * STEP_S, correlation.clip(-0.999, 0.999), samples * STEP_S)
+    return Match(np.asarray(lags * STEP_S), correlation.clip(-0.999, 0.999), samples * STEP_S)
 
 
 def _power_spectra(values: Floats, size: int) -> list[np.ndarray]:
@@ -70,21 +71,24 @@ def best_lag_s(match: Match) -> float | None:
     rival = correlation[abs(match.lag_s - match.lag_s[best]) > _PEAK_HALF_WIDTH_S].max(initial=0.0)
     # A pan of the wrong sign matches half an exchange of ends later, too.
     rival = max(rival, -match.human().min())
-    if correlation[best] < _LEAST_CORRELATION or not _beats(match, best, rival):
+    if correlation[best] < _LEAST_CORRELATION or _lead(match, best, rival) < _CLEAR_LEAD:
         return None
     return float(match.lag_s[best])
 
 
-def is_beyond_human(match: Match, lag_s: float, offset_s: float) -> bool:
-    """Return whether the pan fits clearly better at `lag_s` than at any lag that an operator adds to `offset_s`."""
+def beyond_human(match: Match, lag_s: float, offset_s: float) -> Literal["no", "perhaps", "surely"]:
+    """Say whether the pan fits better at `lag_s` than at any lag that an operator adds to `offset_s`."""
     best = int(abs(match.lag_s - lag_s).argmin())
+    lead = _lead(match, best, match.human(offset_s).max())
     # On a single break an operator may be seconds late, so a short recording needs stronger evidence.
-    return _beats(match, best, match.human(offset_s).max(), 1 + _BREAK_S / match.overlap_s[best])
+    if lead > _CLEAR_LEAD * (1 + _BREAK_S / match.overlap_s[best]):
+        return "surely"
+    return "perhaps" if lead > _CLEAR_LEAD / 2 else "no"
 
 
-def _beats(match: Match, index: int, rival: float, caution: float = 1.0) -> bool:
-    lead = np.arctanh(match.correlation[index]) - np.arctanh(rival)
-    return bool(lead * np.sqrt(match.overlap_s[index] / _LOOK_S) > caution * _CERTAIN_Z)
+def _lead(match: Match, index: int, rival: float) -> float:
+    """Return by how many times its noise a correlation is above `rival`."""
+    return float((np.arctanh(match.correlation[index]) - np.arctanh(rival)) * np.sqrt(match.overlap_s[index] / _LOOK_S))
 
 
 def offset_by_pauses_s(players_s: Floats, pan_s: Floats, near_s: float) -> float:

@@ -1,0 +1,22 @@
+"""tioc convert"""
+
+import argparse
+from pathlib import Path
+
+from tioc_ros.cli.options import Commands, add_settings, overrides_from
+from tioc_ros.settings.topics import Topics
+
+
+def register(commands: Commands) -> None:
+    summary = "Turn a CSV folder into a rosbag2 bag, or a bag into a CSV folder."
+    parser = commands.add_parser("convert", help=summary, description=summary)
+    parser.add_argument("recording", type=Path, metavar="RECORDING", help="A CSV folder or a bag.")
+    parser.add_argument("out", type=Path, metavar="OUT", help="The folder to write. It must be new, or empty.")
+    add_settings(parser, Topics)
+    parser.set_defaults(run=run)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from tioc_ros.workflows.convert import convert
+
+    convert(arguments.recording, arguments.out, overrides_from(arguments))

@@ -1,0 +1,100 @@
+"""The recorder node: writes the players and the operator's pan into a bag that outlives a crash."""
+
+import time
+from collections import Counter
+from functools import partial
+from pathlib import Path
+
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from geometry_msgs.msg import PoseArray
+from rclpy.node import Node
+from sensor_msgs.msg import JointState
+from std_msgs.msg import Float32MultiArray
+
+from tioc_ros.camera.recording import SEQUENCE_GAP_S
+from tioc_ros.files.atomic import require_vacant
+from tioc_ros.files.bag import cdr
+from tioc_ros.files.bag.writer import GrowingBag, growing_bag
+from tioc_ros.files.manifest import Manifest
+from tioc_ros.nodes.messages import DIAGNOSTICS_TOPIC, any_publisher, diagnostics_message
+from tioc_ros.nodes.parameters import declare_argument, declare_settings
+from tioc_ros.nodes.runner import run_node, spin, steady_timer
+from tioc_ros.settings.topics import Topics
+
+SAVE_PERIOD_S = 0.25
+REPORT_PERIOD_S = 2 * SEQUENCE_GAP_S
+# Enough for the messages that come while a slow disk holds up a save.
+QUEUE_DEPTH = 2000
+_STORED = Topics()
+_TYPES = {_STORED.players: cdr.POSE_ARRAY, _STORED.presence: cdr.FLOAT32_ARRAY, _STORED.operator: cdr.JOINT_STATE}
+
+
+class Recorder(Node):
+    """Messages are stored as they came, under the default topic names, so that the trainer needs no options."""
+
+    def __init__(self) -> None:
+        super().__init__("recorder")
+        out = declare_argument(self, "out", "", "The bag's folder, which must be new. Empty names it by the time.")
+        self._simulated = declare_argument(self, "simulated", False, "Mark the bag as simulated play.")
+        self._topics = Topics().overridden(declare_settings(self, Topics))
+        self._path = Path(out or time.strftime("recording_%Y_%m_%d-%H_%M_%S")).expanduser()
+        self._counts: Counter[str] = Counter()
+        self._heard: set[str] = set()
+        self._joints = cdr.JointStates(self._topics.joint)
+        self._summary = ""
+        self._diagnostics = self.create_publisher(DiagnosticArray, DIAGNOSTICS_TOPIC, 10)
+
+    def record(self) -> None:
+        """Record until a signal comes."""
+        require_vacant(self._path)
+        if self._path.is_dir():
+            self._path.rmdir()
+        with growing_bag(self._path, _TYPES, Manifest(self._simulated, self._topics.joint), self._path) as bag:
+            for kind, topic, name in (
+                (PoseArray, self._topics.players, _STORED.players),
+                (Float32MultiArray, self._topics.presence, _STORED.presence),
+                (JointState, self._topics.operator, _STORED.operator),
+            ):
+                self.create_subscription(
+                    kind, topic, partial(self._add, bag, name), any_publisher(QUEUE_DEPTH), raw=True
+                )
+            steady_timer(self, SAVE_PERIOD_S, bag.save)
+            steady_timer(self, REPORT_PERIOD_S, self._report)
+            self.get_logger().info(f"Recording into {self._path}")
+            spin(self)
+        counts = ", ".join(f"{count} on {name}" for name, count in self._counts.items()) or "none"
+        self.get_logger().info(f"Wrote {self._path}; messages: {counts}")
+
+    def _add(self, bag: GrowingBag, name: str, data: bytes) -> None:
+        bag.add(name, self.get_clock().now().nanoseconds, data)
+        self._counts[name] += 1
+        self._heard.add(name)
+        if name == _STORED.operator and not self._joints.position_rad:
+            self._joints.add(0, data)
+
+    def _report(self) -> None:
+        """Say during the game, not after it, that the bag will be of no use."""
+        problems = []
+        if not self._heard & {_STORED.players, _STORED.presence}:
+            problems.append(f"no players on {self.resolve_topic_name(self._topics.players)}")
+        if _STORED.operator not in self._heard:
+            problems.append(f"no pan on {self.resolve_topic_name(self._topics.operator)}")
+        elif not self._joints.position_rad:
+            problems.append(f"no joint '{self._topics.joint}' among {', '.join(sorted(self._joints.names))}")
+        self._heard.clear()
+        summary = "; ".join(problems) or "recording the players and the operator"
+        if summary != self._summary and problems:
+            self.get_logger().warning(summary)
+        elif summary != self._summary:
+            self.get_logger().info(summary)
+        self._summary = summary
+        level = DiagnosticStatus.WARN if problems else DiagnosticStatus.OK
+        self._diagnostics.publish(diagnostics_message(self, level, summary, {"bag": self._path, **self._counts}))
+
+
+def main() -> int:
+    return run_node(Recorder, Recorder.record)
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())

@@ -1,0 +1,113 @@
+"""Describing a recording, a bag or a model in plain words."""
+
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from tioc_ros.arrays import Floats
+from tioc_ros.camera.recording import Detections, Recording, demonstrations, sequence_slices
+from tioc_ros.errors import InputError
+from tioc_ros.files.recording import is_bag, read_recording
+from tioc_ros.settings.camera import Court
+from tioc_ros.settings.recording import Checks
+from tioc_ros.settings.section import Overrides
+from tioc_ros.workflows.recordings import checked
+
+
+def describe(path: Path, overrides: Overrides) -> Iterator[str]:
+    """Yield lines to print. What cannot be read raises InputError; what is unfit for training is only said."""
+    if not path.exists():
+        raise InputError(f"{path}: no such file or folder")
+    if is_bag(path):
+        yield from _bag(path, overrides)
+    elif path.is_dir() or path.suffix.lower() in (".csv", ".tsv", ".txt"):
+        yield from _recording(read_recording(path, overrides), overrides)
+    else:
+        yield from _model(path)
+
+
+def _bag(path: Path, overrides: Overrides) -> Iterator[str]:
+    from tioc_ros.files.bag.cdr import NS_PER_S
+    from tioc_ros.files.bag.reader import NoSuchTopic
+    from tioc_ros.files.bag.storage import open_bag
+
+    counts: Counter[str] = Counter()
+    first_ns, last_ns = 2**63, -(2**63)
+    with open_bag(path) as bag:
+        for topic, received_ns, _ in bag.messages(bag.types):
+            counts[topic] += 1
+            first_ns, last_ns = min(first_ns, received_ns), max(last_ns, received_ns)
+    yield f"Bag {path}: {counts.total()} messages read" + (
+        f", over {(last_ns - first_ns) / NS_PER_S:.1f} s" * bool(counts)
+    )
+    width = max(map(len, bag.types), default=0)
+    for topic, kind in sorted(bag.types.items()):
+        yield f"  {topic:<{width}}  {counts[topic]:>8}  {kind}"
+    try:
+        recording = read_recording(path, overrides)
+    except NoSuchTopic:
+        if any(name.startswith("topics.") for name in overrides):
+            raise
+        yield "No players: name their topic with --players-topic or --presence-topic, if it is among these."
+        return
+    yield from _recording(recording, overrides)
+
+
+def _recording(recording: Recording, overrides: Overrides) -> Iterator[str]:
+    players, pan = recording.players, recording.pan
+    yield f"Recording {recording.name}" + " (simulated)" * recording.simulated
+    yield f"  players    {_timing(players.time_s, 'frames')}"
+    if not isinstance(players, Detections):
+        yield f"  presence   {players.vectors.shape[1]} values a frame, {_span(players.vectors)}"
+    else:
+        counts = np.diff(players.first_row)
+        yield f"  people     {counts.mean():.1f} a frame, at most {counts.max()}; empty frames: {(counts == 0).sum()}"
+        if counts.any():
+            x_m, y_m, score = players.people.T
+            yield f"  positions  x {_span(x_m)} m, y {_span(y_m)} m, score {_span(score)}"
+    if pan is None:
+        yield "  pan        none: it can be run, but not trained on"
+    else:
+        shown = demonstrations(recording)
+        both_s = sum(float(np.ptp(one.players.time_s)) for one in shown)
+        yield f"  pan        {_timing(pan.time_s, 'samples')}"
+        yield f"  angles     {_span(pan.pan_deg)} deg"
+        yield f"  both       {both_s:.1f} s in {_sequences(len(shown))}"
+    try:
+        checked(recording, Court().overridden(overrides), Checks(), with_pan=True)
+    except InputError as error:
+        yield f"  problem    {error}"
+
+
+def _timing(time_s: Floats, what: str) -> str:
+    steps_s = np.diff(time_s)
+    # Rounded stamps make the median step a poor measure of the rate, and pauses do the same to the mean.
+    rate = f" at {1 / steps_s[steps_s < 1.5 * np.median(steps_s)].mean():.3g} Hz" if len(steps_s) else ""
+    return f"{len(time_s)} {what}{rate}, {_span(time_s)} s, in {_sequences(len(sequence_slices(time_s)))}"
+
+
+def _sequences(count: int) -> str:
+    return f"{count} sequence{'s' * (count != 1)}"
+
+
+def _span(values: Floats) -> str:
+    return f"{values.min():.2f} to {values.max():.2f}"
+
+
+def _model(path: Path) -> Iterator[str]:
+    from tioc_ros.files.model import read_model
+
+    model = read_model(path)
+    yield f"Model {path}: method {model.learned.method}" + ", trained on simulated play" * model.simulated
+    facts = {
+        "pan_range_deg": "{:.1f} to {:.1f}".format(*model.pan_range_deg),
+        "zero_bearing_deg": model.zero_bearing_deg,
+        **model.court.as_overrides(),
+        **model.limits.as_overrides(),
+        **model.summary,
+    }
+    width = max(map(len, facts))
+    for name, value in facts.items():
+        yield f"  {name:<{width}}  " + (f"{value:.6g}" if isinstance(value, float) else str(value))
