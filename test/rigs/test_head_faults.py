@@ -1,0 +1,227 @@
+"""The faults that plague other trackers, and every way of stopping that needs no ROS. Real sockets, virtual time."""
+
+import asyncio
+import math
+
+import numpy as np
+import pytest
+from rig_support import PROTOCOLS, VISCA, simulated_head, staged, virtual
+
+from tioc_ros.rigs.link import now_s
+from tioc_ros.rigs.sim.head import Build, Fault
+from tioc_ros.rigs.sim.server import free_port
+from tioc_ros.rigs.visca import channel
+from tioc_ros.settings.camera import Limits
+
+
+def sweep(t):
+    return 12 * (1 - math.cos(0.8 * t))
+
+
+async def assert_tracks(stage, tolerance_deg=1.0):
+    start_deg = stage.pan_deg
+    errors_deg, _ = await stage.follow(lambda t: start_deg + sweep(t), 4)
+    assert np.abs(errors_deg).max() < tolerance_deg
+
+
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+@virtual
+async def test_stale_commands_stop_the_head_and_fresh_ones_restart_it(protocol):
+    async with staged(simulated_head(protocol)) as stage:
+        await stage.pan(1)
+        assert stage.told_deg_s > 5
+        last_command_s = now_s()
+        await asyncio.sleep(2)
+        assert stage.stopped_after_s(last_command_s) < 0.35
+        await assert_tracks(stage)
+
+
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+@virtual
+async def test_ending_the_driver_stops_the_head_and_gives_it_back(protocol):
+    async with staged(simulated_head(protocol)) as stage:
+        await stage.pan(1)
+        end_s = now_s()
+        await stage.end()
+        assert stage.stopped_after_s(end_s) < 0.05
+        assert not stage.head.slow_mode
+        assert stage.head.motor.stops_deg == (-170, 170)
+
+
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+@virtual
+async def test_a_camera_that_falls_silent_is_told_to_stop_again_and_again(protocol):
+    async with staged(simulated_head(protocol)) as stage:
+        await stage.pan(1)
+        stage.head.faults.add(Fault.SILENT)
+        silent_s = now_s()
+        await stage.pan(3)
+        assert stage.stopped_after_s(silent_s) < 0.5
+        assert len(stage.told_since(silent_s + 1)) >= 3
+        assert "no answer" in stage.driver.fault
+        stage.head.faults.clear()
+        await stage.until_connected()
+        await assert_tracks(stage)
+
+
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+@virtual
+async def test_after_a_link_drops_in_mid_pan_a_stop_comes_first(protocol):
+    async with staged(simulated_head(protocol, faults="ignore-timeout")) as stage:
+        await stage.pan(1)
+        stage.head.faults.add(Fault.UNPLUGGED)
+        await stage.pan(2)
+        assert stage.told_deg_s > 0
+        stage.head.faults.remove(Fault.UNPLUGGED)
+        back_s = now_s()
+        await stage.pan(2)
+        first = stage.told_since(back_s)[0]
+        assert first.speed_deg_s == 0
+        assert first.time_s - back_s < 0.5
+        assert stage.told_deg_s > 0
+
+
+@pytest.mark.parametrize("fault", ["ignore-timeout", "refuse-timeout", "refuse-stop", "ignore-zero"])
+@virtual
+async def test_an_onvif_camera_stops_whichever_form_it_ignores_or_refuses(fault):
+    async with staged(simulated_head("onvif", faults=fault)) as stage:
+        await stage.pan(1.5)
+        assert stage.told_deg_s > 5
+        last_command_s = now_s()
+        await asyncio.sleep(1)
+        assert stage.stopped_after_s(last_command_s) < 0.35
+        assert stage.driver.faults == 0
+        assert stage.driver.stops_by_itself == (fault != "refuse-timeout")
+
+
+@virtual
+async def test_a_half_open_tcp_connection_is_noticed_and_reopened():
+    async with staged(simulated_head("visca+tcp")) as stage:
+        await stage.pan(1)
+        stage.head.faults.add(Fault.HALF_OPEN)
+        deaf_s = now_s()
+        await stage.pan(3)
+        first = stage.told_since(deaf_s + 0.01)[0]
+        assert first.speed_deg_s == 0
+        assert first.time_s - deaf_s < 0.8
+        assert (stage.driver.faults, stage.driver.fault) == (1, "")
+        assert stage.told_deg_s > 0
+
+
+@pytest.mark.parametrize("fault", ["sequence-one", "reply-port", "busy"])
+@virtual
+async def test_odd_replies_are_understood(fault, monkeypatch):
+    monkeypatch.setattr(channel, "SONY_REPLY_PORT", free_port("udp"))
+    async with staged(simulated_head(faults=fault)) as stage:
+        await assert_tracks(stage)
+        assert stage.driver.faults == 0
+
+
+@pytest.mark.parametrize("protocol", ["visca+udp", "visca+bare-udp"])
+@virtual
+async def test_lost_packets_are_sent_again(protocol):
+    async with staged(simulated_head(protocol)) as stage:
+        stage.head.faults.add(Fault.LOSSY)
+        errors_deg, _ = await stage.follow(sweep, 30)
+        assert np.median(np.abs(errors_deg)) < 0.6
+        await asyncio.sleep(1.5)
+        assert stage.told_deg_s == 0
+
+
+@pytest.mark.parametrize("protocol", VISCA)
+@pytest.mark.parametrize(("nibbles", "scale"), [((4, 4), 51.2), ((5, 4), -235.9), ((5, 5), 235.9)])
+@virtual
+async def test_negative_positions_are_read_right(protocol, nibbles, scale):
+    head = simulated_head(protocol, Build(counts_per_degree=scale, nibbles=nibbles), pan_deg=-12.5)
+    async with staged(head) as stage:
+        assert stage.readings[-1].pan_deg == pytest.approx(-12.5, abs=0.02)
+        assert stage.driver.stops_by_itself
+        await assert_tracks(stage)
+        assert stage.readings[-1].pan_deg > 10
+
+
+@pytest.mark.parametrize("protocol", ["visca+udp", "onvif"])
+@virtual
+async def test_a_ceiling_mount_turns_the_right_way(protocol):
+    async with staged(simulated_head(protocol, ceiling=True)) as stage:
+        await assert_tracks(stage)
+
+
+@virtual
+async def test_the_login_recovers_when_a_reboot_resets_the_cameras_clock():
+    async with staged(simulated_head("onvif"), password="s3cret") as stage:
+        await stage.pan(1)
+        stage.head.faults.add(Fault.CLOCK_RESET)
+        reset_s = now_s()
+        await stage.pan(2)
+        first = stage.told_since(reset_s + 0.01)[0]
+        assert (first.speed_deg_s, stage.driver.faults, stage.driver.fault) == (0, 1, "")
+        assert first.time_s - reset_s < 0.5
+        assert stage.told_deg_s > 0
+
+
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+@virtual
+async def test_a_slow_camera_gets_no_backlog(protocol):
+    async with staged(simulated_head(protocol, faults="slow"), delay_s=0.27) as stage:
+        errors_deg, _ = await stage.follow(sweep, 10)
+        assert np.abs(errors_deg).max() < 2
+        assert stage.told_deg_s != 0
+        last_command_s = now_s()
+        await asyncio.sleep(2)
+        # One request under way, then the stop itself, after the watchdog's time.
+        assert stage.stopped_after_s(last_command_s) < 0.55
+        assert stage.driver.faults == 0
+
+
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+@virtual
+async def test_a_head_that_is_cut_off_stops_by_itself(protocol):
+    limits = Limits(min_pan_deg=-30, max_pan_deg=25)
+    async with staged(simulated_head(protocol), limits) as stage:
+        await stage.pan(1)
+        stage.head.faults.add(Fault.UNPLUGGED)
+        await asyncio.sleep(20)
+        pan_deg, speed_deg_s = stage.head.true_state(now_s())
+        assert speed_deg_s == 0
+        assert 8 < pan_deg < 27.1
+
+
+@virtual
+async def test_a_camera_that_forgets_its_slow_mode_is_stopped_and_set_again():
+    async with staged(simulated_head()) as stage:
+        await stage.pan(1, 3.0)
+        stage.head.slow_mode = False
+        forgot_s = now_s()
+        errors_deg, _ = await stage.pan(8, 3.0)
+        first_stop = next(one for one in stage.told_since(forgot_s) if one.speed_deg_s == 0)
+        assert first_stop.time_s - forgot_s < 0.8
+        assert stage.head.slow_mode
+        assert abs(errors_deg[-1]) < 0.4
+
+
+@virtual
+async def test_a_wrong_sign_stops_the_head_rather_than_chasing():
+    async with staged(simulated_head(), reversed=True) as stage:
+        await stage.follow(lambda t: 5.0, 60)
+        assert abs(stage.pan_deg) < 30
+        assert "does not move as it is told" in stage.driver.fault
+
+
+@virtual
+async def test_a_slow_table_is_never_used_on_a_camera_without_the_mode():
+    head = simulated_head(build=Build(slow_speeds_deg_s=()))
+    with pytest.raises(AssertionError, match="slow mode"):
+        async with staged(head, slow_mode=True):
+            pass
+    assert not any(one.speed_deg_s for one in head.told)
+
+
+@virtual
+async def test_an_idle_driver_leaves_the_remote_alone():
+    async with staged(simulated_head()) as stage:
+        await asyncio.sleep(2)
+        stage.head.turn(now_s(), 10.0)
+        await asyncio.sleep(2)
+        assert stage.told_deg_s == 10
+        assert stage.readings[-1].pan_deg > 15

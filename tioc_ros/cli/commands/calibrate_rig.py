@@ -1,0 +1,53 @@
+"""tioc calibrate-rig"""
+
+import argparse
+import sys
+from pathlib import Path
+
+from tioc_ros.cli.options import Commands, add_settings, overrides_from
+from tioc_ros.errors import InputError
+from tioc_ros.settings.camera import Limits
+from tioc_ros.settings.head import PASSWORD_VARIABLE, Head
+
+
+def register(commands: Commands) -> None:
+    summary = "Measure a PTZ camera's speeds, acceleration and delay, and write the file that rig.launch.py reads."
+    details = "The head turns up to 30 degrees each way, for a minute or two. Only --sight asks anything of you."
+    parser = commands.add_parser("calibrate-rig", help=summary, description=f"{summary} {details}")
+    parser.add_argument(
+        "url",
+        metavar="URL",
+        help="visca+udp://HOST (Sony), visca+tcp://HOST, visca+bare-udp://HOST or onvif://USER@HOST, "
+        f"with :PORT if it is not the usual one. The password goes in {PASSWORD_VARIABLE}.",
+    )
+    parser.add_argument("--out", required=True, type=Path, metavar="rig.yaml", help="The settings file to write.")
+    pair = {"nargs": 2, "type": float, "metavar": ("X", "Y")}
+    parser.add_argument(
+        "--sight",
+        **pair,
+        help="Find zero, sign and scale: the head stands at X Y, in metres, and you point it at the two far corners.",
+    )
+    parser.add_argument("--landmark", **pair, action="append", help="With --sight, point at these places instead.")
+    add_settings(parser, Head, Limits)
+    parser.set_defaults(run=run)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from tioc_ros.workflows.calibrate_rig import calibrate_rig_file
+
+    overrides = overrides_from(arguments)
+    if arguments.sight:
+        overrides |= dict(zip(("mount.x_m", "mount.y_m"), arguments.sight, strict=True))
+    elif arguments.landmark:
+        raise InputError("--landmark needs --sight X Y, the head's own place")
+    landmarks = [(x_m, y_m) for x_m, y_m in arguments.landmark or ()]
+    calibrate_rig_file(arguments.url, arguments.out, overrides, landmarks, _ask if arguments.sight else None)
+
+
+def _ask(landmark: tuple[float, float]) -> None:
+    x_m, y_m = landmark
+    print(
+        f"With the camera's remote or web page, centre the picture on x = {x_m:g} m, y = {y_m:g} m. Then press Enter."
+    )
+    if not sys.stdin.readline():
+        raise InputError("--sight needs someone at the keyboard")

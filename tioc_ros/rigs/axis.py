@@ -1,0 +1,60 @@
+"""A link in the project's terms: degrees and steps that are positive to the true right."""
+
+import asyncio
+from contextlib import suppress
+from typing import NamedTuple
+
+from tioc_ros.rigs.link import Link, LinkError, RefusedError, now_s
+from tioc_ros.settings.head import Head
+
+STOP_TRIES = 3
+STOP_RETRY_S = 0.1
+
+
+class Reading(NamedTuple):
+    """A measured pan. Its time is halfway between the question and the answer."""
+
+    time_s: float
+    pan_deg: float
+
+
+class Axis:
+    def __init__(self, link: Link, head: Head) -> None:
+        assert head.counts_per_degree is not None
+        self.link = link
+        self._counts_per_degree, self._zero_counts = head.counts_per_degree, head.zero_counts
+        self._sign = -1 if head.reversed else 1
+
+    async def drive(self, step: int) -> None:
+        await self.link.drive(self._sign * step)
+
+    async def read(self) -> Reading:
+        asked_s = now_s()
+        pan_deg = (await self.link.position() - self._zero_counts) / self._counts_per_degree
+        # An endless head's reading wraps round.
+        return Reading((asked_s + now_s()) / 2, (pan_deg + 180) % 360 - 180)
+
+    async def choose_table(self, slow: bool) -> None:
+        """In the wrong mode, a step can be six times as fast as the table says."""
+        if await self.link.set_slow_mode(slow) != slow:
+            raise RefusedError(
+                f"the camera does not turn its slow mode {'on' if slow else 'off'}, as head.slow_mode asks"
+            )
+
+    async def fence(self, range_deg: tuple[float, float]) -> bool:
+        """Have the head stop by itself, and return whether it will."""
+        left, right = (self._zero_counts + pan_deg * self._counts_per_degree for pan_deg in range_deg[:: self._sign])
+        return await self.link.fence(left, right, self._counts_per_degree)
+
+    async def insist_on_stop(self) -> bool:
+        """Stop the head, over a new connection if need be, and return whether the camera confirmed it."""
+        with suppress(LinkError):
+            await self.link.drive(0)
+            return True
+        for _ in range(STOP_TRIES):
+            await self.link.close()
+            with suppress(LinkError):
+                await self.link.open()
+                return True
+            await asyncio.sleep(STOP_RETRY_S)
+        return False

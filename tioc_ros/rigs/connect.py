@@ -1,0 +1,55 @@
+"""From a URL to a link."""
+
+import asyncio
+import signal
+from collections.abc import AsyncIterator, Coroutine
+from contextlib import asynccontextmanager
+from typing import Any, TypeVar
+
+from tioc_ros.errors import InputError
+from tioc_ros.rigs.address import Address
+from tioc_ros.rigs.link import Link, LinkError
+from tioc_ros.rigs.visca.link import ViscaLink
+
+T = TypeVar("T")
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+def make_link(address: Address, reply_timeout_s: float) -> Link:
+    """Return a link that is not yet open."""
+    if address.scheme != "onvif":
+        return ViscaLink(address, reply_timeout_s)
+    try:
+        from tioc_ros.rigs.onvif_link import OnvifLink
+    except ModuleNotFoundError as error:
+        raise InputError("ONVIF cameras need an extra package: pip install onvif-zeep-async") from error
+    return OnvifLink(address, reply_timeout_s)
+
+
+@asynccontextmanager
+async def connected(address: Address, reply_timeout_s: float) -> AsyncIterator[Link]:
+    """Yield an open link, for work that gives up at the first failure. Errors name the camera."""
+    link = make_link(address, reply_timeout_s)
+    try:
+        await link.open()
+        yield link
+    except LinkError as error:
+        raise type(error)(f"{address}: {error}") from error
+    finally:
+        await link.dispose()
+
+
+def run_until_signal(work: Coroutine[Any, Any, T]) -> T:
+    """Run work that turns a head. A signal interrupts it once; no second one disturbs the stop that it then sends."""
+
+    def interrupt(*_: object) -> None:
+        for number in STOP_SIGNALS:
+            signal.signal(number, signal.SIG_IGN)
+        raise KeyboardInterrupt
+
+    before = {number: signal.signal(number, interrupt) for number in STOP_SIGNALS}
+    try:
+        return asyncio.run(work)
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)

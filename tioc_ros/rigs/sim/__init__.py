@@ -1,0 +1,1 @@
+"""A simulated head that speaks real VISCA and ONVIF on loopback."""

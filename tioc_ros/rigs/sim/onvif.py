@@ -1,0 +1,156 @@
+"""The simulated head's ONVIF side: the device, media and PTZ calls that a tracker makes, with a checked login."""
+
+import asyncio
+import base64
+import hashlib
+from datetime import datetime, timedelta, timezone
+from xml.etree import ElementTree
+
+from aiohttp import web
+from isodate import parse_datetime, parse_duration
+
+from tioc_ros.rigs.link import now_s
+from tioc_ros.rigs.onvif_link import SPACES
+from tioc_ros.rigs.sim.head import END_STOP_DEG, Fault, SimulatedHead
+
+DEVICE, MEDIA = (f"http://www.onvif.org/ver10/{name}/wsdl" for name in ("device", "media"))
+PTZ = "http://www.onvif.org/ver20/ptz/wsdl"
+ENVELOPE = (
+    '<s:Envelope xmlns:s="http://www.w3.org/2003/05/soap-envelope" xmlns:tt="http://www.onvif.org/ver10/schema"'
+    ' xmlns:ter="http://www.onvif.org/ver10/error"><s:Body>{}</s:Body></s:Envelope>'
+)
+FAULT = (
+    "<s:Fault><s:Code><s:Value>s:Sender</s:Value><s:Subcode><s:Value>ter:{}</s:Value></s:Subcode></s:Code>"
+    '<s:Reason><s:Text xml:lang="en">{}</s:Text></s:Reason></s:Fault>'
+)
+TIMEOUT_RANGE_S = (1, 60)
+LOGIN_WINDOW = timedelta(seconds=30)
+RESET_CLOCK_LAG = timedelta(days=9000)
+
+
+class _SoapFault(Exception):
+    """Its arguments are the subcode and the reason."""
+
+
+class OnvifCamera:
+    """With no password, anyone may drive it."""
+
+    def __init__(self, head: SimulatedHead, password: str) -> None:
+        self._head, self._password = head, password
+        self._timeout: asyncio.TimerHandle | None = None
+
+    async def handle(self, request: web.BaseRequest) -> web.Response:
+        head = self._head
+        envelope = ElementTree.fromstring(await request.read())
+        if Fault.UNPLUGGED in head.faults and request.transport:
+            request.transport.abort()
+            return web.Response()
+        await asyncio.sleep(head.handled_s(now_s()) - now_s())
+        try:
+            status, body = 200, self._answer(envelope, str(request.url.origin()))
+        except _SoapFault as fault:
+            status, body = 400, FAULT.format(*fault.args)
+        await asyncio.sleep(head.settings.latency_s)
+        while Fault.SILENT in head.faults and request.transport:
+            await asyncio.sleep(0.1)
+        return web.Response(status=status, text=ENVELOPE.format(body), content_type="application/soap+xml")
+
+    def _answer(self, envelope: ElementTree.Element, origin: str) -> str:
+        call = envelope.findall("{*}Body/*")[0]
+        namespace, operation = call.tag.lstrip("{").split("}")
+        answers = {
+            "GetSystemDateAndTime": self._date_and_time,
+            "GetServices": lambda: _services(origin),
+            "GetProfiles": _profiles,
+            "GetConfigurationOptions": _options,
+            "GetStatus": self._status,
+            "ContinuousMove": lambda: self._move(call),
+            "Stop": self._stop,
+        }
+        if operation not in answers:
+            raise _SoapFault("ActionNotSupported", "Optional Action Not Implemented")
+        if operation not in ("GetSystemDateAndTime", "GetServices") and not self._is_logged_in(envelope):
+            raise _SoapFault("NotAuthorized", "Sender not Authorized")
+        return f'<{operation}Response xmlns="{namespace}">{answers[operation]()}</{operation}Response>'
+
+    def _clock(self) -> datetime:
+        return datetime.now(timezone.utc) - RESET_CLOCK_LAG * (Fault.CLOCK_RESET in self._head.faults)
+
+    def _is_logged_in(self, envelope: ElementTree.Element) -> bool:
+        """The WS-Security digest is Base64(SHA-1(nonce + created + password))."""
+        digest, nonce, created = (envelope.findtext(f".//{{*}}{tag}", "") for tag in ("Password", "Nonce", "Created"))
+        if not (self._password and created):
+            return not self._password
+        expected = hashlib.sha1(base64.b64decode(nonce) + (created + self._password).encode()).digest()
+        return base64.b64decode(digest) == expected and abs(parse_datetime(created) - self._clock()) < LOGIN_WINDOW
+
+    def _date_and_time(self) -> str:
+        now = self._clock()
+        time = _tags(Hour=now.hour, Minute=now.minute, Second=now.second)
+        date = _tags(Year=now.year, Month=now.month, Day=now.day)
+        clock = _tags(DateTimeType="Manual", DaylightSavings="false", UTCDateTime=_tags(Time=time, Date=date))
+        return f"<SystemDateAndTime>{clock}</SystemDateAndTime>"
+
+    def _status(self) -> str:
+        x = self._head.motor.state_at(now_s())[0] / END_STOP_DEG
+        position = f'<tt:PanTilt x="{x:.5f}" y="0" space="{SPACES}PositionGenericSpace"/>'
+        # Like many real cameras, it claims to be idle whatever it does.
+        status = _tags(Position=position, MoveStatus=_tags(PanTilt="IDLE"), UtcTime=self._clock().isoformat())
+        return f"<PTZStatus>{status}</PTZStatus>"
+
+    def _move(self, call: ElementTree.Element) -> str:
+        faults = self._head.faults
+        x = float(call.findall(".//{*}PanTilt")[0].attrib["x"])
+        timeout = call.findtext("{*}Timeout")
+        timeout_s = parse_duration(timeout).total_seconds() if timeout else TIMEOUT_RANGE_S[1]
+        if (timeout and Fault.REFUSE_TIMEOUT in faults) or not TIMEOUT_RANGE_S[0] <= timeout_s <= TIMEOUT_RANGE_S[1]:
+            raise _SoapFault("TimeoutNotSupported", "The specified timeout is not within the supported range")
+        if x == 0 and Fault.IGNORE_ZERO in faults:
+            return ""
+        speed_deg_s = self._head.build.speed_for_share_deg_s(abs(x))
+        self._turn(speed_deg_s if x > 0 else -speed_deg_s)
+        if x and Fault.IGNORE_TIMEOUT not in faults:
+            self._timeout = asyncio.get_running_loop().call_later(timeout_s, self._turn, 0.0)
+        return ""
+
+    def _stop(self) -> str:
+        if Fault.REFUSE_STOP in self._head.faults:
+            raise _SoapFault("ActionNotSupported", "Optional Action Not Implemented")
+        self._turn(0.0)
+        return ""
+
+    def _turn(self, speed_deg_s: float) -> None:
+        if self._timeout:
+            self._timeout.cancel()
+        self._head.turn(now_s(), speed_deg_s)
+
+
+def _tags(**children: object) -> str:
+    return "".join(f"<tt:{name}>{content}</tt:{name}>" for name, content in children.items())
+
+
+def _services(origin: str) -> str:
+    version = f"<Version>{_tags(Major=2, Minor=60)}</Version>"
+    return "".join(
+        f"<Service><Namespace>{namespace}</Namespace><XAddr>{origin}/onvif/{name}</XAddr>{version}</Service>"
+        for name, namespace in (("device_service", DEVICE), ("media", MEDIA), ("ptz", PTZ))
+    )
+
+
+def _profiles() -> str:
+    ptz = f'<tt:PTZConfiguration token="ptz">{_tags(Name="ptz", UseCount=1, NodeToken="node")}</tt:PTZConfiguration>'
+    return f'<Profiles token="main">{_tags(Name="main")}{ptz}</Profiles>'
+
+
+def _options() -> str:
+    def space(kind: str, name: str, bound: float) -> str:
+        span = _tags(Min=-bound, Max=bound)
+        return _tags(**{kind: _tags(URI=SPACES + name, XRange=span, YRange=span)})
+
+    spaces = (
+        space("AbsolutePanTiltPositionSpace", "PositionGenericSpace", 1)
+        + space("AbsolutePanTiltPositionSpace", "SphericalPositionSpaceDegrees", END_STOP_DEG)
+        + space("ContinuousPanTiltVelocitySpace", "VelocityGenericSpace", 1)
+    )
+    timeouts = _tags(Min=f"PT{TIMEOUT_RANGE_S[0]}S", Max=f"PT{TIMEOUT_RANGE_S[1]}S")
+    return f"<PTZConfigurationOptions>{_tags(Spaces=spaces, PTZTimeout=timeouts)}</PTZConfigurationOptions>"

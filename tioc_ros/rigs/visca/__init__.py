@@ -1,0 +1,1 @@
+"""VISCA, in Sony's UDP framing and bare over TCP or UDP."""

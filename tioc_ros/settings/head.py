@@ -1,0 +1,102 @@
+"""Settings of the head that the driver turns: a PTZ camera, a ROS joint, or the simulated head."""
+
+import math
+from dataclasses import dataclass
+from typing import ClassVar
+
+from tioc_ros.errors import InputError
+from tioc_ros.settings.section import Section, setting
+
+PASSWORD_VARIABLE = "TIOC_HEAD_PASSWORD"
+
+
+def refuse_password(url: str) -> None:
+    """Settings become ROS parameters, which any node can read and any bag can record."""
+    if ":" in url.split("//", 1)[-1].rpartition("@")[0]:
+        raise InputError(f"head.url must not hold a password; put it in the environment variable {PASSWORD_VARIABLE}")
+
+
+@dataclass(frozen=True)
+class Head(Section):
+    """A PTZ camera on the network. `tioc calibrate-rig` measures all of this."""
+
+    prefix: ClassVar[str] = "head"
+    url: str = setting("", "The camera: visca+udp://, visca+tcp://, visca+bare-udp:// or onvif://, then its address.")
+    counts_per_degree: float | None = setting(
+        None,
+        "Growth of the camera's pan reading over one degree to the right; negative if it falls.",
+        bounds=(-1e6, 1e6),
+        flag="--counts-per-degree",
+    )
+    zero_counts: float = setting(0.0, "The camera's pan reading at zero pan.", bounds=(-1e7, 1e7))
+    reversed: bool = setting(False, "Told to turn right, it turns left, as on a ceiling.")
+    slow_mode: bool = setting(False, "Use the slow mode of a Sony camera, whose speed steps are finer.")
+    speeds_deg_s: str = setting("", "The speed of each step from the first on, with spaces between.", "deg/s")
+    accel_deg_s2: float = setting(100.0, "How quickly the motor changes its speed.", "deg/s^2", (1, 10000))
+    delay_s: float = setting(0.1, "Time from sending a speed to the motor's response.", "s", (0, 1))
+    reply_timeout_s: float = setting(0.4, "Stop and reconnect when a reply takes longer.", "s", (0.05, 5))
+    command_timeout_s: float = setting(0.25, "Stop when no command has come for this long.", "s", (0.05, 2))
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        refuse_password(self.url)
+        if self.counts_per_degree == 0:
+            raise InputError("head.counts_per_degree must not be 0")
+        self.step_speeds_deg_s()
+
+    def step_speeds_deg_s(self) -> list[float]:
+        """Return the speed table; entry k belongs to step k + 1."""
+        try:
+            speeds = [float(word) for word in self.speeds_deg_s.replace(", ", " ").split()]
+        except ValueError:
+            speeds = [math.nan]
+        if not all(0 <= speed < math.inf for speed in speeds):
+            raise InputError(f"head.speeds_deg_s must be speeds such as '1.1 2.9 6.7', not {self.speeds_deg_s!r}")
+        return speeds
+
+
+@dataclass(frozen=True)
+class Joints(Section):
+    """A head that has a ROS driver of its own, in place of `head.url`."""
+
+    prefix: ClassVar[str] = "joints"
+    output: str = setting(
+        "none",
+        "A forward controller's position or velocity, a trajectory controller, or flir_ptu.",
+        choices=("none", "position", "velocity", "trajectory", "flir_ptu"),
+    )
+    command_topic: str = setting("", "Where that driver takes its commands.")
+    state_topic: str = setting("joint_states", "Where that driver publishes its joints.")
+    names: str = setting("pan", "All its joints in its own order, with spaces between. The others hold still.")
+    pan: str = setting("", "Which of them pans. Unset, the first.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        names = self.names.split()
+        if self.output != "none" and not self.command_topic:
+            raise InputError(f"joints.output is {self.output}, so joints.command_topic must name its topic")
+        if not names or (self.pan and self.pan not in names):
+            raise InputError(f"joints.names must list the pan joint, but is {self.names!r}")
+        if self.output == "flir_ptu" and len(names) != 2:
+            raise InputError("for flir_ptu, joints.names must be its pan and its tilt joint, as in 'ptu_pan ptu_tilt'")
+
+    @property
+    def pan_index(self) -> int:
+        return self.names.split().index(self.pan) if self.pan else 0
+
+
+@dataclass(frozen=True)
+class HeadSimulation(Section):
+    """The simulated head. It listens on loopback only."""
+
+    prefix: ClassVar[str] = "sim"
+    protocol: str = setting(
+        "visca+udp", "What it speaks.", choices=("visca+udp", "visca+tcp", "visca+bare-udp", "onvif")
+    )
+    port: int = setting(0, "Its port; 0 picks a free one.", bounds=(0, 65535))
+    delay_s: float = setting(0.15, "Time from a command's arrival to the motor's response.", "s", (0, 1))
+    jitter_s: float = setting(0.01, "Each command's delay is longer or shorter by up to this.", "s", (0, 0.5))
+    latency_s: float = setting(0.002, "Time that a message spends on the network, each way.", "s", (0, 1))
+    accel_deg_s2: float = setting(120.0, "How quickly the motor changes its speed.", "deg/s^2", (1, 10000))
+    ceiling: bool = setting(False, "It hangs upside down, so its right is the court's left.")
+    faults: str = setting("", "Faults to show, with spaces between. May be changed while it runs.")
