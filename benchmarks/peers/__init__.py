@@ -1,0 +1,1 @@
+"""Causal peers, on scikit-learn: each predicts a pan per frame, and a limiter follows it."""
