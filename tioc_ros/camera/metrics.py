@@ -43,8 +43,8 @@ def score(operator: Sequence[Track], tracks: Sequence[Track], limits: Limits) ->
     """Score `tracks` against `operator`. Each has one track per sequence."""
     errors_deg = [error_deg(human, track) for human, track in zip(operator, tracks, strict=True)]
     error = np.concatenate(errors_deg)
-    human_speed, human_accel = visible_motion(operator, operator)
-    track_speed, track_accel = visible_motion(operator, tracks)
+    human_speed, human_accel = map(np.concatenate, visible_motion(operator, operator))
+    track_speed, track_accel = map(np.concatenate, visible_motion(operator, tracks))
     resting = abs(human_speed) < RESTING_DEG_S
     speed, accel = (abs(np.concatenate(parts)) for parts in zip(*map(_derivatives, tracks), strict=True))
     speed_use, accel_use = speed / limits.max_speed_deg_s, accel / limits.max_accel_deg_s2
@@ -68,13 +68,13 @@ def error_deg(operator: Track, track: Track) -> Floats:
     return track.at(operator.time_s) - operator.pan_deg
 
 
-def visible_motion(operator: Sequence[Track], tracks: Sequence[Track]) -> tuple[Floats, Floats]:
-    """Return the speeds (deg/s) and accelerations (deg/s^2) of `tracks`, every MOTION_STEP_S of the operator's time."""
+def visible_motion(operator: Sequence[Track], tracks: Sequence[Track]) -> tuple[list[Floats], list[Floats]]:
+    """Return each track's speeds (deg/s) and accelerations (deg/s^2), every MOTION_STEP_S of the operator's time."""
     pans_deg = [
         track.at(np.arange(human.time_s[0], human.time_s[-1] - MOTION_STEP_S, MOTION_STEP_S))
         for human, track in zip(operator, tracks, strict=True)
     ]
-    speed, accel = (np.concatenate([np.diff(pan, n) for pan in pans_deg]) / MOTION_STEP_S**n for n in (1, 2))
+    speed, accel = ([np.diff(pan, order) / MOTION_STEP_S**order for pan in pans_deg] for order in (1, 2))
     return speed, accel
 
 

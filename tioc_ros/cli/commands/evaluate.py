@@ -1,0 +1,39 @@
+"""tioc evaluate"""
+
+import argparse
+from pathlib import Path
+
+from tioc_ros.cli.options import Commands, add_settings, overrides_from
+from tioc_ros.settings.camera import Control, Limits
+from tioc_ros.settings.report import Report
+from tioc_ros.settings.topics import Topics
+
+
+def register(commands: Commands) -> None:
+    summary = "Compare a model and the paper's baselines with the operator."
+    parser = commands.add_parser("evaluate", help=summary, description=f"{summary} The limits default to the model's.")
+    parser.add_argument("model", type=Path, metavar="MODEL", help="A file from tioc train.")
+    parser.add_argument(
+        "recordings",
+        nargs="+",
+        type=Path,
+        metavar="RECORDING",
+        help="A CSV folder or a bag that it was not trained on.",
+    )
+    parser.add_argument(
+        "--also", action="append", default=[], type=Path, metavar="MODEL", help="Another model, run on the same rig."
+    )
+    parser.add_argument("--report", type=Path, metavar="DIR", help="Write report.html, its figures and settings here.")
+    add_settings(parser, Limits, Control, Report, Topics)
+    parser.set_defaults(run=run)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from tioc_ros.workflows.evaluate import evaluate_files, format_table
+
+    evaluation = evaluate_files([arguments.model, *arguments.also], arguments.recordings, overrides_from(arguments))
+    print(format_table(evaluation))
+    if arguments.report:
+        from tioc_ros.workflows.report.page import write_report
+
+        write_report(arguments.report, evaluation)

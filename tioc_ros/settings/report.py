@@ -1,0 +1,16 @@
+"""Settings of the evaluation's report."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from tioc_ros.settings.section import Section, setting
+
+
+@dataclass(frozen=True)
+class Report(Section):
+    """What the report assumes."""
+
+    prefix: ClassVar[str] = "report"
+    fov_deg: float = setting(
+        35.0, "Width of the picture, for the share of players in frame.", "deg", (1, 170), flag="--fov"
+    )

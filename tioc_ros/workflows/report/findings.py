@@ -1,0 +1,100 @@
+"""Every figure of the report, as plain data: report.json holds this, and the page shows it."""
+
+import dataclasses
+from typing import Any
+
+import numpy as np
+
+from tioc_ros.camera.metrics import error_deg, resampling_groups
+from tioc_ros.camera.recording import Detections, Track
+from tioc_ros.settings.report import Report
+from tioc_ros.workflows.evaluate import Evaluation
+
+FORMAT = "tioc_ros report"
+VERSION = 1
+_MOMENTS = 6
+_MOMENTS_APART_S = 5.0
+
+Findings = dict[str, Any]
+
+
+def findings_of(evaluation: Evaluation) -> Findings:
+    operator = [shown.pan for shown in evaluation.sequences]
+    operator_share, *shares = _shares_in_frame(evaluation, [operator, *(one.tracks for one in evaluation.methods)])
+    return {
+        "format": FORMAT,
+        "version": VERSION,
+        "simulated": evaluation.simulated,
+        "recordings": [{"name": one.name, "simulated": one.simulated} for one in evaluation.recordings],
+        "models": [
+            {"method": model.learned.method, "simulated": model.simulated, "summary": dict(model.summary)}
+            for model in evaluation.models
+        ],
+        "settings": evaluation.settings,
+        "notes": evaluation.notes,
+        "controller": evaluation.controller.name,
+        "intervals_resample": resampling_groups(operator)[0],
+        "operator_share_in_frame": operator_share,
+        "methods": [
+            {"name": one.name, "offline": one.offline, "remark": one.remark}
+            | dataclasses.asdict(one.score)
+            | {"share_in_frame": share}
+            for one, share in zip(evaluation.methods, shares, strict=True)
+        ],
+        "worst_moments": _worst_moments(evaluation),
+        "sequences": [_sequence(evaluation, index) for index in range(len(operator))],
+    }
+
+
+def _sequence(evaluation: Evaluation, index: int) -> dict[str, Any]:
+    pan = evaluation.sequences[index].pan
+    return {
+        "recording": evaluation.recording_of_sequence[index],
+        "start_s": float(pan.time_s[0]),
+        "end_s": float(pan.time_s[-1]),
+        "samples": len(pan.time_s),
+        "loss_deg2": {one.name: float(np.sum(error_deg(pan, one.tracks[index]) ** 2)) for one in evaluation.methods},
+    }
+
+
+def _shares_in_frame(evaluation: Evaluation, cameras: list[list[Track]]) -> list[float | None]:
+    """Return the share of the people on the court that each camera has in its picture. It needs positions."""
+    court, viewpoint = evaluation.models[0].court, evaluation.models[0].viewpoint
+    half_fov_deg = Report().overridden(evaluation.settings).fov_deg / 2
+    in_frame, total = np.zeros(len(cameras)), 0
+    for index, shown in enumerate(evaluation.sequences):
+        players = shown.players
+        if isinstance(players, Detections):
+            places_m = players.people[:, :2]
+            on_court = ((places_m >= 0) & (places_m <= (court.length_m, court.width_m))).all(axis=1)
+            frame = np.repeat(np.arange(len(players.time_s)), np.diff(players.first_row))[on_court]
+            wanted_deg = viewpoint.pan_to(*places_m[on_court].T)
+            for camera, tracks in enumerate(cameras):
+                off_deg = (wanted_deg - tracks[index].at(players.time_s)[frame] + 180) % 360 - 180
+                in_frame[camera] += np.count_nonzero(abs(off_deg) <= half_fov_deg)
+            total += len(frame)
+    return [float(count / total) if total else None for count in in_frame]
+
+
+def _worst_moments(evaluation: Evaluation) -> list[dict[str, Any]]:
+    """Return the controller's greatest errors, largest first. Those of one sequence are some seconds apart."""
+    sequences, robot, floor = evaluation.sequences, evaluation.controller.tracks, evaluation.methods[-1].tracks
+    errors_deg = [abs(error_deg(shown.pan, track)) for shown, track in zip(sequences, robot, strict=True)]
+    moments: list[dict[str, Any]] = []
+    while len(moments) < _MOMENTS:
+        index = int(np.argmax([errors.max() for errors in errors_deg]))
+        pan, sample = sequences[index].pan, int(errors_deg[index].argmax())
+        if errors_deg[index][sample] <= 0:
+            break
+        time_s, pan_deg = pan.time_s[sample], pan.pan_deg[sample]
+        moments.append(
+            {
+                "sequence": index,
+                "time_s": float(time_s),
+                "operator_deg": float(pan_deg),
+                "error_deg": float(robot[index].at(time_s) - pan_deg),
+                "floor_error_deg": float(floor[index].at(time_s) - pan_deg),
+            }
+        )
+        errors_deg[index][abs(pan.time_s - time_s) < _MOMENTS_APART_S] = 0
+    return moments

@@ -1,0 +1,88 @@
+"""The data behind the page's animation, thinned so that the page stays small however long the play."""
+
+import base64
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tioc_ros.arrays import Floats, Ints
+from tioc_ros.camera.recording import Detections, Players
+from tioc_ros.settings.camera import Court
+from tioc_ros.settings.report import Report
+from tioc_ros.workflows.evaluate import Evaluation
+from tioc_ros.workflows.report.findings import Findings
+from tioc_ros.workflows.report.palette import OPERATOR_COLOUR, colours_of
+
+_FINE_STEP_S = 0.1
+_FINE_AROUND_MOMENT_S = 10.0
+_MAX_SAMPLES = 20_000
+_MAX_PEOPLE_DRAWN = 40
+_PAN_UNIT_DEG = 0.05
+_SURROUND_M = 2.5
+
+
+def replay_data(evaluation: Evaluation, findings: Findings) -> dict[str, Any]:
+    """Arrays are little-endian and in base64, with one entry per sample. `clock` is the play's time, less its pauses."""
+    sequences, model = evaluation.sequences, evaluation.models[0]
+    step_s = max(_FINE_STEP_S, evaluation.duration_s / _MAX_SAMPLES)
+    times_s = [_sample_times_s(findings, index, step_s) for index in range(len(sequences))]
+    starts_s = np.cumsum([0.0, *(np.ptp(time_s) + _FINE_STEP_S for time_s in times_s)])[:-1]
+    drawn = [_people_at(one.players, time_s, model.court) for one, time_s in zip(sequences, times_s, strict=True)]
+    cameras = [("operator", OPERATOR_COLOUR, [shown.pan for shown in sequences])] + [
+        (method.name + " (offline)" * method.offline, colour, method.tracks)
+        for method, colour in zip(evaluation.methods, colours_of(evaluation), strict=True)
+    ]
+    return {
+        "court": [model.court.length_m, model.court.width_m, _SURROUND_M],
+        "viewpoint": [model.viewpoint.x_m, model.viewpoint.y_m, model.viewpoint.zero_bearing_deg],
+        "fov": Report().overridden(evaluation.settings).fov_deg,
+        "recordings": [one.name + " (simulated)" * one.simulated for one in evaluation.recordings],
+        "sequences": [{"start": one["start_s"], "recording": one["recording"]} for one in findings["sequences"]],
+        "sequenceLengths": [len(time_s) for time_s in times_s],
+        "clock": _packed([start + time_s - time_s[0] for start, time_s in zip(starts_s, times_s, strict=True)], "<f4"),
+        "counts": _packed([counts for counts, _ in drawn], "u1"),
+        "places": _packed([places for _, places in drawn], "u1"),
+        "panUnit": _PAN_UNIT_DEG,
+        "cameras": [
+            {
+                "name": name,
+                "colour": colour,
+                "pan": _packed(
+                    [np.rint(one.at(t) / _PAN_UNIT_DEG) for one, t in zip(tracks, times_s, strict=True)], "<i2"
+                ),
+            }
+            for name, colour, tracks in cameras
+        ],
+        "robot": 1 + [method.name for method in evaluation.methods].index(evaluation.controller.name),
+    }
+
+
+def _sample_times_s(findings: Findings, index: int, step_s: float) -> Floats:
+    """Every `step_s` of a sequence, and finely around its worst moments."""
+    start_s, end_s = findings["sequences"][index]["start_s"], findings["sequences"][index]["end_s"]
+    time_s = np.append(np.arange(start_s, end_s - _FINE_STEP_S / 2, step_s), end_s)
+    for moment in findings["worst_moments"]:
+        if moment["sequence"] == index:
+            around_s = moment["time_s"] + np.arange(-_FINE_AROUND_MOMENT_S, _FINE_AROUND_MOMENT_S, _FINE_STEP_S)
+            time_s = np.r_[time_s[abs(time_s - moment["time_s"]) >= _FINE_AROUND_MOMENT_S], around_s]
+    return np.unique(np.clip(np.r_[start_s, time_s, end_s], start_s, end_s))
+
+
+def _people_at(players: Players, time_s: Floats, court: Court) -> tuple[Ints, Floats]:
+    """Return how many people are near the court at each time, and their places, from 0 to 255 across the drawing."""
+    if not isinstance(players, Detections):
+        return np.zeros(len(time_s), np.int64), np.empty((0, 2))
+    frames = np.rint(np.interp(time_s, players.time_s, np.arange(len(players.time_s)))).astype(np.int64)
+    sizes = np.diff(players.first_row)[frames]
+    sample = np.repeat(np.arange(len(frames)), sizes)
+    rows = np.arange(len(sample)) + (players.first_row[frames] - np.cumsum(sizes) + sizes)[sample]
+    across = (players.people[rows, :2] + _SURROUND_M) / np.add((court.length_m, court.width_m), 2 * _SURROUND_M)
+    near = ((across >= 0) & (across <= 1)).all(axis=1)
+    sample, across = sample[near], across[near]
+    kept = np.arange(len(sample)) - np.searchsorted(sample, sample) < _MAX_PEOPLE_DRAWN
+    return np.bincount(sample[kept], minlength=len(frames)), np.rint(255 * across[kept])
+
+
+def _packed(parts: list[NDArray[Any]], dtype: str) -> str:
+    return base64.b64encode(np.concatenate(parts).astype(dtype).tobytes()).decode()
