@@ -45,7 +45,7 @@ def score(operator: Sequence[Track], tracks: Sequence[Track], limits: Limits) ->
     error = np.concatenate(errors_deg)
     human_speed, human_accel = map(np.concatenate, visible_motion(operator, operator))
     track_speed, track_accel = map(np.concatenate, visible_motion(operator, tracks))
-    resting = abs(human_speed) < RESTING_DEG_S
+    resting, moving = abs(human_speed) < RESTING_DEG_S, abs(track_speed) > MOVING_DEG_S
     speed, accel = (abs(np.concatenate(parts)) for parts in zip(*map(_derivatives, tracks), strict=True))
     speed_use, accel_use = speed / limits.max_speed_deg_s, accel / limits.max_accel_deg_s2
     return Score(
@@ -54,7 +54,7 @@ def score(operator: Sequence[Track], tracks: Sequence[Track], limits: Limits) ->
         mse_interval_deg2=_mse_interval(error**2, resampling_groups(operator)[1]),
         p99_error_deg=float(np.percentile(abs(error), 99)),
         accel_over_operator=_ratio(np.linalg.norm(track_accel), np.linalg.norm(human_accel)),
-        moves_while_operator_rests=_ratio(np.sum(abs(track_speed[resting]) > MOVING_DEG_S), resting.sum()),
+        moves_while_operator_rests=_ratio(np.count_nonzero(moving & resting), np.count_nonzero(resting)),
         peak_speed_deg_s=float(speed.max(initial=0.0)),
         peak_accel_deg_s2=float(accel.max(initial=0.0)),
         share_at_speed_limit=float(np.sum(speed_use > 1 - LIMIT_TOLERANCE) / max(len(speed), 1)),

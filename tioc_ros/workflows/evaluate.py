@@ -1,31 +1,28 @@
 """The paper's evaluation: every method on the same recordings and the same rig, against the operator."""
 
-import dataclasses
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
-import numpy as np
-
 from tioc_ros.camera.baselines import reg_const_track, regression_track
 from tioc_ros.camera.metrics import Score, score
 from tioc_ros.camera.model import Model
-from tioc_ros.camera.motion import project_track
-from tioc_ros.camera.recording import Demonstration, Recording, Track, demonstrations, sequence_slices
+from tioc_ros.camera.recording import Recording, Track
 from tioc_ros.errors import InputError
 from tioc_ros.files.model import read_model
 from tioc_ros.settings.camera import Control, Limits, Mount
 from tioc_ros.settings.report import Report
 from tioc_ros.settings.section import Overrides
+from tioc_ros.workflows.markdown import markdown_table
 from tioc_ros.workflows.recordings import load_recording
 from tioc_ros.workflows.run import make_policy, run_players
+from tioc_ros.workflows.trial import Trial, tripod_settings
 
 if TYPE_CHECKING:
     from tioc_ros.camera.paper.learned import PaperGame
 
-_UNCOVERED_S = 0.25
 _log = logging.getLogger(__name__)
 
 
@@ -45,51 +42,12 @@ class Evaluation:
     """`models[0]` is the one under test: the baselines and the rig are its own, and `controller` holds its commands."""
 
     models: Sequence[Model]
-    recordings: Sequence[Recording]
-    sequences: list[Demonstration]
-    recording_of_sequence: list[int]
+    trial: Trial
     limits: Limits
     settings: dict[str, Any]
     methods: list[Method]
     controller: Method
     notes: list[str]
-
-    @property
-    def simulated(self) -> bool:
-        return any(recording.simulated for recording in self.recordings)
-
-    @property
-    def duration_s(self) -> float:
-        return float(sum(np.ptp(shown.pan.time_s) for shown in self.sequences))
-
-
-class Trial:
-    """The sequences of some recordings in which both the players and the operator are known."""
-
-    def __init__(self, recordings: Sequence[Recording]) -> None:
-        self.recordings = recordings
-        self._shown = [demonstrations(recording) for recording in recordings]
-        for recording, shown in zip(recordings, self._shown, strict=True):
-            if not shown:
-                raise InputError(f"{recording.name}: has no stretch with both players and the operator's pan")
-        self.sequences = [one for shown in self._shown for one in shown]
-        self.recording_of_sequence = [index for index, shown in enumerate(self._shown) for _ in shown]
-        self.operator = [shown.pan for shown in self.sequences]
-
-    def cut(self, tracks: Sequence[Track]) -> list[Track]:
-        """From one track per recording to one per sequence."""
-        return [
-            part
-            for recording, shown, track in zip(self.recordings, self._shown, tracks, strict=True)
-            for part in _parts(recording.name, track, shown)
-        ]
-
-    def followed(self, commands: Sequence[Track], control: Control) -> list[Track]:
-        """Return the pan of a head that obeys each recording's commands, `control.delay_s` late."""
-        return [Track(part.time_s + control.delay_s, part.pan_deg) for part in self.cut(commands)]
-
-    def floor(self, limits: Limits) -> list[Track]:
-        return [project_track(pan, limits) for pan in self.operator]
 
 
 def evaluate(
@@ -137,9 +95,7 @@ def evaluate(
         notes.append("Trained on simulated play.")
     return Evaluation(
         models=models,
-        recordings=recordings,
-        sequences=trial.sequences,
-        recording_of_sequence=trial.recording_of_sequence,
+        trial=trial,
         limits=limits,
         settings=first.court.as_overrides() | settings,
         methods=[*methods, *controllers, floor],
@@ -153,23 +109,10 @@ def evaluate_files(model_paths: Sequence[Path], paths: Sequence[Path], overrides
     return evaluate(models, [load_recording(path, overrides, models[0].court, True) for path in paths], overrides)
 
 
-def tripod_settings(limits: Limits, overrides: Overrides) -> dict[str, Any]:
-    """Return the rig's limits and loop, as if it stood on the operator's tripod: only there do their pans compare."""
-    limits = limits.overridden(overrides)
-    if Mount().overridden(overrides) != Mount():
-        _log.info("Comparing at the operator's tripod, so mount.* and the head's own pan range do not apply")
-        limits = dataclasses.replace(limits, min_pan_deg=None, max_pan_deg=None)
-    return limits.as_overrides() | Control().overridden(overrides).as_overrides()
-
-
 def describe_data(evaluation: Evaluation) -> str:
     """Return one line that says what was compared, and on which rig."""
-    limits, count, seconds = evaluation.limits, len(evaluation.sequences), evaluation.duration_s
-    length = f"{seconds:.0f} s" if seconds < 600 else f"{seconds / 60:.0f} min"
-    return (
-        f"{count} sequence{'s' * (count > 1)}, {length} of {'simulated ' * evaluation.simulated}play; "
-        f"rig of {limits.max_speed_deg_s:g} °/s and {limits.max_accel_deg_s2:g} °/s²"
-    )
+    limits = evaluation.limits
+    return f"{evaluation.trial.describe()}; rig of {limits.max_speed_deg_s:g} °/s and {limits.max_accel_deg_s2:g} °/s²"
 
 
 def format_table(evaluation: Evaluation) -> str:
@@ -187,33 +130,11 @@ def format_table(evaluation: Evaluation) -> str:
                 "yes" if result.keeps_limits else "no",
             )
         )
-    names = ", ".join(recording.name for recording in evaluation.recordings)
+    names = ", ".join(recording.name for recording in evaluation.trial.recordings)
     return "\n\n".join([f"{names}: {describe_data(evaluation)}", markdown_table(rows), *evaluation.notes])
-
-
-def markdown_table(rows: Sequence[Sequence[str]]) -> str:
-    """Align a heading and its rows: the first column to the left, and the others to the right."""
-    first, *others = (max(map(len, column)) for column in zip(*rows, strict=True))
-    lines = [[row[0].ljust(first), *map(str.rjust, row[1:], others)] for row in rows]
-    lines.insert(1, ["-" * first, *(":".rjust(width, "-") for width in others)])
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
 def _suffixes(models: Sequence[Model]) -> list[str]:
     """Number the models, if their methods do not tell them apart."""
     distinct = len({model.learned.method for model in models}) == len(models)
     return ["" if distinct else f" #{number}" for number in range(1, len(models) + 1)]
-
-
-def _parts(name: str, track: Track, shown: Sequence[Demonstration]) -> Iterator[Track]:
-    """Yield the samples of `track` that span each demonstration, never from beyond a pause."""
-    unbroken = [track.part(samples) for samples in sequence_slices(track.time_s)]
-    starts_s = np.array([part.time_s[0] for part in unbroken])
-    for one in shown:
-        first_s, last_s = one.pan.time_s[[0, -1]]
-        index = int(np.searchsorted(starts_s, first_s + _UNCOVERED_S, side="right")) - 1
-        if index < 0 or unbroken[index].time_s[-1] < last_s - _UNCOVERED_S:
-            raise InputError(f"{name}: the commands do not cover the sequence from {first_s:.1f} to {last_s:.1f} s")
-        time_s = unbroken[index].time_s
-        start = max(int(np.searchsorted(time_s, first_s, side="right")) - 1, 0)
-        yield unbroken[index].part(slice(start, int(np.searchsorted(time_s, last_s)) + 1))

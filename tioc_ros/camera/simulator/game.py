@@ -69,7 +69,7 @@ def _play_at(seed: int, time_s: Floats, court: Court) -> Play:
     ticks = int((time_s[-1] + FORESIGHT_S) / TICK_S) + 3
     path_m = act_out(write_script(np.random.default_rng([seed, _SCRIPT_STREAM]), ticks * TICK_S), ticks)
     path_m *= (court.length_m / LENGTH_M, court.width_m / WIDTH_M)
-    pan = film(np.arange(ticks) * TICK_S, path_m[:, :PLAYERS, 0], path_m[:, BALL, 0], court)
+    pan = film(np.arange(ticks, dtype=np.float64) * TICK_S, path_m[:, :PLAYERS, 0], path_m[:, BALL, 0], court)
     share, tick = np.modf(time_s / TICK_S)
     before = tick.astype(np.int64)
     places_m = path_m[before]

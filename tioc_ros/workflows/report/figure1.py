@@ -43,7 +43,7 @@ def _draw_lattices(operator_axes: Axes, learner_axes: Axes, game: "PaperGame", e
 
 
 def _draw_motion(operator_axes: Axes, learner_axes: Axes, evaluation: Evaluation) -> str:
-    operator = [shown.pan for shown in evaluation.sequences]
+    operator = evaluation.trial.operator
     top_speed, top_accel = evaluation.limits.max_speed_deg_s, evaluation.limits.max_accel_deg_s2
     learner_axes.sharex(operator_axes)
     learner_axes.sharey(operator_axes)
@@ -54,7 +54,7 @@ def _draw_motion(operator_axes: Axes, learner_axes: Axes, evaluation: Evaluation
         speeds, accels = visible_motion(operator, tracks)
         speed, accel = np.concatenate([(one[1:] + one[:-1]) / 2 for one in speeds]), np.concatenate(accels)
         stride = len(speed) // _MAX_DOTS + 1
-        axes.plot(speed[::stride], accel[::stride], ".", color=colour, markersize=3, markeredgewidth=0, alpha=0.5)
+        axes.plot(speed[::stride], accel[::stride], ".", color=colour, markersize=5, markeredgewidth=0, alpha=0.4)
         axes.add_patch(Rectangle((-top_speed, -top_accel), 2 * top_speed, 2 * top_accel, fill=False, linestyle="--"))
         axes.set(title=title, xlabel="speed (°/s)", ylabel="acceleration (°/s²)")
     return "(a, b) The live game has no lattice: its constraint is the dashed box, and each dot is a moment of play."

@@ -19,13 +19,13 @@ Findings = dict[str, Any]
 
 
 def findings_of(evaluation: Evaluation) -> Findings:
-    operator = [shown.pan for shown in evaluation.sequences]
+    operator = evaluation.trial.operator
     operator_share, *shares = _shares_in_frame(evaluation, [operator, *(one.tracks for one in evaluation.methods)])
     return {
         "format": FORMAT,
         "version": VERSION,
-        "simulated": evaluation.simulated,
-        "recordings": [{"name": one.name, "simulated": one.simulated} for one in evaluation.recordings],
+        "simulated": evaluation.trial.simulated,
+        "recordings": [{"name": one.name, "simulated": one.simulated} for one in evaluation.trial.recordings],
         "models": [
             {"method": model.learned.method, "simulated": model.simulated, "summary": dict(model.summary)}
             for model in evaluation.models
@@ -47,9 +47,9 @@ def findings_of(evaluation: Evaluation) -> Findings:
 
 
 def _sequence(evaluation: Evaluation, index: int) -> dict[str, Any]:
-    pan = evaluation.sequences[index].pan
+    pan = evaluation.trial.sequences[index].pan
     return {
-        "recording": evaluation.recording_of_sequence[index],
+        "recording": evaluation.trial.recording_of_sequence[index],
         "start_s": float(pan.time_s[0]),
         "end_s": float(pan.time_s[-1]),
         "samples": len(pan.time_s),
@@ -62,7 +62,7 @@ def _shares_in_frame(evaluation: Evaluation, cameras: list[list[Track]]) -> list
     court, viewpoint = evaluation.models[0].court, evaluation.models[0].viewpoint
     half_fov_deg = Report().overridden(evaluation.settings).fov_deg / 2
     in_frame, total = np.zeros(len(cameras)), 0
-    for index, shown in enumerate(evaluation.sequences):
+    for index, shown in enumerate(evaluation.trial.sequences):
         players = shown.players
         if isinstance(players, Detections):
             places_m = players.people[:, :2]
@@ -78,7 +78,7 @@ def _shares_in_frame(evaluation: Evaluation, cameras: list[list[Track]]) -> list
 
 def _worst_moments(evaluation: Evaluation) -> list[dict[str, Any]]:
     """Return the controller's greatest errors, largest first. Those of one sequence are some seconds apart."""
-    sequences, robot, floor = evaluation.sequences, evaluation.controller.tracks, evaluation.methods[-1].tracks
+    sequences, robot, floor = evaluation.trial.sequences, evaluation.controller.tracks, evaluation.methods[-1].tracks
     errors_deg = [abs(error_deg(shown.pan, track)) for shown, track in zip(sequences, robot, strict=True)]
     moments: list[dict[str, Any]] = []
     while len(moments) < _MOMENTS:

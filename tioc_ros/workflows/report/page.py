@@ -55,8 +55,8 @@ def _page(evaluation: Evaluation, findings: Findings, figure_png: bytes, caption
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         # With no "<" left, no name can end the element that holds it.
         replay=json.dumps(replay_data(evaluation, findings)).replace("<", "\\u003c"),
-        title=escape(", ".join(recording.name for recording in evaluation.recordings)),
-        simulated=tables.SIMULATED * evaluation.simulated,
+        title=escape(", ".join(recording.name for recording in evaluation.trial.recordings)),
+        simulated=tables.SIMULATED * evaluation.trial.simulated,
         data=escape(describe_data(evaluation)),
         controller=escape(evaluation.controller.name),
         notes="".join(f"<li>{escape(note)}</li>" for note in evaluation.notes),

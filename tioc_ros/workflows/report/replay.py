@@ -23,9 +23,9 @@ _SURROUND_M = 2.5
 
 
 def replay_data(evaluation: Evaluation, findings: Findings) -> dict[str, Any]:
-    """Arrays are little-endian and in base64, with one entry per sample. `clock` is the play's time, less its pauses."""
-    sequences, model = evaluation.sequences, evaluation.models[0]
-    step_s = max(_FINE_STEP_S, evaluation.duration_s / _MAX_SAMPLES)
+    """Arrays are little-endian and in base64, with one entry per sample. `clock` leaves out the pauses."""
+    sequences, model = evaluation.trial.sequences, evaluation.models[0]
+    step_s = max(_FINE_STEP_S, evaluation.trial.duration_s / _MAX_SAMPLES)
     times_s = [_sample_times_s(findings, index, step_s) for index in range(len(sequences))]
     starts_s = np.cumsum([0.0, *(np.ptp(time_s) + _FINE_STEP_S for time_s in times_s)])[:-1]
     drawn = [_people_at(one.players, time_s, model.court) for one, time_s in zip(sequences, times_s, strict=True)]
@@ -37,7 +37,7 @@ def replay_data(evaluation: Evaluation, findings: Findings) -> dict[str, Any]:
         "court": [model.court.length_m, model.court.width_m, _SURROUND_M],
         "viewpoint": [model.viewpoint.x_m, model.viewpoint.y_m, model.viewpoint.zero_bearing_deg],
         "fov": Report().overridden(evaluation.settings).fov_deg,
-        "recordings": [one.name + " (simulated)" * one.simulated for one in evaluation.recordings],
+        "recordings": [one.name + " (simulated)" * one.simulated for one in evaluation.trial.recordings],
         "sequences": [{"start": one["start_s"], "recording": one["recording"]} for one in findings["sequences"]],
         "sequenceLengths": [len(time_s) for time_s in times_s],
         "clock": _packed([start + time_s - time_s[0] for start, time_s in zip(starts_s, times_s, strict=True)], "<f4"),

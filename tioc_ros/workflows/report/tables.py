@@ -53,8 +53,13 @@ def error_table(findings: Findings, colours: Sequence[str]) -> str:
 
 
 def picture_table(findings: Findings, colours: Sequence[str], operator_colour: str) -> str:
-    operator = {"name": "operator", "offline": False, "accel_over_operator": 1.0, "moves_while_operator_rests": 0.0}
-    operator["share_in_frame"] = findings["operator_share_in_frame"]
+    operator: dict[str, Any] = {
+        "name": "operator",
+        "offline": False,
+        "accel_over_operator": 1.0,
+        "moves_while_operator_rests": 0.0,
+        "share_in_frame": findings["operator_share_in_frame"],
+    }
     return _table(
         ("Method", "Acceleration over the operator's", "Moves while the operator rests", "Players in frame"),
         (
@@ -103,21 +108,21 @@ def moments_table(findings: Findings) -> str:
         rows.append(
             (
                 f"{_recording(findings['recordings'][sequence['recording']])} at {time_s:.1f} s",
-                f"{time_s - sequence['start_s']:.1f} s into {index + 1}",
+                f"{time_s - sequence['start_s']:.1f} s",
                 f"{moment['operator_deg']:+.1f}°",
                 f"<b>{moment['error_deg']:+.1f}°</b>",
                 f"{abs(moment['floor_error_deg']):.1f}°",
                 f'<button data-sequence="{index}" data-time="{time_s}">Show</button>',
             )
         )
-    return _table(("Where", "Sequence", "Operator's pan", "Error", "Due to the limits", ""), rows)
+    return _table(("Where", "Into its sequence", "Operator's pan", "Error", "Floor's error", ""), rows)
 
 
 def provenance(findings: Findings) -> str:
     """Return the recordings, what each model's trainer found, and the settings."""
     blocks = [f"<p>Recordings: {', '.join(map(_recording, findings['recordings']))}</p>"]
     for number, model in enumerate(findings["models"], 1):
-        trained_on = f", trained on play that was{SIMULATED}" * model["simulated"]
+        trained_on = f", trained on{SIMULATED} play" * model["simulated"]
         blocks.append(_details(f"Model {number}: the {escape(model['method'])} method{trained_on}", model["summary"]))
     return "".join([*blocks, _details("Settings", findings["settings"])])
 

@@ -1,0 +1,85 @@
+import dataclasses
+
+import numpy as np
+import pytest
+
+from tioc_ros.camera.recording import Track
+from tioc_ros.cli.main import main
+from tioc_ros.errors import InputError
+from tioc_ros.files.model import write_model
+from tioc_ros.files.recording import read_track, write_folder
+from tioc_ros.workflows.evaluate import evaluate
+
+
+def errors(evaluation):
+    return {method.name: method.score.mse_deg2 for method in evaluation.methods}
+
+
+def test_one_table_has_both_methods_and_the_track_of_tioc_run(tmp_path, capsys, short_game, live_model, paper_model):
+    live, paper, game, track = (str(tmp_path / name) for name in ("live", "paper", "game", "track.csv"))
+    write_model(tmp_path / "live", live_model)
+    write_model(tmp_path / "paper", paper_model)
+    write_folder(tmp_path / "game", short_game[1])
+    assert main(["run", live, game, "--out", track, "--max-speed", "10"]) == 0
+    assert main(["evaluate", live, game, "--also", paper, "--max-speed", "10"]) == 0
+
+    printed = capsys.readouterr().out
+    assert "6 sequences" in printed and "simulated play; rig of 10 °/s" in printed
+    cells = [[cell.strip() for cell in line.split("|")[1:-1]] for line in printed.splitlines() if line[:1] == "|"]
+    rows = {row[0]: row[1:] for row in cells[2:]}
+    assert list(rows) == [
+        "regression",
+        "regConst",
+        "advLearn (offline)",
+        "controller (live)",
+        "controller (paper)",
+        "floor (offline)",
+    ]
+    assert [name for name, row in rows.items() if row[-1] == "no"] == ["regression"]
+    pan = short_game[1].pan
+    square_errors = (read_track(tmp_path / "track.csv").at(pan.time_s) - pan.pan_deg) ** 2
+    assert float(rows["controller (live)"][0]) == pytest.approx(square_errors.sum() / 6, abs=0.51)
+    assert float(rows["controller (live)"][1]) == pytest.approx(square_errors.mean(), abs=0.01)
+
+
+def test_no_method_within_the_limits_beats_the_floor(short_game, live_model):
+    found = errors(evaluate([live_model], [short_game[1]], {"limits.max_speed_deg_s": 3.0}))
+    assert 1 < found["floor"] < min(found["regConst"], found["controller (live)"])
+
+
+def test_recordings_on_the_same_clock_are_kept_apart(short_game, live_model):
+    test = short_game[1]
+    other = dataclasses.replace(test, pan=Track(test.pan.time_s, test.pan.pan_deg + 5))
+    first, second, both = (errors(evaluate([live_model], games, {})) for games in ([test], [other], [test, other]))
+    assert both == pytest.approx({name: (first[name] + second[name]) / 2 for name in both})
+
+
+def test_given_commands_are_scored_as_the_head_follows_them(short_game, live_model):
+    pan = short_game[1].pan
+    early = Track(pan.time_s - 0.2, pan.pan_deg + 2)
+    evaluation = evaluate([live_model], [short_game[1]], {"control.delay_s": 0.2}, [early])
+    assert evaluation.controller.score.mse_deg2 == pytest.approx(4, abs=0.1)
+
+
+@pytest.mark.parametrize("kept", [slice(None, -20), slice(20, None), slice(0)])
+def test_commands_that_leave_play_uncovered_are_refused(short_game, live_model, kept):
+    with pytest.raises(InputError, match="do not cover"):
+        evaluate([live_model], [short_game[1]], {}, [short_game[1].pan.part(kept)])
+
+
+def test_a_mounted_head_is_compared_at_the_tripod(short_game, live_model):
+    mounted = {"mount.zero_bearing_deg": 90.0, "limits.min_pan_deg": -130.0, "limits.max_pan_deg": -50.0}
+    test = [short_game[1]]
+    assert errors(evaluate([live_model], test, mounted)) == errors(evaluate([live_model], test, {}))
+    with pytest.raises(InputError, match="mount"):
+        evaluate([live_model], test, mounted, [short_game[1].pan])
+
+
+def test_two_models_of_one_method_are_numbered(short_game, live_model):
+    assert "controller (live) #2" in errors(evaluate([live_model] * 2, [short_game[1]], {}))
+
+
+def test_a_pan_from_another_time_is_refused(short_game, live_model):
+    apart = dataclasses.replace(short_game[1], pan=Track(np.array([0.0, 0.5]), np.zeros(2)))
+    with pytest.raises(InputError, match="no stretch with both"):
+        evaluate([live_model], [apart], {})

@@ -1,0 +1,76 @@
+"""The play on which methods are compared with the operator."""
+
+import dataclasses
+import logging
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from tioc_ros.camera.motion import project_track
+from tioc_ros.camera.recording import Demonstration, Recording, Track, demonstrations, sequence_slices
+from tioc_ros.errors import InputError
+from tioc_ros.settings.camera import Control, Limits, Mount
+from tioc_ros.settings.section import Overrides
+
+_UNCOVERED_S = 0.25
+_log = logging.getLogger(__name__)
+
+
+class Trial:
+    """The sequences of some recordings in which both the players and the operator are known."""
+
+    def __init__(self, recordings: Sequence[Recording]) -> None:
+        self.recordings = recordings
+        self._shown = [demonstrations(recording) for recording in recordings]
+        for recording, shown in zip(recordings, self._shown, strict=True):
+            if not shown:
+                raise InputError(f"{recording.name}: has no stretch with both players and the operator's pan")
+        self.sequences = [one for shown in self._shown for one in shown]
+        self.recording_of_sequence = [index for index, shown in enumerate(self._shown) for _ in shown]
+        self.operator = [shown.pan for shown in self.sequences]
+        self.duration_s = float(sum(np.ptp(pan.time_s) for pan in self.operator))
+        self.simulated = any(recording.simulated for recording in recordings)
+
+    def describe(self) -> str:
+        count, seconds = len(self.sequences), self.duration_s
+        length = f"{seconds:.0f} s" if seconds < 600 else f"{seconds / 60:.0f} min"
+        return f"{count} sequence{'s' * (count > 1)}, {length} of {'simulated ' * self.simulated}play"
+
+    def cut(self, tracks: Sequence[Track]) -> list[Track]:
+        """From one track per recording to one per sequence."""
+        return [
+            part
+            for recording, shown, track in zip(self.recordings, self._shown, tracks, strict=True)
+            for part in _parts(recording.name, track, shown)
+        ]
+
+    def followed(self, commands: Sequence[Track], control: Control) -> list[Track]:
+        """Return the pan of a head that obeys each recording's commands, `control.delay_s` late."""
+        return [Track(part.time_s + control.delay_s, part.pan_deg) for part in self.cut(commands)]
+
+    def floor(self, limits: Limits) -> list[Track]:
+        return [project_track(pan, limits) for pan in self.operator]
+
+
+def tripod_settings(limits: Limits, overrides: Overrides) -> dict[str, Any]:
+    """Return the rig's limits and loop, as if it stood on the operator's tripod: only there do their pans compare."""
+    limits = limits.overridden(overrides)
+    if Mount().overridden(overrides) != Mount():
+        _log.info("Comparing at the operator's tripod, so mount.* and the head's own pan range do not apply")
+        limits = dataclasses.replace(limits, min_pan_deg=None, max_pan_deg=None)
+    return limits.as_overrides() | Control().overridden(overrides).as_overrides()
+
+
+def _parts(name: str, track: Track, shown: Sequence[Demonstration]) -> Iterator[Track]:
+    """Yield the samples of `track` that span each demonstration, never from beyond a pause."""
+    unbroken = [track.part(samples) for samples in sequence_slices(track.time_s)]
+    starts_s = np.array([part.time_s[0] for part in unbroken])
+    for one in shown:
+        first_s, last_s = one.pan.time_s[[0, -1]]
+        index = int(np.searchsorted(starts_s, first_s + _UNCOVERED_S, side="right")) - 1
+        if index < 0 or unbroken[index].time_s[-1] < last_s - _UNCOVERED_S:
+            raise InputError(f"{name}: the commands do not cover the sequence from {first_s:.1f} to {last_s:.1f} s")
+        time_s = unbroken[index].time_s
+        start = max(int(np.searchsorted(time_s, first_s, side="right")) - 1, 0)
+        yield unbroken[index].part(slice(start, int(np.searchsorted(time_s, last_s)) + 1))
