@@ -46,7 +46,7 @@ function drawLegend(pen, entries) {
     pen.fillRect(left, 7, 14, 3);
     pen.fillStyle = themeColour("ink");
     pen.fillText(text, left + 19, 13);
-    left += 22 + pen.measureText(text.replace(/[-+]?[\d.]+°$/, "+00.0°")).width + 14;
+    left += 28 + pen.measureText(text.replace(/-?[\d.]+°$/, "-00.0°")).width;
   }
 }
 
