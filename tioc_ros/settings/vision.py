@@ -3,7 +3,10 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
+from tioc_ros.settings.passwords import refuse_password
 from tioc_ros.settings.section import Section, setting
+
+PASSWORD_VARIABLE = "TIOC_VIDEO_PASSWORD"
 
 
 @dataclass(frozen=True)
@@ -18,6 +21,10 @@ class Video(Section):
     boxes_topic: str = setting(
         "", "Topic of another detector's vision_msgs/Detection2DArray, to use in place of pictures."
     )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        refuse_password("video.source", self.source, PASSWORD_VARIABLE)
 
 
 @dataclass(frozen=True)

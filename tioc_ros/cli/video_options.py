@@ -1,0 +1,25 @@
+"""Flags that the video commands share."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+from tioc_ros.cli.options import overrides_from
+
+
+def add_wide_video(parser: argparse.ArgumentParser, points_required: bool = True) -> None:
+    parser.add_argument("video", type=Path, metavar="VIDEO", help="The fixed wide camera's video.")
+    text = "The file of u_px,v_px,x_m,y_m that ties the picture to the court."
+    parser.add_argument("--points", type=Path, required=points_required, metavar="points.csv", help=text)
+    text = "The court's size in metres. Default: the one that the points were clicked for, or else 28.65 15.24."
+    parser.add_argument("--court", type=float, nargs=2, metavar=("LENGTH", "WIDTH"), help=text)
+
+
+def add_recording(parser: argparse.ArgumentParser, file_name: str) -> None:
+    parser.add_argument("--out", type=Path, required=True, metavar="RECORDING", help=f"The folder for {file_name}.")
+    parser.add_argument("--replace", action="store_true", help=f"Replace a {file_name} that is there.")
+
+
+def overrides_with_court(arguments: argparse.Namespace) -> dict[str, Any]:
+    court = dict(zip(("court.length_m", "court.width_m"), arguments.court or (), strict=False))
+    return overrides_from(arguments) | court

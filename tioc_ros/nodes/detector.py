@@ -1,0 +1,167 @@
+"""The detector node: pictures in, stamped places on the court out."""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from geometry_msgs.msg import PoseArray
+from rclpy.node import Node
+from sensor_msgs.msg import CompressedImage, Image
+
+from tioc_ros.arrays import Floats
+from tioc_ros.camera.recording import Frame
+from tioc_ros.errors import InputError
+from tioc_ros.files.points import read_points
+from tioc_ros.nodes.messages import (
+    DIAGNOSTICS_TOPIC,
+    any_publisher,
+    diagnostics_message,
+    players_message,
+    ros_time_s,
+    stamp_s,
+)
+from tioc_ros.nodes.parameters import declare_settings
+from tioc_ros.nodes.runner import Finished, run_node, steady_timer
+from tioc_ros.settings.camera import Court
+from tioc_ros.settings.topics import Topics
+from tioc_ros.settings.vision import Detector, Video
+from tioc_ros.vision.live import LiveSource, decoded_picture, raw_picture
+from tioc_ros.vision.pipeline import Pipeline
+from tioc_ros.vision.view import Picture, Size
+
+REPORT_EVERY_S = 1.0
+
+
+class DetectorNode(Node):
+    def __init__(self) -> None:
+        super().__init__("detector")
+        self._source: LiveSource | None = None
+        overrides = declare_settings(self, Video, Detector, Topics, from_model=[Court])
+        video, self._settings = Video().overridden(overrides), Detector().overridden(overrides)
+        if not video.points:
+            raise InputError("set video.points to the file from tioc calibrate-court")
+        self._points = read_points(Path(video.points).expanduser())
+        self._court = self._points.court(Court(), overrides)
+        self._pipeline = self._make_pipeline(self._points.size) if self._points.size else None
+        self._players = self.create_publisher(PoseArray, Topics().overridden(overrides).players, 10)
+        self._diagnostics = self.create_publisher(DiagnosticArray, DIAGNOSTICS_TOPIC, 10)
+        self._published, self._people, self._age_s, self._fault = 0, 0, 0.0, ""
+        if video.source:
+            self._open(video.source)
+        elif video.boxes_topic:
+            self._subscribe_to_boxes(video.boxes_topic)
+        else:
+            # A queue of one holds only the newest picture.
+            self.create_subscription(Image, video.image_topic, self._on_image, any_publisher(1))
+            self.create_subscription(CompressedImage, video.compressed_topic, self._on_compressed, any_publisher(1))
+        steady_timer(self, REPORT_EVERY_S, self._report)
+
+    def destroy_node(self) -> None:
+        if self._source:
+            self._source.close()
+        super().destroy_node()
+
+    def _make_pipeline(self, size: Size) -> Pipeline:
+        return Pipeline(self._points, size, self._court, self._settings)
+
+    def _open(self, source: str) -> None:
+        self._source = LiveSource(source, self.create_guard_condition(self._on_shot).trigger)
+        if (first := self._source.first_picture()) is not None:
+            self._pipeline_for(Size.of(first))
+        self._source.start()
+
+    def _subscribe_to_boxes(self, topic: str) -> None:
+        try:
+            from vision_msgs.msg import Detection2DArray
+        except ImportError as error:
+            raise InputError("video.boxes_topic needs vision_msgs: apt install ros-jazzy-vision-msgs") from error
+        if self._pipeline is None:
+            raise InputError(f"{self._points.name}: for boxes it needs picture_width_px and picture_height_px")
+        self.create_subscription(Detection2DArray, topic, self._on_boxes, any_publisher(1))
+
+    def _on_shot(self) -> None:
+        if self._source and (shot := self._source.take()):
+            # The detector keeps steady time, so that setting the system's clock does not upset it.
+            frame = self._pipeline_for(Size.of(shot.picture)).detect(shot.picture, shot.time_s)
+            self._publish(frame, ros_time_s(self) - (time.monotonic() - shot.time_s))
+
+    def _on_image(self, message: Image) -> None:
+        fields = message.data, message.encoding, message.width, message.height, message.step
+        self._on_picture(message, lambda: raw_picture(*fields))
+
+    def _on_compressed(self, message: CompressedImage) -> None:
+        self._on_picture(message, lambda: decoded_picture(message.data))
+
+    def _on_picture(self, message: Any, unpack: Callable[[], Picture]) -> None:
+        time_s = self._captured_s(message)
+        try:
+            picture = unpack()
+            pipeline = self._pipeline_for(Size.of(picture))
+        except InputError as error:
+            self._fault = str(error)
+            self.get_logger().error(self._fault, throttle_duration_sec=10.0)
+            return
+        self._publish(pipeline.detect(picture, time_s), time_s)
+
+    def _on_boxes(self, message: Any) -> None:
+        assert self._pipeline is not None
+        time_s = self._captured_s(message)
+        self._publish(self._pipeline.from_boxes(person_boxes(message, self._settings), time_s), time_s)
+
+    def _captured_s(self, message: Any) -> float:
+        return stamp_s(message.header.stamp) or ros_time_s(self)
+
+    def _pipeline_for(self, size: Size) -> Pipeline:
+        if self._pipeline is None or (size != self._pipeline.view.size and self._points.size):
+            self._pipeline = self._make_pipeline(size)
+        if size != self._pipeline.view.size:
+            raise InputError(f"the pictures changed from {self._pipeline.view.size} to {size}; the points fit only one")
+        return self._pipeline
+
+    def _publish(self, frame: Frame | None, time_s: float) -> None:
+        if frame is None or frame.people is None:
+            self._fault = "the picture is nothing like the scene: has the light changed, or the camera moved?"
+            return
+        self._players.publish(players_message(time_s, frame.people))
+        self._published, self._people, self._age_s = self._published + 1, len(frame.people), ros_time_s(self) - time_s
+
+    def _report(self) -> None:
+        values = {
+            "frames_per_s": self._published / REPORT_EVERY_S,
+            "people": self._people,
+            "age_s": f"{self._age_s:.3f}",
+        }
+        if self._source:
+            values["skipped_frames"] = self._source.skipped
+        level = DiagnosticStatus.WARN if self._fault else DiagnosticStatus.OK
+        summary = self._fault or ("detecting" if self._published else "no pictures are coming")
+        level = level if self._published else DiagnosticStatus.ERROR
+        self._diagnostics.publish(diagnostics_message(self, level, summary, values))
+        self._published, self._fault = 0, ""
+        if self._source and self._source.ended:
+            self.get_logger().info(f"{self._source.name}: the video has ended")
+            raise Finished
+
+
+def person_boxes(message: Any, settings: Detector) -> Floats:
+    """Return the (boxes, 5) of a Detection2DArray's people. A box with no class is taken for a person."""
+    names = ("person", str(settings.person_class or 0))
+    boxes = []
+    for detection in message.detections:
+        guesses = [result.hypothesis for result in detection.results]
+        score = max((one.score for one in guesses if one.class_id.lower() in names), default=-1.0 if guesses else 1.0)
+        if score >= settings.min_score:
+            box = detection.bbox
+            boxes.append((box.center.position.x, box.center.position.y, box.size_x, box.size_y, score))
+    return np.array(boxes, np.float64).reshape(-1, 5)
+
+
+def main() -> int:
+    return run_node(DetectorNode)
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())

@@ -1,0 +1,200 @@
+"""The empty scene, learned as the video runs, and how much each pixel differs from it.
+
+Three things set it apart from a running average. The light's gain is measured anew in every frame and region. Nothing
+is learned under a person, so one who stands still stays. And a patch that stands still is judged by its outline: if
+that is sharper in the memory than in the picture, something has left, and the memory is mended at once.
+"""
+
+from typing import Any
+
+import cv2
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from tioc_ros.arrays import Floats32
+from tioc_ros.vision.view import Picture, Size
+
+Mask = NDArray[np.uint8]
+"""(height, width), from 0 to 255."""
+
+LEARN_EVERY_S = 0.2
+MEMORY_S = 6.0
+JUDGE_AFTER_S = 0.3
+# What stands still and has no person's shape becomes background after this long.
+CLUTTER_S = 15.0
+# When this share of the picture stays strange for a second, the camera has moved or the lights have come on.
+UPHEAVAL_SHARE = 0.4
+UPHEAVAL_S = 1.0
+
+_CELL_PX = 64
+_SAMPLES = 12
+# Added to every level, so that ratios stay calm near black.
+_BLACK = np.float32(8.0)
+# In levels of 255, over the three channels together.
+_MIN_DIFFERENCE = 14.0
+_MIN_RELATIVE_DIFFERENCE = 0.05
+_NOISE_SIGMAS = 2.5
+_STILL_DIFFERENCE = 45
+# A shadow or a reflection keeps the floor's hue and at least this much of its brightness.
+_SHADOW_FLOOR = 0.7
+_SHADOW_WEIGHT = 0.3
+_OUTLINE_RATIO = 0.5
+# Of about 8 for a square that stands free.
+_MIN_OUTLINE = 5.0
+
+
+class Background:
+    def __init__(self, first: Picture, time_s: float, still_s: float, largest_group_px: float) -> None:
+        self._still_s, self._largest_group_px = still_s, largest_group_px
+        self._restart(first, time_s)
+
+    def _restart(self, picture: Picture, time_s: float) -> None:
+        self._scene = picture.astype(np.float32) + _BLACK
+        self._variance = np.zeros(picture.shape[:2], np.float32)
+        self._still_for_s = np.zeros(picture.shape[:2], np.float32)
+        self._gain = np.ones_like(self._scene)
+        self._earlier = picture
+        self._started_s = self._learned_s = self._calm_s = time_s
+
+    def evidence(self, picture: Picture, time_s: float, occupied: Mask) -> Mask | None:
+        """Return how surely each pixel is not background, or None if the picture is nothing like the scene."""
+        gains, noise = _light(picture, self._scene, occupied)
+        cv2.resize(gains, Size.of(picture), dst=self._gain)
+        evidence = _evidence(picture, self._scene, self._gain, self._variance, noise)
+        if cv2.countNonZero(evidence) < UPHEAVAL_SHARE * evidence.size:
+            self._calm_s = time_s
+            return evidence
+        if time_s - self._calm_s > UPHEAVAL_S:
+            self._restart(picture, time_s)
+        return None
+
+    def learn(self, picture: Picture, time_s: float, evidence: Mask, occupied: Mask) -> None:
+        """Take in the picture that `evidence` last saw, but not where it is `occupied` by people."""
+        elapsed_s = min(time_s - self._learned_s, 1.0)
+        if elapsed_s < LEARN_EVERY_S - 1e-3:
+            return
+        _count_stillness(self._still_for_s, picture, self._earlier, evidence, elapsed_s)
+        count, patches = cv2.connectedComponents((self._still_for_s > JUDGE_AFTER_S).view(np.uint8))
+        self._scene *= self._gain
+        gone = _without_outline(picture, self._scene, evidence, patches, count, self._largest_group_px)
+        mend = cv2.dilate(gone, np.ones((3, 3), np.uint8))
+        rate = elapsed_s / min(MEMORY_S, time_s - self._started_s + 1.0)
+        memory = self._scene, self._variance, self._still_for_s
+        _learn(picture, *memory, evidence, occupied, mend, rate, self._still_s)
+        self._earlier, self._learned_s = picture, time_s
+
+
+def _light(picture: Picture, scene: Floats32, occupied: Mask) -> tuple[Floats32, float]:
+    """Return each cell's median gain per channel, and the median squared difference that the gains leave."""
+    rows, columns = (max(1, round(side_px / _CELL_PX)) for side_px in occupied.shape)
+
+    def by_cell(image: NDArray[Any]) -> NDArray[Any]:
+        samples = cv2.resize(image, (columns * _SAMPLES, rows * _SAMPLES), interpolation=cv2.INTER_NEAREST)
+        cells = samples.reshape(rows, _SAMPLES, columns, _SAMPLES, -1).transpose(0, 2, 4, 1, 3)
+        return cells.reshape(rows * columns, -1, _SAMPLES**2)
+
+    seen, known, free = by_cell(picture) + _BLACK, by_cell(scene), by_cell(occupied) == 0
+    counts = free.sum(axis=2, keepdims=True)
+    gains = np.take_along_axis(np.sort(np.where(free, seen / known, np.float32(np.inf))), counts // 2, axis=2)
+    measured = counts.ravel() > _SAMPLES**2 / 5
+    if not measured.all():
+        gains[~measured] = np.median(gains[measured], axis=0) if measured.any() else 1.0
+    left = (seen - gains * known)[:, 1, ::5]
+    return gains.reshape(rows, columns, 3), 3 * float(np.median(left * left))
+
+
+@njit(cache=True, fastmath=True, error_model="numpy", nogil=True)
+def _evidence(picture: Picture, scene: Floats32, gain: Floats32, variance: Floats32, noise: float) -> Mask:
+    """Rise from 0 at the threshold to 255 at twice that. Flat indices and float32 let the loop vectorise."""
+    evidence = np.empty(variance.shape, np.uint8)
+    seen, known, lit, spread, out = picture.ravel(), scene.ravel(), gain.ravel(), variance.ravel(), evidence.ravel()
+    f32 = np.float32
+    zero, top = f32(0), f32(255) + _BLACK
+    least = f32(max(_MIN_DIFFERENCE**2, 2 * _NOISE_SIGMAS**2 * noise))
+    for pixel in range(len(out)):
+        power = along = difference = zero
+        for channel in range(3):
+            expected = min(known[3 * pixel + channel] * lit[3 * pixel + channel], top)
+            change = f32(seen[3 * pixel + channel]) + _BLACK - expected
+            power += expected * expected
+            along += expected * change
+            difference += change * change
+        brighter = along / power
+        shade = min(max(brighter, f32(_SHADOW_FLOOR - 1)), zero)
+        discounted = brighter - f32(1 - _SHADOW_WEIGHT) * shade
+        difference += power * (discounted * discounted - brighter * brighter)
+        threshold = max(least + f32(_MIN_RELATIVE_DIFFERENCE**2) * power, f32(_NOISE_SIGMAS**2) * spread[pixel])
+        excess = np.sqrt(max(difference, zero) / threshold) - f32(1)
+        out[pixel] = np.int32(f32(255) * min(max(excess, zero), f32(1)))
+    return evidence
+
+
+@njit(cache=True, nogil=True)
+def _count_stillness(
+    still_for_s: Floats32, picture: Picture, earlier: Picture, evidence: Mask, elapsed_s: float
+) -> None:
+    for v in range(evidence.shape[0]):
+        for u in range(evidence.shape[1]):
+            still = evidence[v, u] and _contrast(picture[v, u], earlier[v, u]) < _STILL_DIFFERENCE
+            still_for_s[v, u] = still_for_s[v, u] + elapsed_s if still else 0.0
+
+
+@njit(cache=True, inline="always")
+def _contrast(one: Picture, other: Picture) -> float:
+    return abs(float(one[0]) - other[0]) + abs(float(one[1]) - other[1]) + abs(float(one[2]) - other[2])
+
+
+@njit(cache=True, nogil=True)
+def _without_outline(
+    picture: Picture, scene: Floats32, evidence: Mask, patches: NDArray[np.int32], count: int, largest_px: float
+) -> Mask:
+    """Mark the still patches that stand out from their surroundings less than the scene did, or are too large."""
+    height, width = evidence.shape
+    now, before, area, outline = np.zeros(count), np.zeros(count), np.zeros(count), np.zeros(count)
+    for v in range(height):
+        for u in range(width):
+            patch = patches[v, u]
+            if patch:
+                area[patch] += 1
+                for near_v, near_u in ((v - 2, u), (v + 2, u), (v, u - 2), (v, u + 2)):
+                    if 0 <= near_v < height and 0 <= near_u < width and not evidence[near_v, near_u]:
+                        outline[patch] += 1
+                        now[patch] += _contrast(picture[v, u], picture[near_v, near_u])
+                        before[patch] += _contrast(scene[v, u], scene[near_v, near_u])
+    is_gone = np.zeros(count, np.uint8)
+    for patch in range(1, count):
+        faded = now[patch] < _OUTLINE_RATIO * before[patch] and outline[patch] > _MIN_OUTLINE * np.sqrt(area[patch])
+        is_gone[patch] = faded or area[patch] > largest_px
+    gone = np.empty_like(evidence)
+    for v in range(height):
+        for u in range(width):
+            gone[v, u] = is_gone[patches[v, u]]
+    return gone
+
+
+@njit(cache=True, fastmath=True, nogil=True)
+def _learn(
+    picture: Picture,
+    scene: Floats32,
+    variance: Floats32,
+    still_for_s: Floats32,
+    evidence: Mask,
+    occupied: Mask,
+    mend: Mask,
+    rate: float,
+    still_s: float,
+) -> None:
+    for v in range(evidence.shape[0]):
+        for u in range(evidence.shape[1]):
+            if mend[v, u] or still_for_s[v, u] > (still_s if occupied[v, u] else min(CLUTTER_S, still_s)):
+                still_for_s[v, u] = 0.0
+                for channel in range(3):
+                    scene[v, u, channel] = picture[v, u, channel] + _BLACK
+            elif not occupied[v, u] and evidence[v, u] < 255:
+                difference = 0.0
+                for channel in range(3):
+                    change = picture[v, u, channel] + _BLACK - scene[v, u, channel]
+                    scene[v, u, channel] += rate * change
+                    difference += change * change
+                variance[v, u] += rate * (min(difference, 2 * variance[v, u] + _MIN_DIFFERENCE**2) - variance[v, u])

@@ -1,0 +1,58 @@
+"""The virtual camera: what a second camera, in the wide one's place, would see."""
+
+from dataclasses import dataclass
+from typing import cast
+
+import cv2
+import numpy as np
+
+from tioc_ros.camera.viewpoint import Viewpoint
+from tioc_ros.settings.camera import Court
+from tioc_ros.settings.vision import Film
+from tioc_ros.vision.view import Lens, Picture, Size, View, pixel_grid
+
+# The map between the two pictures is smooth, so it is computed on a coarse grid and stretched.
+_GRID_PX = 8
+_CHEST_HEIGHT_M = 1.2
+
+
+def cut(picture: Picture, wide: View, narrow: View) -> Picture:
+    """Return `narrow`'s picture, black where the wide one ends. Both share a place, so this is exact at any depth."""
+    cells = [np.arange(-1, length_px // _GRID_PX + 2) for length_px in narrow.size]
+    grid = pixel_grid(*((cell + 0.5) * _GRID_PX - 0.5 for cell in cells))
+    coarse = np.nan_to_num(wide.pixels_along(narrow.directions(grid)), nan=-1e4).astype(np.float32)
+    inside = np.s_[_GRID_PX : _GRID_PX + narrow.size.height_px, _GRID_PX : _GRID_PX + narrow.size.width_px]
+    u_px, v_px = (cv2.resize(coarse[..., axis], None, fx=_GRID_PX, fy=_GRID_PX)[inside] for axis in (0, 1))
+    return cast(Picture, cv2.remap(picture, u_px, v_px, cv2.INTER_LINEAR))
+
+
+@dataclass(frozen=True)
+class VirtualHead:
+    """A head in the wide camera's place that only pans, as the rig does. Zero pan faces the court's centre."""
+
+    wide: View
+    viewpoint: Viewpoint
+    lens: Lens
+    tilt_deg: float
+    fov_deg: float
+
+    @classmethod
+    def beside(cls, wide: View, court: Court, film: Film) -> "VirtualHead":
+        x_m, y_m, height_m = wide.position_m.tolist()
+        centre_m = court.length_m / 2, court.width_m / 2
+        distance_m = np.hypot(centre_m[0] - x_m, centre_m[1] - y_m)
+        return cls(
+            wide,
+            Viewpoint(x_m, y_m, float(Viewpoint(x_m, y_m).pan_to(*centre_m))),
+            # Codecs want even sizes.
+            Lens(Size(round(film.height_px * 8 / 9) * 2, film.height_px // 2 * 2)),
+            float(np.degrees(np.arctan2(height_m - _CHEST_HEIGHT_M, distance_m))),
+            film.fov_deg or float(2 * np.degrees(np.arctan2(court.length_m / 4, np.hypot(distance_m, height_m)))),
+        )
+
+    def view(self, pan_deg: float) -> View:
+        bearing_deg = self.viewpoint.zero_bearing_deg + pan_deg
+        return View.aimed(self.lens, self.wide.position_m, bearing_deg, self.tilt_deg, self.fov_deg)
+
+    def film(self, picture: Picture, pan_deg: float) -> Picture:
+        return cut(picture, self.wide, self.view(pan_deg))

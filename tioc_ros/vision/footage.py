@@ -1,0 +1,69 @@
+"""The operator's pan, and the sideways drift of the play, from the operator's own video."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from tioc_ros.camera.recording import Track
+from tioc_ros.vision.keyframes import WORKING_PIXELS, Keyframe, TurnTracker, flow, seen_from, texture_of
+from tioc_ros.vision.pose import pans_deg
+from tioc_ros.vision.video import Shot
+from tioc_ros.vision.view import Size
+
+DRIFT_EVERY_S = 0.1
+_MOVING_CONTRAST = 25
+_MOVING_POINTS = 48
+
+
+@dataclass(frozen=True)
+class Footage:
+    """Frames that match nothing are left out of `pan`. `drift` holds deg/s: how fast the people in view move right."""
+
+    pan: Track
+    drift: Track
+    frame_count: int
+
+
+def read_footage(shots: Iterable[Shot], size: Size, fov_deg: float, with_drift: bool = False) -> Footage:
+    """`fov_deg` is the horizontal field of view at the start. Pan is 0 there."""
+    scale = min(1.0, np.sqrt(WORKING_PIXELS / np.prod(size)))
+    small = Size(round(size.width_px * scale), round(size.height_px * scale))
+    focal_px = small.width_px / 2 / np.tan(np.radians(fov_deg) / 2)
+    tracker = TurnTracker(focal_px)
+    times_s, rotations, drifts = [], [], []
+    earlier, earlier_s, count = None, -np.inf, 0
+    for time_s, picture in shots:
+        count += 1
+        texture = texture_of(picture, small)
+        pose = tracker.locate(texture, time_s)
+        if pose is None:
+            # What was followed for less time than it has now been lost was a title or a lens cap, not the gym.
+            if times_s and time_s - times_s[-1] > max(1.0, times_s[-1] - times_s[0]):
+                tracker, times_s, rotations = TurnTracker(focal_px), [], []
+            continue
+        times_s.append(time_s)
+        rotations.append(pose.rotation)
+        if with_drift and time_s - earlier_s > 0.9 * DRIFT_EVERY_S:
+            now = Keyframe(texture, pose)
+            if earlier is not None and time_s - earlier_s < 3 * DRIFT_EVERY_S:
+                drifts.append(((earlier_s + time_s) / 2, _drift_deg(earlier, now) / (time_s - earlier_s)))
+            earlier, earlier_s = now, time_s
+    pan_deg = pans_deg(np.array(rotations)) if rotations else np.empty(0)
+    return Footage(Track(np.array(times_s), pan_deg), Track(*np.reshape(drifts, (-1, 2)).T), count)
+
+
+def _drift_deg(earlier: Keyframe, now: Keyframe) -> float:
+    """Return how far to the right what moves has moved, once the camera's own turn is taken out."""
+    steadied = seen_from(earlier.texture, earlier.pose, now.pose)
+    changed = cv2.erode(cv2.absdiff(steadied, now.texture), np.ones((2, 2), np.uint8))
+    rows, columns = np.nonzero(changed > _MOVING_CONTRAST)
+    points_px = np.column_stack([columns, rows]).astype(np.float64)
+    before_px = earlier.pose.offsets_px(now.pose.directions(points_px - now.centre_px))
+    points_px = points_px[(abs(before_px) < now.centre_px - 4).all(axis=1)]
+    if len(points_px) < _MOVING_POINTS:
+        return 0.0
+    points_px = points_px[:: len(points_px) // _MOVING_POINTS]
+    moved_px, found = flow(now.texture, steadied, points_px)
+    return float(np.degrees(np.mean(found * (points_px - moved_px)[:, 0].clip(-30, 30)) / now.pose.focal_px))

@@ -1,0 +1,157 @@
+"""Follow a camera's turning against pictures that it took earlier.
+
+Adding up the motion from frame to frame would drift. Here each frame is held against a stored picture of the same part
+of the gym, usually long past, so errors do not add up, and the players in it have left and are outvoted.
+"""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any, cast
+
+import cv2
+import numpy as np
+
+from tioc_ros.arrays import Bools, Floats
+from tioc_ros.vision.pose import Pose, fit_pose
+from tioc_ros.vision.view import Picture, Size
+from tioc_ros.vision.window import shrunk
+
+WORKING_PIXELS = 480 * 270
+MAX_KEYFRAMES = 300
+# A new keyframe is stored this far from all others, in picture widths; a zoom by a fifth counts as much.
+_SPACING = 0.2
+_TRIES = 3
+_CORNERS = 200
+_FLOW_WINDOW_PX = 15
+_TOLERANCE_PX = 1.0
+_MIN_AGREEING = 12
+_MIN_AGREEING_SHARE = 0.25
+_SEARCHES_PER_FRAME = 4
+
+
+def texture_of(picture: Picture, size: Size) -> Picture:
+    """Return the local contrast in grey, which a change of exposure leaves alone."""
+    grey = cv2.cvtColor(shrunk(picture, size), cv2.COLOR_BGR2GRAY).astype(np.float32) + np.float32(10)
+    return cast(Picture, cv2.convertScaleAbs(grey / cv2.blur(grey, (41, 41)), alpha=128))
+
+
+def flow(first: Picture, second: Picture, points_px: Floats) -> tuple[Floats, Bools]:
+    """Return where (points, 2) of the first picture are in the second, and which were found."""
+    stop = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 12, 0.02)
+    start = points_px.astype(np.float32)
+    moved_px, found, _ = cv2.calcOpticalFlowPyrLK(
+        first, second, start, start.copy(), winSize=(_FLOW_WINDOW_PX, _FLOW_WINDOW_PX), maxLevel=3, criteria=stop
+    )
+    return moved_px.reshape(-1, 2).astype(np.float64), found.ravel() > 0
+
+
+def seen_from(texture: Picture, pose: Pose, other: Pose) -> Picture:
+    """Return a picture taken at `pose` as it would look from `other`."""
+    size = Size.of(texture)
+    return cast(
+        Picture, cv2.warpPerspective(texture, pose.homography_to(other, size.centre_px), size, borderValue=(128,))
+    )
+
+
+class Keyframe:
+    def __init__(self, texture: Picture, pose: Pose) -> None:
+        self.texture, self.pose = texture, pose
+        self.centre_px = Size.of(texture).centre_px
+
+    @cached_property
+    def corners_px(self) -> Floats:
+        """Faint corners count too, and all keep their distance, so that the room outvotes the players."""
+        corners = cv2.goodFeaturesToTrack(self.texture, _CORNERS, 0.002, 16, blockSize=7)
+        return np.empty((0, 2)) if corners is None else corners.reshape(-1, 2).astype(np.float64)
+
+    @cached_property
+    def landmarks(self) -> tuple[Floats, Any]:
+        """Offsets from the centre and descriptors of points that can be recognised from anywhere."""
+        points, descriptors = cv2.ORB.create(600, fastThreshold=10).detectAndCompute(self.texture, None)
+        return np.array([point.pt for point in points]).reshape(-1, 2) - self.centre_px, descriptors
+
+    def distance(self, pose: Pose) -> float:
+        turn = np.linalg.norm(pose.rotation[:, 2] - self.pose.rotation[:, 2])
+        return float(np.hypot(turn * pose.focal_px / self.texture.shape[1], np.log(pose.focal_px / self.pose.focal_px)))
+
+
+class TurnTracker:
+    """Poses are relative to the first picture with enough detail, whose focal length is `focal_px`."""
+
+    def __init__(self, focal_px: float) -> None:
+        self._first_pose = Pose(np.eye(3), focal_px)
+        self._random = np.random.default_rng(0)
+        self._keyframes: list[Keyframe] = []
+        """The least recently used comes first."""
+        self._last: Keyframe | None = None
+        self._last_s = 0.0
+        self._step_per_s = np.zeros(4)
+        self._searched = 0
+
+    def locate(self, texture: Picture, time_s: float) -> Pose | None:
+        """Return the pose, or None where the picture matches nothing seen before."""
+        if self._last is None:
+            first = Keyframe(texture, self._first_pose)
+            if len(first.corners_px) < 2 * _MIN_AGREEING:
+                return None
+            self._keyframes, self._last, self._last_s = [first], first, time_s
+            return first.pose
+        elapsed_s = time_s - self._last_s
+        for keyframe, guess in self._attempts(texture, self._last, elapsed_s):
+            pose = self._match(keyframe, texture, guess)
+            if pose is not None:
+                self._step_per_s = self._last.pose.step_to(pose) / elapsed_s
+                self._last, self._last_s = Keyframe(texture, pose), time_s
+                self._remember(keyframe, self._last)
+                return pose
+        return None
+
+    def _attempts(self, texture: Picture, last: Keyframe, elapsed_s: float) -> Iterator[tuple[Keyframe, Pose]]:
+        guess = last.pose.moved(self._step_per_s * min(elapsed_s, 0.3))
+        nearest = sorted(self._keyframes, key=lambda keyframe: keyframe.distance(guess))
+        for keyframe in nearest[:_TRIES]:
+            yield keyframe, guess
+        # After a jerk or a cut the guess is worthless, and the picture has to be recognised.
+        unknown = Keyframe(texture, guess)
+        self._searched += _SEARCHES_PER_FRAME
+        in_turn = [nearest[(self._searched + index) % len(nearest)] for index in range(_SEARCHES_PER_FRAME)]
+        for keyframe in dict.fromkeys([nearest[0], *in_turn]):
+            if (recognised := self._recognise(keyframe, unknown)) is not None:
+                yield min(nearest, key=lambda other: other.distance(recognised)), recognised
+        yield last, guess
+
+    def _match(self, keyframe: Keyframe, texture: Picture, guess: Pose) -> Pose | None:
+        centre_px = keyframe.centre_px
+        directions = keyframe.pose.directions(keyframe.corners_px - centre_px)
+        shared = (abs(guess.offsets_px(directions)) < centre_px - _FLOW_WINDOW_PX / 2).all(axis=1)
+        if shared.sum() < _MIN_AGREEING:
+            return None
+        moved_px, found = flow(keyframe.texture, seen_from(texture, guess, keyframe.pose), keyframe.corners_px[shared])
+        if found.sum() < _MIN_AGREEING:
+            return None
+        offsets_px = guess.offsets_px(keyframe.pose.directions(moved_px[found] - centre_px))
+        pose, agree = fit_pose(guess, directions[shared][found], offsets_px, _TOLERANCE_PX, self._random)
+        return pose if agree.sum() >= max(_MIN_AGREEING, _MIN_AGREEING_SHARE * shared.sum()) else None
+
+    def _recognise(self, keyframe: Keyframe, unknown: Keyframe) -> Pose | None:
+        (known_px, known), (seen_px, seen) = keyframe.landmarks, unknown.landmarks
+        if min(len(known_px), len(seen_px)) < _MIN_AGREEING:
+            return None
+        rivals = cv2.BFMatcher(cv2.NORM_HAMMING).knnMatch(known, seen, k=2)
+        pairs = np.array(
+            [(best.queryIdx, best.trainIdx) for best, rival in rivals if best.distance < 0.8 * rival.distance]
+        )
+        if len(pairs) < _MIN_AGREEING:
+            return None
+        pose, directions = keyframe.pose, keyframe.pose.directions(known_px[pairs[:, 0]])
+        for tolerance_px in (20.0, 3.0):
+            pose, agree = fit_pose(pose, directions, seen_px[pairs[:, 1]], tolerance_px, self._random)
+        return pose if agree.sum() >= _MIN_AGREEING else None
+
+    def _remember(self, used: Keyframe, newest: Keyframe) -> None:
+        stored = used in self._keyframes
+        if stored:
+            self._keyframes.remove(used)
+            self._keyframes.append(used)
+        if not stored or used.distance(newest.pose) > _SPACING:
+            self._keyframes = [*self._keyframes[1 - MAX_KEYFRAMES :], newest]

@@ -1,0 +1,117 @@
+"""The default detector, which needs no weights: foreground, silhouettes, and a short memory of who was where."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from tioc_ros.arrays import Floats
+from tioc_ros.vision import silhouettes
+from tioc_ros.vision.background import Background
+from tioc_ros.vision.silhouettes import GAIN, KEEP_GAIN, PX_PER_M, STATURE, SUPPORT, U_PX, V_PX, X_M, Y_M
+from tioc_ros.vision.view import Picture, View
+from tioc_ros.vision.window import Window, shrunk
+
+# Someone new is reported after this long, unless the silhouette is plain at once.
+CONFIRM_S = 0.15
+PLAIN_GAIN = 0.4
+# Someone behind another person or a post is reported for up to this long, while there is foreground where they were.
+HIDDEN_S = 1.0
+HIDDEN_SUPPORT = 0.2
+POSITION_LAG_S = 0.06
+VELOCITY_LAG_S = 0.3
+STATURE_LAG_S = 3.0
+_LARGEST_GROUP_M2 = 15.0
+
+
+@dataclass
+class _Person:
+    place_m: Floats
+    stature: float
+    velocity_m_s: Floats = field(default_factory=lambda: np.zeros(2))
+    seen_s: float = 0.0
+    hidden_s: float = 0.0
+    confirmed: bool = False
+
+
+class MotionDetector:
+    def __init__(self, view: View, window: Window, still_s: float) -> None:
+        self._view, self._window, self._still_s = view, window, still_s
+        self._places = silhouettes.places_table(view, window)
+        self._occupied = np.zeros(self._places.shape[:2], np.uint8)
+        self._background: Background | None = None
+        self._people: list[_Person] = []
+        self._time_s = -np.inf
+        # Children, or points that imply the wrong lens, make everyone taller or shorter than expected.
+        self._stature = 1.0
+        # Load the compiled code now, so that a camera's first picture does not wait for it.
+        blank = np.zeros((*self._occupied.shape, 3), np.uint8)
+        self._find(blank, -2.0)
+        self._find(blank, -1.0)
+        self._background = None
+
+    def find(self, picture: Picture, time_s: float) -> Floats | None:
+        """Return (people, 3) as x_m, y_m, score; or None for a picture that tells nothing, such as a flash."""
+        return self._find(shrunk(self._window.crop(picture), self._window.size), time_s)
+
+    def _find(self, small: Picture, time_s: float) -> Floats | None:
+        if self._background is None or time_s < self._time_s:
+            self._start(small, time_s)
+        assert self._background is not None
+        evidence = self._background.evidence(small, time_s, self._occupied)
+        if evidence is None:
+            return None
+        elapsed_s, self._time_s = float(np.clip(time_s - self._time_s, 1e-3, 1.0)), time_s
+        expected = self._expected(elapsed_s)
+        fitted = silhouettes.fit_people(evidence, self._places, expected, self._stature, 0.2 + 2 * elapsed_s)
+        self._occupied = silhouettes.occupied_by(fitted[fitted[:, SUPPORT] > HIDDEN_SUPPORT], self._places)
+        self._background.learn(small, time_s, evidence, self._occupied)
+        self._learn_stature(fitted, elapsed_s)
+        return self._follow(fitted, elapsed_s)
+
+    def _start(self, small: Picture, time_s: float) -> None:
+        scales = self._places[..., PX_PER_M]
+        largest_group_px = _LARGEST_GROUP_M2 * float(np.median(scales[scales > 0])) ** 2
+        self._background = Background(small, time_s, self._still_s, largest_group_px)
+        self._people = []
+
+    def _expected(self, elapsed_s: float) -> Floats:
+        """Move everyone on, forget those who leave the window, and return (people, 3) as u_px, v_px, stature."""
+        for person in self._people:
+            person.place_m = person.place_m + elapsed_s * person.velocity_m_s
+        places_m = np.array([person.place_m for person in self._people]).reshape(-1, 2)
+        feet_px = np.rint(self._window.from_picture_px(self._view.pixels(places_m, silhouettes.SOLE_M)))
+        inside = ((feet_px >= 0) & (feet_px < self._window.size)).all(axis=1)
+        self._people = [person for person, stays in zip(self._people, inside, strict=True) if stays]
+        return np.column_stack([feet_px[inside], [person.stature for person in self._people]])
+
+    def _learn_stature(self, fitted: Floats, elapsed_s: float) -> None:
+        plain = fitted[fitted[:, GAIN] > silhouettes.BIRTH_GAIN, STATURE]
+        if len(plain):
+            change = (float(np.median(plain)) - self._stature) * elapsed_s / STATURE_LAG_S
+            self._stature = float(np.clip(self._stature + change, 0.5, 1.5))
+
+    def _follow(self, fitted: Floats, elapsed_s: float) -> Floats:
+        places_m = self._places[fitted[:, V_PX].astype(int), fitted[:, U_PX].astype(int)][:, [X_M, Y_M]].astype(float)
+        self._people += [_Person(place_m, self._stature) for place_m in places_m[len(self._people) :]]
+        kept, reported = [], []
+        for person, place_m, fit in zip(self._people, places_m, fitted.tolist(), strict=True):
+            if fit[GAIN] >= KEEP_GAIN:
+                _see(person, place_m, fit, elapsed_s)
+            else:
+                person.hidden_s += elapsed_s
+            if person.hidden_s <= (min(HIDDEN_S, person.seen_s / 2) if person.confirmed else 0):
+                kept.append(person)
+                if person.confirmed and fit[SUPPORT] > HIDDEN_SUPPORT:
+                    reported.append([*person.place_m, min(1.0, 0.5 + max(fit[GAIN], 0.0))])
+        self._people = kept
+        return np.array(reported).reshape(-1, 3)
+
+
+def _see(person: _Person, place_m: Floats, fit: list[float], elapsed_s: float) -> None:
+    """An alpha-beta filter whose gains follow the frame rate."""
+    surprise_m = place_m - person.place_m
+    trust = elapsed_s / (elapsed_s + POSITION_LAG_S)
+    person.place_m = person.place_m + trust * surprise_m
+    person.velocity_m_s = person.velocity_m_s + trust * surprise_m / (elapsed_s + VELOCITY_LAG_S)
+    person.confirmed |= person.seen_s >= CONFIRM_S or fit[GAIN] >= PLAIN_GAIN
+    person.stature, person.seen_s, person.hidden_s = fit[STATURE], person.seen_s + elapsed_s, 0.0

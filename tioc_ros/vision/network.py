@@ -1,0 +1,158 @@
+"""A user's own ONNX detector. The layout of its outputs is recognised by their shapes.
+
+| Family | Outputs | Picture |
+|---|---|---|
+| YOLOv5, v7 | (1, boxes, 5 + classes): centre, size, objectness, classes | letterboxed, 0 to 1 |
+| YOLOv8, 11 | (1, 4 + classes, boxes): centre, size, classes | the same |
+| YOLOv10, or with NMS | (1, up to 1000, 6): corners, score, class | the same |
+| DETR | logits (1, queries, classes + 1) and boxes (1, queries, 4) as fractions; softmax | stretched, normalised |
+| RT-DETR | the same, with independent logits; or one (1, queries, 4 + classes) of fractions | stretched, 0 to 1 |
+"""
+
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+from scipy.special import expit, softmax
+
+from tioc_ros.arrays import Floats, Floats32
+from tioc_ros.errors import InputError
+from tioc_ros.settings.vision import Detector
+from tioc_ros.vision.view import Picture, Size, View
+from tioc_ros.vision.window import Window, shrunk
+
+_IMAGENET_MEAN, _IMAGENET_SPREAD = np.float32([0.485, 0.456, 0.406]), np.float32([0.229, 0.224, 0.225])
+_COCO_91 = (91, 92)
+_FREE_SIZE_PIXELS = 800 * 800
+_STRIDE_PX = 32
+_MAX_FINAL_BOXES = 1000
+_SAME_PERSON_OVERLAP = 0.6
+_PADDING_LEVEL = 114
+
+
+def people_from_boxes(view: View, boxes: Floats) -> Floats:
+    """From (boxes, 5) as centre u, v, width, height in pixels and score, to (people, 3) as x_m, y_m, score."""
+    feet_px = boxes[:, :2] + boxes[:, 3:4] * (0, 0.5)
+    return np.column_stack([view.ground_m(feet_px), boxes[:, 4]])
+
+
+class NetworkDetector:
+    def __init__(self, path: Path, view: View, window: Window, settings: Detector) -> None:
+        self._path, self._view, self._window, self._settings = path, view, window, settings
+        self._session = _open_session(path)
+        self._size = self._input_size()
+        # A grey picture shows the layout now, and so refuses a strange network before the game and not in it.
+        outputs = self._run(np.full((*self._size[::-1], 3), 0.5, np.float32))
+        pair = _logits_and_boxes(outputs)
+        self._softmax = pair is not None and _has_no_object_class(pair[0])
+        self._imagenet = self._softmax or (pair is not None and pair[0].shape[1] in _COCO_91)
+        self._fractions = pair is not None or _holds_fractions(outputs[0])
+        self._boxes(outputs)
+
+    def find(self, picture: Picture, time_s: float) -> Floats:
+        crop = self._window.crop(picture)
+        scale = np.divide(self._size, Size.of(crop))
+        inner = self._size if self._fractions else Size(*np.rint(np.multiply(Size.of(crop), scale.min())).astype(int))
+        canvas = np.full((*self._size[::-1], 3), _PADDING_LEVEL, np.uint8)
+        canvas[: inner.height_px, : inner.width_px] = shrunk(crop, inner)
+        rgb = canvas[..., ::-1].astype(np.float32) / np.float32(255)
+        boxes = self._boxes(self._run((rgb - _IMAGENET_MEAN) / _IMAGENET_SPREAD if self._imagenet else rgb))
+        boxes[:, :4] *= np.tile(np.divide(Size.of(crop), inner), 2)
+        boxes[:, :2] += np.array(self._window.corner_px) - 0.5
+        return people_from_boxes(self._view, boxes)
+
+    def _input_size(self) -> Size:
+        shape = self._session.get_inputs()[0].shape
+        if len(shape) != 4 or (isinstance(shape[1], int) and shape[1] != 3):
+            raise InputError(f"{self._path}: the input must be (1, 3, height, width), not {shape}")
+        if isinstance(shape[2], int) and isinstance(shape[3], int):
+            return Size(shape[3], shape[2])
+        extent_px = np.array(self._window.extent)
+        strides = np.ceil(extent_px * np.sqrt(_FREE_SIZE_PIXELS / extent_px.prod()) / _STRIDE_PX).astype(int)
+        return Size(*(strides * _STRIDE_PX).tolist())
+
+    def _run(self, rgb: Floats32) -> list[Floats]:
+        """Return the outputs that are tables, without their batch axis."""
+        first, *others = self._session.get_inputs()
+        kind = np.float16 if first.type == "tensor(float16)" else np.float32
+        feed = {first.name: np.ascontiguousarray(rgb.transpose(2, 0, 1)[None], kind)}
+        for mask in (other for other in others if other.name == "pixel_mask"):
+            sides = zip(mask.shape, (1, *rgb.shape[:2]), strict=True)
+            feed[mask.name] = np.ones([fixed if isinstance(fixed, int) else free for fixed, free in sides], np.int64)
+        try:
+            outputs = self._session.run(None, feed)
+        except Exception as error:  # onnxruntime's errors share no narrower base.
+            raise InputError(f"{self._path}: the network does not run: {' '.join(str(error).split())}") from error
+        tables = [np.asarray(output[0], np.float64) for output in outputs if np.ndim(output) == 3]
+        if not tables or min(tables[0].shape) == 0 or max(tables[0].shape) < 5:
+            shapes = ", ".join(str(np.shape(output)) for output in outputs)
+            raise InputError(f"{self._path}: outputs of {shapes} are neither YOLO's nor DETR's")
+        return tables
+
+    def _boxes(self, outputs: list[Floats]) -> Floats:
+        """Return the people's (boxes, 5) as centre, size and score, in the input's pixels."""
+        boxes, scores = self._boxes_and_scores(outputs)
+        sure = (scores >= self._settings.min_score) & np.isfinite(boxes).all(axis=1)
+        boxes, scores = boxes[sure] * (np.tile(self._size, 2) if self._fractions else 1), scores[sure]
+        from_corner = np.column_stack([boxes[:, :2] - boxes[:, 2:] / 2, boxes[:, 2:]])
+        kept = cv2.dnn.NMSBoxes(from_corner.tolist(), scores.tolist(), 0.0, _SAME_PERSON_OVERLAP)
+        return np.column_stack([boxes, scores])[np.array(kept, int).ravel()]
+
+    def _boxes_and_scores(self, outputs: list[Floats]) -> tuple[Floats, Floats]:
+        if pair := _logits_and_boxes(outputs):
+            logits, boxes = pair
+            chances = softmax(logits, axis=1) if self._softmax else expit(logits)
+            return boxes, self._person_column(chances, 1 if logits.shape[1] in _COCO_91 else 0)
+        table = outputs[0]
+        if table.shape[1] == 6 and len(table) <= _MAX_FINAL_BOXES and (table[:, 5] == np.rint(table[:, 5])).all():
+            boxes = np.column_stack([(table[:, :2] + table[:, 2:4]) / 2, table[:, 2:4] - table[:, :2]])
+            return boxes, table[:, 4] * (table[:, 5] == (self._settings.person_class or 0))
+        if len(table) < table.shape[1]:
+            return table[:4].T, self._person_column(table[4:].T, 0)
+        if self._fractions:
+            return table[:, :4], self._person_column(table[:, 4:], 0)
+        return table[:, :4], table[:, 4] * self._person_column(table[:, 5:], 0)
+
+    def _person_column(self, chances: Floats, usual: int) -> Floats:
+        person = usual if self._settings.person_class is None else self._settings.person_class
+        if person >= chances.shape[1]:
+            raise InputError(f"{self._path}: the network has {chances.shape[1]} classes, so none is number {person}")
+        return chances[:, person]
+
+
+def _open_session(path: Path) -> Any:
+    try:
+        import onnxruntime
+    except ImportError as error:
+        raise InputError("an ONNX detector needs onnxruntime: pip install onnxruntime") from error
+    if not path.is_file():
+        raise InputError(f"{path}: there is no such network")
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level = 4
+    # Spinning threads would take the controller's core between pictures.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    local = [name for name in onnxruntime.get_available_providers() if name != "AzureExecutionProvider"]
+    try:
+        return onnxruntime.InferenceSession(str(path), options, providers=local)
+    except Exception as error:  # onnxruntime's errors share no narrower base.
+        raise InputError(f"{path}: not an ONNX network: {' '.join(str(error).split())}") from error
+
+
+def _logits_and_boxes(outputs: list[Floats]) -> tuple[Floats, Floats] | None:
+    if len(outputs) < 2 or len(outputs[0]) != len(outputs[1]):
+        return None
+    for logits, boxes in (outputs[:2], outputs[1::-1]):
+        if boxes.shape[1] == 4 and ((boxes >= 0) & (boxes <= 1)).all():
+            return logits, boxes
+    return None
+
+
+def _has_no_object_class(logits: Floats) -> bool:
+    """On a blank picture, DETR's last class wins most queries, with a positive logit. Independent logits do not."""
+    return bool(np.mean((logits.argmax(axis=1) == logits.shape[1] - 1) & (logits[:, -1] > 0)) > 0.5)
+
+
+def _holds_fractions(table: Floats) -> bool:
+    boxes = table[:4] if len(table) < table.shape[1] else table[:, :4]
+    return bool(0 < boxes.max() <= 1.5)

@@ -1,0 +1,149 @@
+"""The simulator's game, drawn as a fixed wide camera would see it."""
+
+from collections.abc import Iterator
+from typing import cast
+
+import cv2
+import numpy as np
+
+from tioc_ros.arrays import Floats, Floats32
+from tioc_ros.camera.simulator.game import Play
+from tioc_ros.settings.camera import Court
+from tioc_ros.vision.calibration import CourtPoints
+from tioc_ros.vision.markings import Markings, draw_path, markings_for
+from tioc_ros.vision.video import Shot
+from tioc_ros.vision.view import Lens, Picture, Size, View, pixel_grid
+
+Colour = tuple[int, int, int]
+
+CAMERA_HEIGHT_M = 7.0
+_FLOOR_PX_PER_M = 30
+_APRON_M = 3.0
+_KITS: tuple[Colour, ...] = ((40, 40, 200),) * 5 + ((235, 230, 225),) * 5 + ((50, 50, 50),) * 2
+_SKINS: tuple[Colour, ...] = ((60, 85, 130), (130, 160, 215), (40, 55, 85))
+_STRIDE_M = 2.2
+
+
+def wide_view(court: Court, size: Size, k1: float = -0.15) -> View:
+    """Return a camera above the operator's place, with barrel distortion, that takes in the whole court."""
+    position_m = np.array([court.camera_x_m, court.camera_y_m, CAMERA_HEIGHT_M])
+    reach_m = max(court.camera_x_m, court.length_m - court.camera_x_m) + 2
+    tilt_deg = np.degrees(np.arctan2(CAMERA_HEIGHT_M, court.width_m / 2 - court.camera_y_m))
+    fov_deg = 2 * np.degrees(np.arctan2(reach_m, -court.camera_y_m))
+    return View.aimed(Lens(size, k1), position_m, 0.0, tilt_deg, fov_deg)
+
+
+class Gym:
+    """A wooden floor with shadows and reflections, stands behind it, and a sensor's noise."""
+
+    def __init__(self, view: View, court: Court, seed: int = 0) -> None:
+        self.view = view
+        self._random = np.random.default_rng(seed)
+        self._markings = markings_for(court.length_m, court.width_m)
+        self._empty = _draw_room(view, self._markings, self._random)
+        self._heights_m = self._random.uniform(1.7, 2.05, len(_KITS))
+        self._noise = self._random.normal(0, 2.5, (view.size.height_px + 64, view.size.width_px, 3)).astype(np.int8)
+
+    def points(self) -> CourtPoints:
+        """Return the landmarks, as perfect clicks would give them."""
+        ground_m = np.array(list(self._markings.landmarks().values()))
+        court_m = self._markings.length_m, self._markings.width_m
+        return CourtPoints("the simulated gym", self.view.pixels(ground_m), ground_m, self.view.size, court_m)
+
+    def shots(self, play: Play) -> Iterator[Shot]:
+        steps_m = np.linalg.norm(np.diff(play.people_m, axis=0, prepend=play.people_m[:1]), axis=2)
+        walked_m = np.cumsum(steps_m, axis=0)
+        for time_s, people_m, ball_m, so_far_m in zip(play.time_s, play.people_m, play.ball_m, walked_m, strict=True):
+            picture = self._draw_people(people_m, so_far_m)
+            bounce_m = 0.12 + abs(np.sin(5 * time_s))
+            self._stroke(picture, np.array([ball_m, ball_m]), np.array([bounce_m, bounce_m]), 0.24, (20, 110, 235))
+            yield Shot(float(time_s), self._with_noise(picture))
+
+    def picture(self, people_m: Floats) -> Picture:
+        """Return up to 12 people who stand at (people, 2) places."""
+        return self._with_noise(self._draw_people(people_m, np.zeros(len(people_m))))
+
+    def _with_noise(self, picture: Picture) -> Picture:
+        first_row = self._random.integers(64)
+        return cast(Picture, cv2.add(picture, self._noise[first_row : first_row + len(picture)], dtype=cv2.CV_8U))
+
+    def _draw_people(self, people_m: Floats, walked_m: Floats) -> Picture:
+        far_first = np.argsort(-np.linalg.norm(people_m - self.view.position_m[:2], axis=1))
+        shaded, mirrored = self._empty.copy(), self._empty.copy()
+        for index in far_first:
+            shadow_m = people_m[index] + np.array([[-0.1, 0.0], [0.7, 0.3]])
+            self._stroke(shaded, shadow_m, np.zeros(2), 0.22, (0, 0, 0))
+            self._draw_person(mirrored, index, people_m[index], walked_m[index], -1)
+        picture = cast(
+            Picture, cv2.addWeighted(cv2.addWeighted(shaded, 0.6, mirrored, 0.4, 0), 0.4, self._empty, 0.6, 0)
+        )
+        for index in far_first:
+            self._draw_person(picture, index, people_m[index], walked_m[index], 1)
+        return picture
+
+    def _draw_person(self, picture: Picture, index: int, place_m: Floats, walked_m: float, upwards: int) -> None:
+        kit, skin = _KITS[index], _SKINS[index % len(_SKINS)]
+        swing_m = 0.25 * np.sin(2 * np.pi * walked_m / _STRIDE_M)
+        # Each limb runs between two (sideways m, share of the height) places, and has a thickness in metres.
+        limbs = [((0.0, 0.55), (0.0, 0.74), 0.38, kit), ((0.0, 0.93), (0.0, 0.94), 0.21, skin)]
+        for side in (-1, 1):
+            knee, foot_m = (side * (0.1 + swing_m / 2), 0.3), side * (0.12 + swing_m)
+            limbs += [(knee, (foot_m, 0.04), 0.13, skin), ((side * 0.08, 0.5), knee, 0.18, kit)]
+            limbs += [((foot_m, 0.03), (foot_m + 0.05, 0.03), 0.11, (30, 30, 30))]
+            limbs += [((side * 0.2, 0.8), (side * (0.3 - swing_m / 2), 0.5), 0.09, skin)]
+        for start, end, thickness_m, colour in limbs:
+            ends_m = place_m + np.array([[start[0], 0.0], [end[0], 0.0]])
+            heights_m = upwards * self._heights_m[index] * np.array([start[1], end[1]])
+            self._stroke(picture, ends_m, heights_m, thickness_m, colour)
+
+    def _stroke(self, picture: Picture, ends_m: Floats, heights_m: Floats, thickness_m: float, colour: Colour) -> None:
+        beside_m = ends_m[0] + (thickness_m, 0)
+        pixels = self.view.pixels(np.array([*ends_m, beside_m]), heights_m[[0, 1, 0]])
+        if np.isfinite(pixels).all():
+            draw_path(picture, pixels[:2], colour, max(1, round(float(np.linalg.norm(pixels[2] - pixels[0])) - 1)))
+
+
+def _draw_room(view: View, markings: Markings, random: np.random.Generator) -> Picture:
+    """Cast each pixel's ray at the floor, and past the apron at the stands."""
+    grid = pixel_grid(*(np.arange(length_px, dtype=np.float64) for length_px in view.size))
+    ground_m, sight = view.ground_m(grid), view.directions(grid)
+    floor_px = np.nan_to_num((ground_m + _APRON_M) * _FLOOR_PX_PER_M).astype(np.float32)
+    floor = _sample(_draw_floor(markings, random), floor_px, (70, 62, 58))
+    wall_y_m = markings.width_m + _APRON_M
+    on_wall_m = view.position_m + sight * (wall_y_m - view.position_m[1]) / np.maximum(sight[..., 1:2], 1e-6)
+    wall_px = ((on_wall_m[..., ::2] + (40, 0)) * _FLOOR_PX_PER_M / 2).astype(np.float32)
+    wall = _sample(_draw_stands(markings.length_m + 80, random), wall_px, (95, 88, 84))
+    room = np.where((ground_m[..., 1:] < wall_y_m), floor, wall)
+    for line_m in markings.lines_m():
+        draw_path(room, view.pixels(line_m), (245, 245, 245), max(1, round(view.size.width_px / 1400)))
+    return cast(Picture, room)
+
+
+def _sample(texture: Picture, places_px: Floats32, beyond: Colour) -> Picture:
+    u_px, v_px = cv2.split(places_px.clip(-10, 3e4))
+    return cast(Picture, cv2.remap(texture, u_px, v_px, cv2.INTER_LINEAR, borderValue=beyond))
+
+
+def _draw_floor(markings: Markings, random: np.random.Generator) -> Picture:
+    width_px, height_px = (
+        round((side_m + 2 * _APRON_M) * _FLOOR_PX_PER_M) for side_m in (markings.length_m, markings.width_m)
+    )
+    planks = cv2.resize(random.uniform(0.93, 1.05, (60, 24)), (width_px, height_px), interpolation=cv2.INTER_NEAREST)
+    floor = (planks[..., None] * (115, 170, 215)).astype(np.uint8)
+    for start_m in (0, markings.length_m - markings.lane_length_m):
+        lane_m = np.array([[0, -0.5], [1, 0.5]]) * (markings.lane_length_m, markings.lane_width_m)
+        corners_px = np.rint((lane_m + np.array([start_m, markings.width_m / 2]) + _APRON_M) * _FLOOR_PX_PER_M)
+        (left, near), (right, far) = corners_px.astype(int)
+        floor[near:far, left:right] = (150, 95, 45)
+    return cast(Picture, floor)
+
+
+def _draw_stands(length_m: float, random: np.random.Generator) -> Picture:
+    """Return a wall, bottom row first, with rows of seats and some banners."""
+    px_per_m = _FLOOR_PX_PER_M // 2
+    wall = np.full((14 * px_per_m, round(length_m * px_per_m), 3), (120, 112, 106), np.uint8)
+    for low_m, high_m, size_m, count in ((1, 5, (0.4, 0.5), 1500), (6, 10, (1.2, 2.0), 25)):
+        for corner_m in random.uniform((0, low_m), (length_m, high_m), (count, 2)):
+            (left, bottom), (right, top) = (np.array([corner_m, corner_m + size_m]) * px_per_m).astype(int)
+            wall[bottom:top, left:right] = random.integers(40, 150) + random.integers(0, 60, 3)
+    return cast(Picture, cv2.GaussianBlur(wall, (3, 3), 0))

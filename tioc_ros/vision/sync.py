@@ -1,0 +1,64 @@
+"""Line up the clocks of two videos by what both saw: the players' running to and fro.
+
+The pan itself would not do, as an operator leads or lags the play, and that is just what is to be learned.
+"""
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+from scipy.signal import correlate, correlation_lags
+from scipy.spatial.distance import cdist
+
+from tioc_ros.arrays import Floats
+from tioc_ros.camera.recording import Detections, Track
+
+STEP_S = 0.05
+MIN_OVERLAP_S = 20.0
+MIN_CORRELATION = 0.5
+# How far the best offset must stand above any other, in units of Fisher's z for one independent sample a second.
+MIN_LEAD = 2.5
+_PEAK_HALF_WIDTH_S = 2.0
+_STRIDE_S = 0.2
+_TOP_SPEED_M_S = 9.0
+# Slow swings are alike in every possession; the changes within a second or two tell them apart.
+_SLOW_S = 1.5
+_FAST_S = 0.15
+
+
+def clock_offset_s(drift: Track, players: Detections) -> float | None:
+    """Return what to add to the times of `drift` to put them on the players' clock, or None if nothing stands out."""
+    running = _running(players)
+    if min(len(drift.time_s), len(running.time_s)) < 2:
+        return None
+    (ours, ours_known), (theirs, theirs_known) = _band(drift), _band(running)
+    overlap_s = STEP_S * correlate(theirs_known, ours_known, method="fft")
+    powers = correlate(theirs**2, ours_known, method="fft") * correlate(theirs_known, ours**2, method="fft")
+    likeness = correlate(theirs, ours, method="fft") / np.sqrt(np.maximum(powers, 1e-9))
+    strength = np.arctanh(likeness.clip(0, 0.99)) * np.sqrt(overlap_s.clip(0)) * (overlap_s >= MIN_OVERLAP_S)
+    offsets_s = STEP_S * correlation_lags(len(theirs), len(ours)) + running.time_s[0] - drift.time_s[0]
+    best = np.argmax(strength)
+    rival = strength[abs(offsets_s - offsets_s[best]) > _PEAK_HALF_WIDTH_S].max(initial=0)
+    return float(offsets_s[best]) if likeness[best] >= MIN_CORRELATION and strength[best] - rival >= MIN_LEAD else None
+
+
+def _running(players: Detections) -> Track:
+    """Return the mean speed along the court, in m/s, from each person's nearest neighbour a moment later."""
+    frames = np.unique(np.floor(players.time_s / _STRIDE_S * 2), return_index=True)[1]
+    samples = []
+    for first, second in zip(frames[:-2].tolist(), frames[2:].tolist(), strict=True):
+        (start_s, before, _), (stop_s, after, _) = players.frame(first), players.frame(second)
+        assert before is not None and after is not None
+        if len(before) and len(after) and stop_s - start_s <= 1.0:
+            distances_m = cdist(before[:, :2], after[:, :2])
+            speeds = (after[distances_m.argmin(axis=1), 0] - before[:, 0]) / (stop_s - start_s)
+            possible = distances_m.min(axis=1) < _TOP_SPEED_M_S * (stop_s - start_s)
+            samples.append(((start_s + stop_s) / 2, np.mean(speeds * possible)))
+    return Track(*np.reshape(samples, (-1, 2)).T)
+
+
+def _band(signal: Track) -> tuple[Floats, Floats]:
+    """Return the band-passed signal on a grid, and 1 where it is known."""
+    grid_s = np.arange(signal.time_s[0], signal.time_s[-1] + STEP_S, STEP_S)
+    following = np.searchsorted(signal.time_s, grid_s).clip(1, len(signal.time_s) - 1)
+    known = (np.diff(signal.time_s)[following - 1] <= 1.0).astype(np.float64)
+    values = signal.at(grid_s)
+    return known * (gaussian_filter1d(values, _FAST_S / STEP_S) - gaussian_filter1d(values, _SLOW_S / STEP_S)), known

@@ -1,0 +1,115 @@
+"""A camera that looks at the court: from metres to pixels and back."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tioc_ros.arrays import Floats
+
+Picture = NDArray[np.uint8]
+"""(height, width, 3) in OpenCV's order: blue, green, red."""
+
+
+class Size(NamedTuple):
+    width_px: int
+    height_px: int
+
+    @classmethod
+    def of(cls, picture: Picture) -> "Size":
+        return cls(picture.shape[1], picture.shape[0])
+
+    @property
+    def centre_px(self) -> Floats:
+        return (np.array(self) - 1) / 2
+
+    @property
+    def radius_px(self) -> float:
+        return float(np.hypot(*self)) / 2
+
+    def __str__(self) -> str:
+        return f"{self.width_px} x {self.height_px}"
+
+
+@dataclass(frozen=True)
+class Lens:
+    """The division model: a pixel at d from the centre, in half diagonals, sees along d / (1 + k1 |d|² + k2 |d|⁴)."""
+
+    size: Size
+    k1: float = 0.0
+    k2: float = 0.0
+
+    def rays(self, pixels: Floats) -> Floats:
+        """Return homogeneous (..., 3) points of the undistorted picture."""
+        offsets = (pixels - self.size.centre_px) / self.size.radius_px
+        return np.concatenate([offsets, self._depth((offsets**2).sum(axis=-1, keepdims=True))], axis=-1)
+
+    def pixels(self, rays: Floats) -> Floats:
+        """The inverse of `rays`. NaN for a ray that the lens cannot see."""
+        sideways = np.maximum(np.hypot(rays[..., 0], rays[..., 1]), 1e-300)
+        radius = np.interp(np.arctan2(sideways, rays[..., 2]), *self._radius_by_angle, right=np.nan)
+        return self.size.centre_px + rays[..., :2] * (self.size.radius_px * radius / sideways)[..., None]
+
+    def _depth(self, squared_radius: Floats) -> Floats:
+        return 1 + squared_radius * (self.k1 + self.k2 * squared_radius)
+
+    @cached_property
+    def _radius_by_angle(self) -> tuple[Floats, Floats]:
+        radius = np.linspace(0, 3, 1500)
+        angle = np.arctan2(radius, self._depth(radius**2))
+        # Past its first turn the model folds back on itself.
+        rising = np.logical_and.accumulate(np.diff(angle, prepend=-1) > 0)
+        return angle[rising], radius[rising]
+
+
+@dataclass(frozen=True)
+class View:
+    """`projection`, (3, 4), takes x_m, y_m, height_m, 1 to the lens's rays, with positive depth in front."""
+
+    lens: Lens
+    projection: Floats
+
+    @classmethod
+    def aimed(cls, lens: Lens, position_m: Floats, bearing_deg: float, tilt_deg: float, fov_deg: float) -> "View":
+        """Return a level camera. The bearing is clockwise from +y, the tilt is down, the field of view horizontal."""
+        bearing, tilt = np.radians([bearing_deg, tilt_deg])
+        right = np.array([np.cos(bearing), -np.sin(bearing), 0.0])
+        forward = np.array([np.sin(bearing) * np.cos(tilt), np.cos(bearing) * np.cos(tilt), -np.sin(tilt)])
+        edge = lens.rays(lens.size.centre_px + np.array([lens.size.width_px / 2, 0]))
+        focal = edge[0] / edge[2] / np.tan(np.radians(fov_deg) / 2)
+        turn = np.stack([focal * right, focal * np.cross(forward, right), forward])
+        return cls(lens, np.column_stack([turn, -turn @ position_m]))
+
+    @property
+    def size(self) -> Size:
+        return self.lens.size
+
+    @cached_property
+    def position_m(self) -> Floats:
+        return np.asarray(-np.linalg.solve(self.projection[:, :3], self.projection[:, 3]))
+
+    def pixels(self, ground_m: Floats, height_m: Floats | float = 0.0) -> Floats:
+        """Return where (..., 2) points of the floor, raised by `height_m`, appear."""
+        raised = np.asarray(height_m)[..., None] * self.projection[:, 2]
+        return self.lens.pixels(ground_m @ self.projection[:, :2].T + raised + self.projection[:, 3])
+
+    def directions(self, pixels: Floats) -> Floats:
+        """Return the (..., 3) lines of sight in the court's axes, of any length."""
+        return np.asarray(self.lens.rays(pixels) @ np.linalg.inv(self.projection[:, :3]).T)
+
+    def pixels_along(self, directions: Floats) -> Floats:
+        """The inverse of `directions`."""
+        return self.lens.pixels(directions @ self.projection[:, :3].T)
+
+    def ground_m(self, pixels: Floats) -> Floats:
+        """Return the (..., 2) points of the floor that pixels show. NaN above the horizon."""
+        sight = self.directions(pixels)
+        fall = np.where(sight[..., 2:] < 0, -sight[..., 2:], np.nan)
+        return np.asarray(self.position_m[:2] + sight[..., :2] * self.position_m[2] / fall)
+
+
+def pixel_grid(columns: Floats, rows: Floats) -> Floats:
+    """Return (rows, columns, 2) pixels as u, v."""
+    return np.stack(np.meshgrid(columns, rows), axis=-1).astype(np.float64)

@@ -1,0 +1,74 @@
+"""The part of the picture that holds the court, no larger than it takes to make out a person."""
+
+from dataclasses import dataclass
+from typing import cast
+
+import cv2
+import numpy as np
+
+from tioc_ros.arrays import Floats
+from tioc_ros.errors import InputError
+from tioc_ros.settings.camera import Court
+from tioc_ros.vision.view import Picture, Size, View, pixel_grid
+
+PERSON_HEIGHT_M = 1.8
+# Those just off the court must be seen whole, or their heads would be taken for people on it.
+_SURROUND_M = 2.0
+_PERSON_PX = 48
+_MAX_PIXELS = 300_000
+
+
+@dataclass(frozen=True)
+class Window:
+    """The box of `extent` at `corner_px` of the picture, shrunk to `size`."""
+
+    corner_px: tuple[int, int]
+    extent: Size
+    size: Size
+
+    @classmethod
+    def around(cls, view: View, court: Court, margin_m: float) -> "Window":
+        sides_m = (court.length_m, court.width_m)
+        reach_m = margin_m + _SURROUND_M
+        floor_m = pixel_grid(*(np.linspace(-reach_m, side_m + reach_m, 80) for side_m in sides_m)).reshape(-1, 2)
+        feet_px, heads_px = view.pixels(floor_m), view.pixels(floor_m, 1.4 * PERSON_HEIGHT_M)
+        seen = (abs(feet_px - view.size.centre_px) < np.array(view.size) / 2).all(axis=1) & np.isfinite(heads_px[:, 0])
+        if seen.sum() < 20:
+            raise InputError(f"by these points, the {sides_m[0]:g} x {sides_m[1]:g} m court is out of the picture")
+        person_px = float(np.median(PERSON_HEIGHT_M * pixels_per_m(view, floor_m[seen])))
+        both_px = np.concatenate([feet_px[seen], heads_px[seen]])
+        low_px = np.maximum(both_px.min(axis=0) - person_px / 2, 0).astype(int)
+        extent_px = np.minimum(both_px.max(axis=0) + person_px, view.size).astype(int) - low_px
+        scale = min(1.0, _PERSON_PX / person_px, np.sqrt(_MAX_PIXELS / extent_px.prod()))
+        size = Size(*np.ceil(extent_px * scale).astype(int).tolist())
+        return cls((int(low_px[0]), int(low_px[1])), Size(*extent_px.tolist()), size)
+
+    @property
+    def scale(self) -> Floats:
+        return np.asarray(np.divide(self.size, self.extent))
+
+    def crop(self, picture: Picture) -> Picture:
+        left, top = self.corner_px
+        return picture[top : top + self.extent.height_px, left : left + self.extent.width_px]
+
+    def to_picture_px(self, window_px: Floats) -> Floats:
+        return (window_px + 0.5) / self.scale - 0.5 + self.corner_px
+
+    def from_picture_px(self, picture_px: Floats) -> Floats:
+        return (picture_px - self.corner_px + 0.5) * self.scale - 0.5
+
+
+def pixels_per_m(view: View, ground_m: Floats) -> Floats:
+    """Return the picture's scale at (..., 2) points of the floor, across the line of sight."""
+    away = ground_m - view.position_m[:2]
+    bearing = np.arctan2(away[..., 0], away[..., 1])
+    step_m = 0.01 * np.stack([np.cos(bearing), -np.sin(bearing)], axis=-1)
+    return np.asarray(np.linalg.norm(view.pixels(ground_m + step_m) - view.pixels(ground_m), axis=-1) / 0.01)
+
+
+def shrunk(picture: Picture, size: Size) -> Picture:
+    """Resize without aliasing. Halving is several times quicker than averaging over any other area."""
+    while picture.shape[1] >= 2 * size.width_px and picture.shape[0] >= 2 * size.height_px:
+        even = picture[: picture.shape[0] // 2 * 2, : picture.shape[1] // 2 * 2]
+        picture = cast(Picture, cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
+    return cast(Picture, cv2.resize(picture, size, interpolation=cv2.INTER_LINEAR))

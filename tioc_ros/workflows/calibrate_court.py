@@ -1,0 +1,45 @@
+"""Tie a wide camera's picture to the court, and show how well that went."""
+
+from pathlib import Path
+
+from tioc_ros.errors import InputError
+from tioc_ros.files.atomic import atomic_path
+from tioc_ros.files.points import read_points, write_points
+from tioc_ros.settings.camera import Court
+from tioc_ros.settings.section import Overrides
+from tioc_ros.vision.calibration import calibrate
+from tioc_ros.vision.markings import markings_for, with_court
+from tioc_ros.vision.video import VideoFile, png_bytes
+
+
+def calibrate_court(
+    video_path: Path, given: Path | None, out: Path | None, time_s: float, overrides: Overrides
+) -> list[str]:
+    """Check the `given` points, or have the user click some. Write them and an overlay, and return what to print."""
+    named = out or given
+    if named is None:
+        raise InputError("give --out for the points that you click, or --points for a file to check")
+    if named.resolve() == video_path.resolve():
+        raise InputError(f"{named}: is the video; choose another name for the points")
+    video = VideoFile(video_path)
+    picture = video.picture_at(time_s)
+    points = read_points(given) if given else None
+    court = points.court(Court(), overrides) if points else Court().overridden(overrides)
+    markings = markings_for(court.length_m, court.width_m)
+    if points is None:
+        from tioc_ros.vision.clicking import click_points
+
+        points = click_points(picture, markings)
+    calibration = calibrate(points, video.size)
+    if out and not (given and out.resolve() == given.resolve()):
+        write_points(out, points)
+    overlay = named.with_name(f"{named.stem}-overlay.png")
+    with atomic_path(overlay) as draft:
+        draft.write_bytes(png_bytes(with_court(picture, calibration.view, markings, points.pixels_in(video.size))))
+    rows = zip(points.ground_m, calibration.errors_m, strict=True)
+    return [
+        "point     x_m     y_m  error_m",
+        *(f"{n:5} {x_m:7.2f} {y_m:7.2f} {error_m:8.2f}" for n, ((x_m, y_m), error_m) in enumerate(rows, start=1)),
+        calibration.describe(),
+        f"{overlay}: the court drawn over the picture; its lines should lie on the real ones",
+    ]

@@ -1,0 +1,64 @@
+"""From the operator's own video to pan.csv, on the wide video's clock."""
+
+import logging
+from pathlib import Path
+
+from tioc_ros.camera.recording import Detections, Track
+from tioc_ros.errors import InputError
+from tioc_ros.files.recording import PAN_NAME, PLAYERS_NAME, read_players, write_track
+from tioc_ros.vision.footage import Footage, read_footage
+from tioc_ros.vision.video import VideoFile
+from tioc_ros.workflows.detect import MAX_RATE_HZ, place_in_recording
+
+FOV_RANGE_DEG = (3.0, 140.0)
+MIN_FOLLOWED_SHARE = 0.5
+_MAX_OFFSET_S = 1e10
+
+_log = logging.getLogger(__name__)
+
+
+def extract_pan(video_path: Path, fov_deg: float, out: Path, offset_s: float | None, replace: bool) -> None:
+    """Write pan.csv into the folder `out`. Without `offset_s`, line it up with the players there, if there are any."""
+    if not FOV_RANGE_DEG[0] <= fov_deg <= FOV_RANGE_DEG[1]:
+        raise InputError(f"--fov must be from {FOV_RANGE_DEG[0]:g} to {FOV_RANGE_DEG[1]:g} degrees, not {fov_deg:g}")
+    if not abs(offset_s or 0.0) < _MAX_OFFSET_S:
+        raise InputError(f"--offset must be a time in seconds, not {offset_s}")
+    target = place_in_recording(out, PAN_NAME, replace)
+    video = VideoFile(video_path)
+    players = read_players(out / PLAYERS_NAME) if offset_s is None and (out / PLAYERS_NAME).is_file() else None
+    shots = video.shots_with_progress("Following the camera", MAX_RATE_HZ)
+    footage = read_footage(shots, video.size, fov_deg, with_drift=isinstance(players, Detections))
+    _check_followed(video_path, footage)
+    if isinstance(players, Detections):
+        offset_s = _offset_from_play(footage, players)
+    pan = Track(footage.pan.time_s + (offset_s or 0.0), footage.pan.pan_deg)
+    write_track(target, pan)
+    _log.info("%s: %d frames, pan from %.1f to %.1f deg", target, len(pan.time_s), pan.pan_deg.min(), pan.pan_deg.max())
+
+
+def _check_followed(path: Path, footage: Footage) -> None:
+    followed, count = len(footage.pan.time_s), footage.frame_count
+    if followed < max(2, MIN_FOLLOWED_SHARE * count):
+        raise InputError(
+            f"{path}: the camera could be followed in only {followed} of {count} frames; "
+            "it takes one camera on a tripod, with some of the room in view, and the right --fov"
+        )
+    if followed < count:
+        _log.warning("%s: %d of %d frames matched nothing and are left out", path, count - followed, count)
+
+
+def _offset_from_play(footage: Footage, players: Detections) -> float | None:
+    from tioc_ros.vision.sync import clock_offset_s
+
+    offset_s = clock_offset_s(footage.drift, players)
+    if offset_s is None:
+        _log.warning(
+            "The clocks are NOT lined up: the play in this video matches no moment of %s clearly. Unless both videos "
+            "start together, find one moment in both and give --offset, its wide time less its time here.",
+            PLAYERS_NAME,
+        )
+    else:
+        _log.info(
+            "By the players' running, this video starts at %.2f s of the wide one; pan.csv is on that clock", offset_s
+        )
+    return offset_s
