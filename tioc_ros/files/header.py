@@ -3,7 +3,7 @@
 import csv
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TextIO
 
@@ -12,7 +12,7 @@ from tioc_ros.errors import InputError
 MAX_FILE_BYTES = 2**31
 _HEAD_CHARACTERS = 2**16
 _HEAD_LINES = 100
-_DELIMITERS = ",;\t| "
+_DELIMITERS = ",;\t|"
 _UNITS = {
     "s": ("s", "sec", "secs", "seconds"),
     "m": ("m", "meters", "metres"),
@@ -24,7 +24,7 @@ _SYNONYMS = {"time": ("t", "timestamp", "stamp"), "score": ("confidence", "conf"
 
 @dataclass(frozen=True)
 class Header:
-    """The header's line number from 1, its cells, and the index of each wanted column that it has."""
+    """The number of the header's last line, from 1, its cells, and the index of each wanted column that it has."""
 
     line: int
     delimiter: str
@@ -42,13 +42,14 @@ def find_header(path: Path, layouts: Sequence[Sequence[str]], optional: Sequence
     wanted = [*(name for layout in layouts for name in layout), *optional]
     spellings = {name: _spellings(name) for name in wanted}
     candidates = []
-    for number, line in enumerate(_first_lines(path), 1):
-        for delimiter in _DELIMITERS:
-            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-            header = Header(number, delimiter, cells, _columns(path, cells, spellings))
-            if any(header.columns.keys() >= set(layout) for layout in layouts):
-                return header
-            candidates.append(header)
+    lines = _first_lines(path)
+    for number, delimiter in _readings(lines):
+        cells = _cells(lines[number - 1], delimiter)
+        header = Header(number, delimiter, cells, _columns(path, cells, spellings))
+        if any(header.columns.keys() >= set(layout) for layout in layouts):
+            below = _cells("".join(lines[number : number + 1]), delimiter)
+            return replace(header, line=number + 1) if _is_units_row(below, header) else header
+        candidates.append(header)
     nearest = max(candidates, key=lambda header: (len(header.columns), len(header.cells) > 1))
     layout = max(layouts, key=lambda names: len(nearest.columns.keys() & names))
     missing = ", ".join(name for name in layout if name not in nearest.columns)
@@ -70,6 +71,28 @@ def _first_lines(path: Path) -> list[str]:
     return head.split("\n")[:_HEAD_LINES]
 
 
+def _readings(lines: list[str]) -> list[tuple[int, str]]:
+    """Return the lines and delimiters to try. Spaces come last, or the title "Time and pan" would be a header."""
+    delimited = [(number, one) for number, line in enumerate(lines, 1) for one in _DELIMITERS if one in line]
+    return delimited + [(number, " ") for number, line in enumerate(lines, 1) if set(line).isdisjoint(_DELIMITERS)]
+
+
+def _cells(line: str, delimiter: str) -> list[str]:
+    return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+
+
+def _plain(cell: str) -> str:
+    return re.sub(r"[\W_]", "", cell.lower().replace("°", "deg"))
+
+
+def _is_units_row(cells: list[str], header: Header) -> bool:
+    """Only the right units are passed over. Any others are then refused, as cells that are no numbers."""
+    units = {index: _UNITS.get(name.rpartition("_")[2]) for name, index in header.columns.items()}
+    return any(units.values()) and all(
+        index < len(cells) and _plain(cells[index]) in spelt for index, spelt in units.items() if spelt
+    )
+
+
 def _spellings(name: str) -> list[str]:
     """Return what a column may be called, in lower-case letters and digits, the most exact first."""
     stem, _, unit = name.rpartition("_")
@@ -80,7 +103,7 @@ def _spellings(name: str) -> list[str]:
 
 
 def _columns(path: Path, cells: list[str], spellings: dict[str, list[str]]) -> dict[str, int]:
-    plain = [re.sub(r"[\W_]", "", cell.lower().replace("°", "deg")) for cell in cells]
+    plain = list(map(_plain, cells))
     columns = {}
     for name, options in spellings.items():
         spelt = next((option for option in options if option in plain), None)

@@ -31,7 +31,7 @@ def read_manifest(folder: Path) -> Manifest:
             given = json.loads(stream.read(_MAX_BYTES))
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: not valid JSON: {error}") from error
-    if isinstance(given, dict) and given.get("version", VERSION) != VERSION:
+    if isinstance(given, dict) and str(given.get("version", VERSION)) != str(VERSION):
         raise InputError(f"{path}: version {given['version']!r}, but this tioc_ros reads {VERSION}; upgrade it")
     if not isinstance(given, dict) or not isinstance(given.get("simulated"), bool):
         raise InputError(f'{path}: expected {{"version": {VERSION}, "simulated": true}}, or false')

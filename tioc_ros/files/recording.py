@@ -35,7 +35,9 @@ def is_bag(path: Path) -> bool:
     return not _file_in(path, PLAYERS_NAME) and any(file.name.endswith(_BAG_ENDINGS) for file in path.iterdir())
 
 
-def read_recording(path: Path, overrides: Overrides = MappingProxyType({}), need_pan: bool = False) -> Recording:
+def read_recording(
+    path: Path, overrides: Overrides = MappingProxyType({}), need_pan: bool = False, skip_pan: bool = False
+) -> Recording:
     """Read a CSV folder or a bag, or the recording that a file such as players.csv belongs to."""
     if not path.exists():
         raise InputError(f"{path}: no such recording")
@@ -44,10 +46,14 @@ def read_recording(path: Path, overrides: Overrides = MappingProxyType({}), need
     if is_bag(path):
         from tioc_ros.files.bag.reader import read_bag
 
-        players, pan = read_bag(path, Topics(joint=manifest.joint).overridden(overrides), need_pan)
+        players, pan = read_bag(path, Topics(joint=manifest.joint).overridden(overrides), need_pan, skip_pan)
     else:
-        players, pan = _read_folder(path, folder, need_pan)
-    named = path if path.suffix in (".db3", ".mcap") else folder
+        players = read_players(_players_file(path) if path.is_dir() else path)
+        pan_path = None if skip_pan else _file_in(folder, PAN_NAME)
+        if pan_path is None and need_pan:
+            raise InputError(f"{folder}: there is no {PAN_NAME} with the operator's pan")
+        pan = read_track(pan_path) if pan_path else None
+    named = path if path.is_file() and path.suffix in (".db3", ".mcap") else folder
     return Recording(Path(os.path.normpath(named.absolute())).name, players, pan, manifest.simulated)
 
 
@@ -99,17 +105,12 @@ def write_track(path: Path, track: Track, decimals: int | None = TRACK_DECIMALS)
     write_table(path, {"time_s": track.time_s, "pan_deg": track.pan_deg}, decimals)
 
 
-def _read_folder(path: Path, folder: Path, need_pan: bool) -> tuple[Players, Track | None]:
-    players_path = _file_in(folder, PLAYERS_NAME) if path.is_dir() else path
-    if players_path is None:
-        inside = sorted(child.parent.name for child in folder.glob(f"*/{PLAYERS_NAME}"))
-        hint = f"; its folders {', '.join(inside[:5])} are recordings" if inside else ""
-        raise InputError(f"{path}: not a recording: it has no {PLAYERS_NAME} and is no bag{hint}")
-    players = read_players(players_path)
-    pan_path = _file_in(folder, PAN_NAME)
-    if pan_path is None and need_pan:
-        raise InputError(f"{folder}: there is no {PAN_NAME} with the operator's pan")
-    return players, read_track(pan_path) if pan_path else None
+def _players_file(folder: Path) -> Path:
+    if found := _file_in(folder, PLAYERS_NAME):
+        return found
+    inside = sorted(child.parent.name for child in folder.glob(f"*/{PLAYERS_NAME}"))
+    hint = f"; its folders {', '.join(inside[:5])} are recordings" if inside else ""
+    raise InputError(f"{folder}: not a recording: it has no {PLAYERS_NAME} and is no bag{hint}")
 
 
 def _file_in(folder: Path, name: str) -> Path | None:

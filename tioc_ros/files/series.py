@@ -102,7 +102,7 @@ def _repeated_rows(people: Floats, first_row: Ints) -> Ints:
     alike = np.diff(np.append(starts, len(rows)))
     copies = np.gcd.reduceat(alike, np.searchsorted(frame[starts], frames))
     rank = np.arange(len(rows)) - np.repeat(starts, alike)
-    return np.asarray(rows[rank % np.repeat(copies, counts[frames]) > 0])
+    return np.asarray(rows[rank * np.repeat(copies, counts[frames]) >= np.repeat(alike, alike)])
 
 
 def _check_people(source: str, time_s: Floats, people: Floats, first_row: Ints) -> None:

@@ -17,8 +17,12 @@ from tioc_ros.files.atomic import atomic_path
 from tioc_ros.files.header import Header, find_header, open_text
 
 MAX_DECIMALS = 9
+# Below this, loading the compiled reader is not worth its time.
+LARGE_BYTES = 2**22
 _BLANKS = {"", "na", "n/a", "#n/a", "null", "none", "-"}
 _THOUSANDS = re.compile(r"\s*[-+]?[1-9]\d{0,2},\d{3}\s*")
+# Thousands separators leave no doubt where a different decimal mark follows them.
+_GROUPED = re.compile(r"[-+]?\d{1,3}(?P<group>[,.' \xa0\u202f])\d{3}((?P=group)\d{3})*(?!(?P=group))[,.]\d+")
 _ROWS_PER_WRITE = 2**15
 
 
@@ -31,14 +35,28 @@ def read_table(
 
 def read_columns(path: Path, header: Header, may_be_blank: Collection[str] = ()) -> dict[str, Floats]:
     """Like `read_table`, for a header that is already found."""
-    columns = _read_plain(path, header, may_be_blank) or _read_by_cell(path, header, may_be_blank)
+    columns = _read_large(path, header) or _read_regular(path, header)
+    if columns is None or any(_has_holes(values, name in may_be_blank) for name, values in columns.items()):
+        columns = _read_by_cell(path, header, may_be_blank)
     if not len(next(iter(columns.values()))):
         raise InputError(f"{path}: there are no rows below the header")
     return columns
 
 
-def _read_plain(path: Path, header: Header, may_be_blank: Collection[str]) -> dict[str, Floats] | None:
-    """Read at compiled speed, or return None if any row needs a closer look."""
+def _has_holes(values: Floats, may_be_blank: bool) -> bool:
+    return bool(np.isinf(values).any() if may_be_blank else not np.isfinite(values).all())
+
+
+def _read_large(path: Path, header: Header) -> dict[str, Floats] | None:
+    if path.stat().st_size < LARGE_BYTES:
+        return None
+    from tioc_ros.files.large_table import read_fixed_point
+
+    return read_fixed_point(path, header)
+
+
+def _read_regular(path: Path, header: Header) -> dict[str, Floats] | None:
+    """Read with numpy, or return None if any row needs a closer look."""
     # A field for every column, wanted or not, makes numpy refuse rows of another length.
     wanted = header.columns.values()
     fields = [(str(index), "f8" if index in wanted else "U2") for index in range(len(header.cells))]
@@ -50,9 +68,7 @@ def _read_plain(path: Path, header: Header, may_be_blank: Collection[str]) -> di
             )
     except ValueError:
         return None
-    columns = {name: rows[str(index)] for name, index in header.columns.items()}
-    bad = (np.isinf(values) if name in may_be_blank else ~np.isfinite(values) for name, values in columns.items())
-    return None if any(map(np.any, bad)) else columns
+    return {name: rows[str(index)] for name, index in header.columns.items()}
 
 
 def _read_by_cell(path: Path, header: Header, may_be_blank: Collection[str]) -> dict[str, Floats]:
@@ -102,6 +118,8 @@ class _DecimalMarks:
         self.comma_is_decimal = False
 
     def number(self, cell: str, line: int) -> float:
+        if len(cell) > 6 and (grouped := _GROUPED.fullmatch(cell)):
+            cell = cell.replace(grouped["group"], "")
         if "," in cell:
             self.comma = self.comma or f"{cell!r} on line {line}"
             self.comma_is_decimal = self.comma_is_decimal or not _THOUSANDS.fullmatch(cell)
@@ -137,7 +155,7 @@ def _decimals_needed(values: Floats) -> int:
     size = np.abs(values[np.isfinite(values)])
     for decimals in range(MAX_DECIMALS):
         scaled = (size - np.floor(size)) * 10**decimals
-        size = size[np.abs(scaled - np.rint(scaled)) > np.spacing(size) * 10**decimals]
+        size = size[np.abs(scaled - np.rint(scaled)) > np.maximum(np.spacing(size), 1e-10) * 10**decimals]
         if not len(size):
             return decimals
     return MAX_DECIMALS

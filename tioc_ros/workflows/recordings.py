@@ -20,7 +20,17 @@ _LOG = logging.getLogger(__name__)
 
 def load_recording(path: Path, overrides: Overrides, court: Court | None = None, need_pan: bool = False) -> Recording:
     """Read and check a recording. With `need_pan`, its pan is checked too, and put on the players' clock."""
-    recording = read_recording(path, overrides, need_pan)
+    return _checked_at(path, read_recording(path, overrides, need_pan), overrides, court, need_pan)
+
+
+def load_players(path: Path, overrides: Overrides, court: Court) -> Players:
+    """Read and check the players alone. The pan is not even opened."""
+    return _checked_at(path, read_recording(path, overrides, skip_pan=True), overrides, court, False).players
+
+
+def _checked_at(
+    path: Path, recording: Recording, overrides: Overrides, court: Court | None, need_pan: bool
+) -> Recording:
     try:
         return checked(recording, court or Court().overridden(overrides), Checks().overridden(overrides), need_pan)
     except InputError as error:

@@ -26,14 +26,12 @@ class NoSuchTopic(InputError):
     """The bag has no players under the name that was asked for."""
 
 
-def read_bag(path: Path, topics: Topics, need_pan: bool) -> tuple[Players, Track | None]:
+def read_bag(path: Path, topics: Topics, need_pan: bool, skip_pan: bool) -> tuple[Players, Track | None]:
     """A missing pan is an error if it is needed, or if its topic or joint was named."""
-    chosen = topics.operator != Topics().operator or topics.joint != Topics().joint
+    need_pan = need_pan or topics.operator != Topics().operator or topics.joint != Topics().joint
     with open_bag(path) as bag:
         players_topic, seen = _players_topic(bag, topics)
-        pan_topic, joints = _find(bag, topics.operator, cdr.JOINT_STATE), cdr.JointStates(topics.joint)
-        if pan_topic is None and (need_pan or chosen or cdr.JOINT_STATE in bag.types.values()):
-            _without_pan(_no_topic(bag, topics.operator, "--operator-topic"), need_pan or chosen)
+        pan_topic, joints = None if skip_pan else _pan_topic(bag, topics, need_pan), cdr.JointStates(topics.joint)
         times = _decode(bag, {players_topic: seen} | ({pan_topic: joints} if pan_topic else {}))
     players = _players(f"{path}: {players_topic}", seen, times[players_topic])
     if pan_topic is None:
@@ -41,7 +39,7 @@ def read_bag(path: Path, topics: Topics, need_pan: bool) -> tuple[Players, Track
     source = f"{path}: {pan_topic}"
     if not joints.position_rad:
         there = ", ".join(map(repr, sorted(joints.names))) or "none"
-        _without_pan(f"{source} has no joint {topics.joint!r}; it has {there}. Choose with --joint", need_pan or chosen)
+        _without_pan(f"{source} has no joint {topics.joint!r}; it has {there}. Choose with --joint", need_pan)
         return players, None
     time_s = on_players_clock(source, times[pan_topic], times[players_topic])
     # Rounding takes away what the way through radians added.
@@ -53,6 +51,13 @@ def _without_pan(cause: str, fatal: bool) -> None:
     if fatal:
         raise InputError(cause)
     _LOG.warning("%s", cause)
+
+
+def _pan_topic(bag: Bag, topics: Topics, need_pan: bool) -> str | None:
+    topic = _find(bag, topics.operator, cdr.JOINT_STATE)
+    if topic is None and (need_pan or cdr.JOINT_STATE in bag.types.values()):
+        _without_pan(_no_topic(bag, topics.operator, "--operator-topic"), need_pan)
+    return topic
 
 
 def _players_topic(bag: Bag, topics: Topics) -> tuple[str, cdr.PoseArrays | cdr.PresenceArrays]:

@@ -1,0 +1,163 @@
+import resource
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from files_support import contents, small_recording
+
+from tioc_ros.camera.recording import Presences, Recording
+from tioc_ros.cli.main import main
+from tioc_ros.errors import InputError
+from tioc_ros.files.atomic import atomic_path
+from tioc_ros.files.recording import read_players, read_recording, read_track, write_folder
+from tioc_ros.settings.camera import Court
+from tioc_ros.workflows.recordings import load_players
+
+
+def written(tmp_path, text, name="players.csv"):
+    (tmp_path / name).write_text(text.replace(" ", "\n") + "\n")
+    return tmp_path / name
+
+
+def frames(players):
+    return {time_s: players.frame(index).people.tolist() for index, time_s in enumerate(players.time_s)}
+
+
+def test_rows_in_any_order_become_frames_and_a_row_without_a_place_is_an_empty_one(tmp_path):
+    path = written(tmp_path, "time_s,x_m,y_m,score 0.2,3,4,0.5 0.1,,, 0,1,2, 0.2,5,6,1 0.3,nan,nan,nan")
+    assert frames(read_players(path)) == {0: [[1, 2, 1]], 0.1: [], 0.2: [[3, 4, 0.5], [5, 6, 1]], 0.3: []}
+
+
+def test_a_frame_written_twice_counts_once_but_two_people_may_share_a_place(tmp_path):
+    frame = "0,1,2 0,1,2 0,3,4"
+    players = read_players(written(tmp_path, f"time_s,x_m,y_m {frame} 1,1,2 1,1,2 1,5,6 {frame} 2,7,8 2,7,8 2,7,8"))
+    assert frames(players) == {0: [[1, 2, 1]] * 2 + [[3, 4, 1]], 1: [[1, 2, 1]] * 2 + [[5, 6, 1]], 2: [[7, 8, 1]]}
+
+
+def test_a_pan_is_sorted_without_its_repeats_and_holes(tmp_path, caplog):
+    track = read_track(written(tmp_path, "time_s,pan_deg 0.2,3 0,1 0.1, 0.2,4 0,1", "pan.csv"))
+    assert (track.time_s.tolist(), track.pan_deg.tolist()) == ([0, 0.2], [1, 3.5])
+    assert "left out 1 of 5" in caplog.text
+
+
+@pytest.mark.parametrize("stamp", ["1700000000.25", "1700000000250", "1700000000250000", "1700000000250000000"])
+def test_times_since_1970_in_any_unit(tmp_path, stamp):
+    time_s = read_track(written(tmp_path, f"time,pan_deg {stamp},1", "pan.csv")).time_s
+    assert time_s[0] == pytest.approx(1700000000.25, abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("players.csv", "time_s,x_m,y_m 0,1,", "only one of x_m and y_m"),
+        ("players.csv", "time_s,x_m,y_m,score 0,1,2,87", "score of 87"),
+        ("players.csv", "time_s,x_m,y_m 0,1e300,2", "too large"),
+        ("players.csv", "time_s,x_m,y_m" + " 1.7E+09,1,2" * 1001, "over the limit of 1000"),
+        ("players.csv", "time_s," + ",".join(f"presence_{n}" for n in range(13)), "no column presence_13"),
+        ("pan.csv", "time_s,pan_deg 0,-20 1,-19 0,20 1,21", "both -20 and 20 deg"),
+        ("recording.json", '{"version":2,"simulated":true}', "version 2"),
+        ("recording.json", '{"simulated":"no"}', "expected"),
+    ],
+    ids=range(8),
+)
+def test_what_cannot_be_right_is_refused(tmp_path, name, text, cause):
+    written(tmp_path, "time_s,x_m,y_m 0,1,2")
+    written(tmp_path, text, name)
+    with pytest.raises(InputError, match=f"{name}: .*{cause}"):
+        read_recording(tmp_path)
+
+
+def test_finding_the_files(tmp_path):
+    (game := tmp_path / "game").mkdir()
+    players = written(game, "time_s,x_m,y_m 0,1,2", "Players.CSV")
+    assert read_recording(game).pan is None
+    assert read_recording(players).name == "game"
+    with pytest.raises(InputError, match=r"no pan\.csv"):
+        read_recording(game, need_pan=True)
+    written(game, "damaged", "pan.csv")
+    assert len(load_players(game, {}, Court()).time_s) == 1
+    players.rename(game / "players.csv")
+    with pytest.raises(InputError, match="its folders game are recordings"):
+        read_recording(tmp_path)
+
+
+def presence_recording():
+    small = small_recording(frames=40)
+    vectors = np.round(np.random.default_rng(0).uniform(0, 10, (40, 14)), 5)
+    return Recording("presence", Presences(small.players.time_s, vectors), small.pan)
+
+
+@pytest.mark.parametrize(
+    "recording",
+    [
+        small_recording(),
+        replace(small_recording(1_700_000_000.5), simulated=True),
+        replace(small_recording(), pan=None),
+        presence_recording(),
+    ],
+    ids=["plain", "simulated since 1970", "no pan", "presence"],
+)
+def test_csv_to_bag_to_csv_loses_nothing(tmp_path, recording):
+    first, bag, second = tmp_path / "first", tmp_path / "game #1 at 100%?", tmp_path / "second"
+    write_folder(first, recording)
+    assert main(["convert", str(first), str(bag)]) == main(["convert", str(bag), str(second)]) == 0
+    assert contents(second) == contents(first)
+    assert set(tmp_path.iterdir()) == {first, bag, second}
+    for read in map(read_recording, (first, bag)):
+        assert read.simulated == recording.simulated
+        np.testing.assert_equal(read.players.time_s, recording.players.time_s)
+        np.testing.assert_equal(read.pan and vars(read.pan), recording.pan and vars(recording.pan))
+        for name, values in vars(recording.players).items():
+            np.testing.assert_allclose(getattr(read.players, name), values, rtol=0, atol=1e-11)
+
+
+def test_real_recordings_survive_the_way_through_a_bag(tmp_path, shared):
+    source = shared / "data" / "gym" / "first_half"
+    main(["convert", str(source), str(tmp_path / "bag")])
+    main(["convert", str(tmp_path / "bag"), str(tmp_path / "back")])
+    for name in ("players.csv", "pan.csv"):
+        back, original = (np.loadtxt(one / name, delimiter=",", skiprows=1) for one in (tmp_path / "back", source))
+        np.testing.assert_array_equal(back, original)
+
+
+def test_existing_data_is_never_replaced(tmp_path, capsys):
+    real, simulated = tmp_path / "real", tmp_path / "simulated"
+    write_folder(real, small_recording())
+    write_folder(simulated, replace(small_recording(), simulated=True))
+    before = contents(real)
+    for out in (real, real / "pan.csv", simulated):
+        assert main(["convert", str(real), str(out)]) == 1
+        assert "exists already" in capsys.readouterr().err
+    later = replace(small_recording(5.0), simulated=True)
+    with pytest.raises(InputError, match="exists already"):
+        write_folder(real, later)
+    assert contents(real) == before
+    write_folder(simulated, later)
+    assert read_recording(simulated).players.time_s[0] == 5
+
+
+@pytest.mark.parametrize("direction", ["to a bag", "to CSV"])
+def test_a_full_disk_gives_one_line_and_leaves_nothing(tmp_path, direction):
+    write_folder(source := tmp_path / "csv", small_recording(frames=2000))
+    if direction == "to CSV":
+        main(["convert", str(source), str(source := tmp_path / "bag")])
+    before = set(tmp_path.iterdir())
+    result = subprocess.run(
+        [sys.executable, "-B", "-m", "tioc_ros", "convert", source, tmp_path / "out"],
+        capture_output=True,
+        text=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000)),
+    )
+    assert result.returncode == 1
+    assert result.stderr.startswith(f"tioc: {tmp_path / 'out'}: cannot write") and result.stderr.count("\n") == 1
+    assert set(tmp_path.iterdir()) == before
+
+
+def test_an_interrupted_write_leaves_the_earlier_file(tmp_path):
+    path = written(tmp_path, "earlier")
+    with pytest.raises(KeyboardInterrupt), atomic_path(path) as draft:
+        draft.write_text("half of the la")
+        raise KeyboardInterrupt
+    assert contents(tmp_path) == {"players.csv": b"earlier\n"}
