@@ -83,3 +83,8 @@ def test_a_pan_from_another_time_is_refused(short_game, live_model):
     apart = dataclasses.replace(short_game[1], pan=Track(np.array([0.0, 0.5]), np.zeros(2)))
     with pytest.raises(InputError, match="no stretch with both"):
         evaluate([live_model], [apart], {})
+
+
+def test_pan_without_players_is_left_out_and_said_so(short_game, live_model):
+    half = dataclasses.replace(short_game[1], players=short_game[1].players.part(slice(300)))
+    assert any("50% of the operator's pan is left out" in note for note in evaluate([live_model], [half], {}).notes)

@@ -1,7 +1,7 @@
 """The paper's evaluation: every method on the same recordings and the same rig, against the operator."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
@@ -89,10 +89,6 @@ def evaluate(
         name = f"controller ({model.learned.method}){suffix}"
         controllers.append(method(name, False, remark, trial.followed(commands, control)))
     floor = method("floor", True, "the operator's own pan, within the limits", trial.floor(limits))
-    if control.delay_s:
-        notes.append(f"The controllers' heads move {control.delay_s:g} s late; the other methods have no delay.")
-    if any(model.simulated for model in models):
-        notes.append("Trained on simulated play.")
     return Evaluation(
         models=models,
         trial=trial,
@@ -100,7 +96,7 @@ def evaluate(
         settings=first.court.as_overrides() | settings,
         methods=[*methods, *controllers, floor],
         controller=controllers[0],
-        notes=list(dict.fromkeys(notes)),
+        notes=[*_caveats(models, trial, control), *dict.fromkeys(notes)],
     )
 
 
@@ -132,6 +128,17 @@ def format_table(evaluation: Evaluation) -> str:
         )
     names = ", ".join(recording.name for recording in evaluation.trial.recordings)
     return "\n\n".join([f"{names}: {describe_data(evaluation)}", markdown_table(rows), *evaluation.notes])
+
+
+def _caveats(models: Sequence[Model], trial: Trial, control: Control) -> Iterator[str]:
+    if any(model.simulated for model in models):
+        yield "Trained on simulated play."
+    if control.delay_s:
+        yield f"The controllers' heads move {control.delay_s:g} s late; the other methods have no delay."
+    filmed = sum(len(recording.pan.time_s) for recording in trial.recordings if recording.pan)
+    left_out = 1 - sum(len(pan.time_s) for pan in trial.operator) / filmed
+    if left_out > 0.05:
+        yield f"{left_out:.0%} of the operator's pan is left out, as no players were recorded then."
 
 
 def _suffixes(models: Sequence[Model]) -> list[str]:

@@ -101,7 +101,8 @@ def sweep(model: Model, recordings: Sequence[Recording], values: Values, overrid
         return Point(value, controller_score(limits, control), floor_mse_deg2(limits))
 
     curves = {name: [point(name, value) for value in sorted({*values[name], settings[name]})] for name in values}
-    return Sweep(curves, settings, trial.describe(), trial.simulated)
+    play = trial.describe() + " (the model learned from simulated play)" * (model.simulated and not trial.simulated)
+    return Sweep(curves, settings, play, trial.simulated)
 
 
 def format_sweep(result: Sweep) -> str:

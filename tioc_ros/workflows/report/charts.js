@@ -89,7 +89,7 @@ function drawErrors({ pen, height }, { x, y }, robot) {
     const column = Math.floor(x(moment));
     worst.set(column, Math.max(worst.get(column) ?? 0, Math.abs(robot.pan[sample] - operator.pan[sample])));
   });
-  pen.fillStyle = themeColour("lines");
+  pen.fillStyle = themeColour("faint");
   for (const [column, error] of worst) {
     pen.fillRect(column, height - MARGIN.bottom, 1, Math.max(y(error) - y(0), MARGIN.top + MARGIN.bottom - height));
   }
@@ -100,9 +100,10 @@ function prepareOverview(canvas, robot) {
   const curves = document.createElement("canvas");
   const sheet = freshPen(curves, canvas.clientWidth, canvas.clientHeight);
   const axes = drawAxes(sheet, 0, duration);
-  drawPans(sheet, axes, robot, 0, duration, 1);
+  // Thinner as they crowd, or the pans would hide the errors.
+  drawPans(sheet, axes, robot, 0, duration, Math.min(1.2, Math.max(0.15, sheet.width / duration)));
   drawErrors(sheet, axes, robot);
-  drawLegend(sheet.pen, [[operator.colour, "operator"], [robot.colour, "robot"], [themeColour("lines"), "error"]]);
+  drawLegend(sheet.pen, [[operator.colour, "operator"], [robot.colour, "robot"], [themeColour("faint"), "error"]]);
   return (moment) => {
     const shown = freshPen(canvas);
     shown.pen.drawImage(curves, 0, 0, shown.width, shown.height);

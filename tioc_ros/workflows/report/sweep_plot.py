@@ -37,7 +37,7 @@ def _draw(result: Sweep) -> Figure:
         axes.axvline(result.settings[name], color="grey", linestyle=":", label="kept in the other panels")
     panels[0].set_ylabel("mean square error per frame (deg²)")
     panels[0].set_ylim(bottom=0)
-    panels[0].legend(frameon=False)
+    panels[-1].legend(frameon=False)
     figure.suptitle(f"Held out: {result.play}", fontsize=10)
     return figure
 
