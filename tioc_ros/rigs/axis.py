@@ -46,6 +46,13 @@ class Axis:
         left, right = (self._zero_counts + pan_deg * self._counts_per_degree for pan_deg in range_deg[:: self._sign])
         return await self.link.fence(left, right, self._counts_per_degree)
 
+    async def give_back(self, from_slow_mode: bool) -> None:
+        """Lift the limits and the slow mode from a head that stands still, if it can be reached."""
+        with suppress(LinkError):
+            await self.link.unfence()
+            if from_slow_mode:
+                await self.link.set_slow_mode(False)
+
     async def insist_on_stop(self) -> bool:
         """Stop the head, over a new connection if need be, and return whether the camera confirmed it."""
         with suppress(LinkError):

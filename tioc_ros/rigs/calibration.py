@@ -2,14 +2,13 @@
 
 import dataclasses
 import logging
-from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 
 from tioc_ros.errors import InputError
 from tioc_ros.rigs.axis import Axis
-from tioc_ros.rigs.link import Link, LinkError, RefusedError
+from tioc_ros.rigs.link import Link, RefusedError
 from tioc_ros.rigs.trial import LONGEST_DELAY_S, MotorFit, Trial, fit_motor, run_trial
 from tioc_ros.settings.head import Head
 
@@ -50,9 +49,7 @@ async def calibrate(link: Link, head: Head, max_speed_deg_s: float) -> Head:
             tables[True] = await bench.measure_table(max_speed_deg_s)
         await bench.return_to_start(tables[True in tables], max_speed_deg_s)
     finally:
-        with suppress(LinkError):
-            await link.unfence()
-        await link.set_slow_mode(False)
+        await bench.axis.give_back(from_slow_mode=True)
     slow = min(tables, key=lambda mode: _coarseness_deg_s(tables[mode].speeds_deg_s, max_speed_deg_s))
     trials = [trial for table in tables.values() for trial in table.trials]
     # Fast runs show the ramp best.

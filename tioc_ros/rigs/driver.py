@@ -148,6 +148,4 @@ class CameraDriver:
             return
         await self._settled()
         await self._link.drive(0)
-        await self._link.unfence()
-        if self._head.slow_mode:
-            await self._link.set_slow_mode(False)
+        await self._axis.give_back(self._head.slow_mode)

@@ -23,6 +23,8 @@ class Watchdog:
         self._timeout_s, self._delay_s = timeout_s, delay_s
         self._newest: tuple[float, Aim] | None = None
         self._last_stamp_s = math.nan
+        self._halted_s = -math.inf
+        self.is_refusing = False
         self.rejected = 0
         self.last_rejection = ""
 
@@ -36,17 +38,22 @@ class Watchdog:
             self.reject("the commands' clock stands still")
         elif age_s > self._timeout_s:
             self.reject(f"a command was {age_s:.2g} s old; if all are, set the machines' clocks alike")
+        elif now_s - self._halted_s <= self._timeout_s:
+            self._halted_s = now_s
         else:
-            made_s = now_s - max(age_s, 0.0)
+            made_s, self.is_refusing = now_s - max(age_s, 0.0), False
             self._newest = (made_s, Aim(made_s + self._delay_s, pan_deg, speed_deg_s))
 
     def reject(self, cause: str) -> None:
         self.rejected += 1
-        self.last_rejection = cause
+        self.last_rejection, self.is_refusing = cause, True
 
-    def forget(self) -> None:
-        """Stop now, rather than at the timeout."""
-        self._newest = None
+    def halt(self, now_s: float) -> None:
+        """Stop now, and pass over the commands that follow, until they pause or `resume` is called."""
+        self._newest, self._halted_s = None, now_s
+
+    def resume(self) -> None:
+        self._halted_s = -math.inf
 
     def aim(self, now_s: float) -> Aim | None:
         """Return what to follow, or None if the head must stand still."""

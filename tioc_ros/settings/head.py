@@ -5,15 +5,10 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from tioc_ros.errors import InputError
+from tioc_ros.settings.passwords import refuse_password
 from tioc_ros.settings.section import Section, setting
 
 PASSWORD_VARIABLE = "TIOC_HEAD_PASSWORD"
-
-
-def refuse_password(url: str) -> None:
-    """Settings become ROS parameters, which any node can read and any bag can record."""
-    if ":" in url.split("//", 1)[-1].rpartition("@")[0]:
-        raise InputError(f"head.url must not hold a password; put it in the environment variable {PASSWORD_VARIABLE}")
 
 
 @dataclass(frozen=True)
@@ -39,7 +34,7 @@ class Head(Section):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        refuse_password(self.url)
+        refuse_password("head.url", self.url, PASSWORD_VARIABLE)
         if self.counts_per_degree == 0:
             raise InputError("head.counts_per_degree must not be 0")
         self.step_speeds_deg_s()
@@ -69,6 +64,7 @@ class Joints(Section):
     state_topic: str = setting("joint_states", "Where that driver publishes its joints.")
     names: str = setting("pan", "All its joints in its own order, with spaces between. The others hold still.")
     pan: str = setting("", "Which of them pans. Unset, the first.")
+    reversed: bool = setting(False, "Its angle grows clockwise seen from above, as on a ceiling.")
 
     def __post_init__(self) -> None:
         super().__post_init__()

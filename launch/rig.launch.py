@@ -1,0 +1,87 @@
+"""Film a game: the controller and the head's driver, with the detector and a joystick if there are any."""
+
+import atexit
+import shutil
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from ament_index_python.packages import get_packages_with_prefixes
+from launch.actions import LogInfo
+from launch_ros.actions import Node
+
+from launch import Action, LaunchDescription
+from tioc_ros.errors import InputError
+from tioc_ros.files.config import read_config
+from tioc_ros.nodes.launching import Arguments, describe, flag_from, package_node, path_from
+from tioc_ros.settings.topics import Topics
+from tioc_ros.workflows.game_settings import game_settings, with_simulated_head
+
+RESPAWN = {"respawn": True, "respawn_delay": 0.2}
+# Simulated players must not steer a real head elsewhere on the network.
+THIS_MACHINE = {"additional_env": {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "ROS_STATIC_PEERS": ""}}
+
+
+def generate_launch_description() -> LaunchDescription:
+    return describe(
+        actions,
+        rig=("", "The rig's settings file, from tioc calibrate-rig. Needed unless sim is true."),
+        model=("", "The model file. Needed unless sim or manual is true."),
+        sim=("false", "Use the simulated head and game. Without a model, one is trained on simulated play first."),
+        video=("", "The wide camera: a file, /dev/videoN or rtsp://. Empty with points set: the image topics."),
+        points=("", "The wide camera's file from tioc calibrate-court. It starts the detector."),
+        manual=("false", "Use no model: only the joystick pans."),
+        joystick=("true", "Start joy_node, if the joy package is installed."),
+    )
+
+
+def actions(given: Arguments) -> list[Action]:
+    sim, manual = flag_from(given["sim"]), flag_from(given["manual"])
+    model = "" if manual else path_from(given["model"])
+    if not sim and not (given["rig"] and (model or manual)):
+        raise InputError("give rig:=FILE and model:=FILE, or try sim:=true")
+    overrides = (read_config(Path(path_from(given["rig"]))) if given["rig"] else {}) | _video_settings(given)
+    settings = game_settings(with_simulated_head(overrides) if sim else overrides, Path(model) if model else None)
+    where = THIS_MACHINE if sim else {}
+    head = [package_node("driver", "", settings, **RESPAWN, **where), *_joystick(given, settings, where)]
+    if sim:
+        head.append(package_node("sim_head", "", settings, **where))
+    needs_training = not (model or manual)
+    model = _scratch_model() if needs_training else model
+    arguments = {"model": model, "manual": manual, "wait_for_head": True}
+    game = [package_node("controller", "", settings | arguments, **RESPAWN, **where), *_players(settings, sim, where)]
+    if needs_training:
+        game = [package_node("trainer", "", settings | {"simulated": True, "out": model}, then=game, **where)]
+    return [*head, *game]
+
+
+def _video_settings(given: Arguments) -> dict[str, str]:
+    source = given["video"] if "://" in given["video"] else path_from(given["video"])
+    settings = {"video.source": source, "video.points": path_from(given["points"])}
+    return {name: value for name, value in settings.items() if value}
+
+
+def _players(settings: dict[str, Any], sim: bool, where: dict[str, Any]) -> list[Action]:
+    source = settings.get("video.source", "")
+    if settings.get("video.points"):
+        # The launch ends with a file, but outlives a camera.
+        is_live = not source or "://" in source or source.startswith("/dev/")
+        return [package_node("detector", "", settings, **(RESPAWN if is_live else {}), **where)]
+    if source:
+        raise InputError("video:= needs points:=FILE, from tioc calibrate-court")
+    return [package_node("player", "", settings, **where)] if sim else []
+
+
+def _joystick(given: Arguments, settings: dict[str, Any], where: dict[str, Any]) -> list[Action]:
+    if not flag_from(given["joystick"]):
+        return []
+    if "joy" not in get_packages_with_prefixes():
+        return [LogInfo(msg="No joystick is read, as the joy package is not installed.")]
+    topic = Topics().overridden(settings).joy
+    return [Node(package="joy", executable="joy_node", remappings=[("joy", topic)], **RESPAWN, **where)]
+
+
+def _scratch_model() -> str:
+    folder = tempfile.mkdtemp(prefix="tioc-")
+    atexit.register(shutil.rmtree, folder)
+    return str(Path(folder, "simulated.npz"))

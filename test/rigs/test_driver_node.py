@@ -1,0 +1,166 @@
+"""Every way of stopping that involves ROS or a process, in real time."""
+
+import signal
+import time
+from contextlib import ExitStack, closing
+
+import numpy as np
+import pytest
+from lifecycle_msgs.msg import Transition
+from lifecycle_msgs.srv import ChangeState
+from node_stage import Commander, ServedHead, driver_statuses
+from rcl_interfaces.msg import Log, ParameterEvent
+from rcl_interfaces.srv import SetParameters
+from rclpy.parameter import Parameter
+from rig_support import simulated_head
+from rosgraph_msgs.msg import Clock
+from sensor_msgs.msg import JointState, Joy
+
+from tioc_ros.nodes.messages import joint_from, to_stamp
+from tioc_ros.rigs.sim.matching import matching_head
+from tioc_ros.rigs.sim.server import free_port
+
+STOP_WITHIN_S = 0.5
+
+
+@pytest.fixture
+def serve():
+    with ExitStack() as stack:
+        yield lambda *arguments: stack.enter_context(closing(ServedHead(*arguments)))
+
+
+def wait_until_turning(ros, served, speed_deg_s=3):
+    ros.wait_for(lambda: abs(served.told_deg_s) > speed_deg_s, "the head to turn")
+
+
+def assert_stops(ros, served, cause):
+    """`cause` is carried out while the head turns."""
+    wait_until_turning(ros, served)
+    start_s = time.monotonic()
+    cause()
+    took_s = ros.wait_for(lambda: served.first_stop_after_s(start_s), "a stop")
+    print(f"stopped after {took_s:.3f} s")
+    assert took_s < STOP_WITHIN_S
+
+
+def change_state(ros, node, transition):
+    assert ros.call(ChangeState, f"{node}/change_state", transition=Transition(id=transition)).success
+
+
+def test_stale_commands_deactivation_and_a_signal_each_stop_the_head(ros, serve):
+    served, commander, statuses = serve(simulated_head(pan_deg=-7.0)), Commander(ros), driver_statuses(ros)
+    pans = ros.collect(JointState, "pan/joint_states")
+    driver = ros.start("driver", served.settings)
+    assert ros.wait_for(lambda: pans, "a measured pan")[0].position[0] == pytest.approx(np.radians(7), abs=1e-3)
+    change_state(ros, "driver", Transition.TRANSITION_DEACTIVATE)
+    change_state(ros, "driver", Transition.TRANSITION_ACTIVATE)
+
+    commander.speed_deg_s = 5.0
+    ros.wait_for(lambda: "Following the commands" in statuses(), "a good report")
+    assert_stops(ros, served, lambda: setattr(commander, "speed_deg_s", None))
+    ros.wait_for(lambda: statuses()[-1].startswith("No commands"), "a warning")
+
+    commander.speed_deg_s = 5.0
+    assert_stops(ros, served, lambda: change_state(ros, "driver", Transition.TRANSITION_DEACTIVATE))
+    assert served.told_deg_s == 0
+    change_state(ros, "driver", Transition.TRANSITION_ACTIVATE)
+
+    assert_stops(ros, served, lambda: driver.send_signal(signal.SIGINT))
+    assert (driver.exit_code(), served.told_deg_s, served.head.slow_mode) == (0, 0, False)
+
+
+def test_a_killed_driver_leaves_limits_behind_and_its_successor_stops_first(ros, serve):
+    served, commander = serve(simulated_head("visca+tcp")), Commander(ros)
+    settings = served.settings | {"limits.min_pan_deg": -60, "limits.max_pan_deg": 70}
+    commander.speed_deg_s = 4.0
+    driver = ros.start("driver", settings)
+    wait_until_turning(ros, served)
+    driver.stop(signal.SIGKILL)
+    time.sleep(0.05)
+    assert served.told_deg_s > 0
+    assert served.head.motor.stops_deg == pytest.approx((-62, 72), abs=0.1)
+
+    told_before = len(served.head.told)
+    successor = ros.start("driver", settings)
+    ros.wait_for(lambda: len(served.head.told) > told_before, "the new driver")
+    assert served.head.told[told_before].speed_deg_s == 0
+    assert_stops(ros, served, lambda: successor.send_signal(signal.SIGTERM))
+    assert (successor.exit_code(), served.told_deg_s) == (0, 0)
+
+
+@pytest.mark.parametrize("last_word", [signal.SIGKILL, signal.SIGTERM])
+def test_a_controller_that_is_deactivated_or_dies_stops_the_head(ros, serve, last_word):
+    served = serve(simulated_head(pan_deg=-60.0))
+    # So gentle that the controller's own braking would take too long.
+    limits = {"limits.max_speed_deg_s": 6.0, "limits.max_accel_deg_s2": 6.0}
+    ros.start("driver", served.settings | limits)
+    controller = ros.start("controller", {"manual": True, "wait_for_head": True, **limits})
+    stick = ros.node.create_publisher(Joy, "joy", 1)
+    ros.node.create_timer(0.05, lambda: stick.publish(Joy(axes=[-1.0] * 4, buttons=[1] * 12)))
+    if last_word == signal.SIGKILL:
+        wait_until_turning(ros, served, 5.5)
+        assert_stops(ros, served, lambda: change_state(ros, "controller", Transition.TRANSITION_DEACTIVATE))
+        change_state(ros, "controller", Transition.TRANSITION_ACTIVATE)
+    wait_until_turning(ros, served, 5.5)
+    assert_stops(ros, served, lambda: controller.send_signal(last_word))
+    controller.exit_code()
+    assert served.told_deg_s == 0
+
+
+def test_the_watchdog_survives_a_bag_that_pauses_and_loops(ros, serve):
+    served, commander = serve(simulated_head()), Commander(ros)
+    clock, bag = ros.node.create_publisher(Clock, "/clock", 1), {"time_s": 500.0, "playing": True}
+
+    def play():
+        bag["time_s"] += 0.01 * bag["playing"]
+        clock.publish(Clock(clock=to_stamp(bag["time_s"])))
+
+    ros.node.create_timer(0.01, play)
+    commander.clock, commander.speed_deg_s = lambda: bag["time_s"], 5.0
+    ros.start("driver", served.settings | {"use_sim_time": True})
+    assert_stops(ros, served, lambda: bag.update(playing=False))
+    bag.update(time_s=3.0, playing=True)
+    assert_stops(ros, served, lambda: setattr(commander, "speed_deg_s", None))
+
+
+def test_a_password_reaches_the_camera_and_nothing_else(ros, serve):
+    served, commander = serve(simulated_head("onvif"), "hunter2"), Commander(ros)
+    topics = [(ParameterEvent, "/parameter_events"), (Log, "/rosout")]
+    heard, statuses = [ros.collect(kind, topic, 1000) for kind, topic in topics], driver_statuses(ros)
+    careless = ros.start("driver", served.settings | {"head.url": str(served.address).replace("@", ":hunter2@")})
+    ros.environment["TIOC_HEAD_PASSWORD"] = "hunter2"
+    driver = ros.start("driver", served.settings)
+    commander.speed_deg_s = 7.0
+    assert careless.exit_code() == 1
+    assert "TIOC_HEAD_PASSWORD" in careless.output
+    ros.wait_for(lambda: "Following the commands" in statuses(), "a good report")
+    assert_stops(ros, served, lambda: driver.send_signal(signal.SIGTERM))
+    assert driver.exit_code() == 0
+    assert "admin@127.0.0.1" in repr(heard) + repr(statuses())
+    assert "hunter2" not in repr(heard) + repr(statuses()) + careless.output + driver.output
+
+
+def test_the_simulated_head_node_is_driven_and_takes_faults_while_it_runs(ros):
+    port, commander, statuses = free_port("udp"), Commander(ros), driver_statuses(ros)
+    truth = ros.collect(JointState, "sim/joint_states")
+    head = ros.start("sim_head", {"sim.port": port})
+    ros.start("driver", matching_head(simulated_head(), f"visca+udp://127.0.0.1:{port}").as_overrides())
+    commander.pan_deg, commander.speed_deg_s = 6.0, 0.0
+    ros.wait_for(lambda: truth and abs(joint_from(truth[-1], "pan")[0] - 6) < 0.5, "the head to arrive")
+
+    def switch(faults):
+        change = Parameter("sim.faults", value=faults).to_parameter_msg()
+        return ros.call(SetParameters, "sim_head/set_parameters", parameters=[change]).results[0]
+
+    assert "half-open" in switch("gremlins").reason
+    assert switch("unplugged").successful
+    ros.wait_for(lambda: "no answer" in statuses()[-1], "a report of the lost link")
+    assert switch("").successful
+    ros.wait_for(lambda: statuses()[-1] == "Following the commands", "a recovery")
+    assert head.stop() == 0
+
+
+def test_there_is_no_default_address(ros):
+    driver = ros.start("driver")
+    assert driver.exit_code() == 1
+    assert "calibrate-rig" in driver.output

@@ -1,0 +1,67 @@
+"""The simulated head as a node. It publishes its true pan, and its faults can be switched while it runs."""
+
+import asyncio
+import os
+import time
+
+from rcl_interfaces.msg import SetParametersResult
+from rclpy.node import Node
+from rclpy.parameter import Parameter
+from sensor_msgs.msg import JointState
+
+from tioc_ros.errors import InputError
+from tioc_ros.nodes.messages import joint_message, ros_time_s
+from tioc_ros.nodes.parameters import declare_settings
+from tioc_ros.nodes.runner import run_node, steady_timer
+from tioc_ros.rigs.background import Background
+from tioc_ros.rigs.sim.head import SimulatedHead, parse_faults
+from tioc_ros.rigs.sim.server import serving
+from tioc_ros.settings.head import PASSWORD_VARIABLE, HeadSimulation
+from tioc_ros.settings.topics import Topics
+
+TRUTH_TOPIC = "sim/joint_states"
+TRUTH_PERIOD_S = 0.02
+FAILURE_CHECK_S = 0.2
+
+
+class SimHead(Node):
+    def __init__(self) -> None:
+        super().__init__("sim_head")
+        overrides = declare_settings(self, HeadSimulation, Topics, may_change=lambda: True)
+        self.add_on_set_parameters_callback(self._on_change)
+        self._joint = Topics().overridden(overrides).joint
+        self._head = SimulatedHead(HeadSimulation().overridden(overrides))
+        self._truth = self.create_publisher(JointState, TRUTH_TOPIC, 10)
+        self._background = Background(self._serve())
+        steady_timer(self, FAILURE_CHECK_S, self._background.raise_if_failed)
+
+    def destroy_node(self) -> None:
+        self._background.close()
+        super().destroy_node()
+
+    async def _serve(self) -> None:
+        password = os.environ.get(PASSWORD_VARIABLE, "") if self._head.settings.protocol == "onvif" else ""
+        async with serving(self._head, password) as address:
+            self.get_logger().info(f"A simulated head is at {address}")
+            while True:
+                self._truth.publish(
+                    joint_message(ros_time_s(self), self._joint, *self._head.true_state(time.monotonic()))
+                )
+                await asyncio.sleep(TRUTH_PERIOD_S)
+
+    def _on_change(self, parameters: list[Parameter]) -> SetParametersResult:
+        if [one.name for one in parameters] != ["sim.faults"]:
+            return SetParametersResult(successful=False, reason="only sim.faults may change while the head runs")
+        try:
+            self._head.faults = parse_faults(str(parameters[0].value))
+        except InputError as error:
+            return SetParametersResult(successful=False, reason=str(error))
+        return SetParametersResult(successful=True)
+
+
+def main() -> int:
+    return run_node(SimHead)
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())

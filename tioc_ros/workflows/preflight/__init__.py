@@ -1,0 +1,1 @@
+"""`tioc check`: what to mend before a game."""

@@ -1,0 +1,114 @@
+"""What the topics carry. A node in another process listens, as only nodes use rclpy."""
+
+import importlib.util
+import json
+import subprocess
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from tioc_ros.camera.recording import PRESENCE_SIZE
+from tioc_ros.errors import InputError
+from tioc_ros.settings.camera import Control, Court
+from tioc_ros.settings.head import Joints
+from tioc_ros.settings.section import Overrides
+from tioc_ros.settings.topics import Topics
+from tioc_ros.settings.vision import Video
+from tioc_ros.workflows.checks.players import share_on_court
+from tioc_ros.workflows.node_processes import node_command
+from tioc_ros.workflows.preflight.finding import Finding, bad, doubtful, good
+
+PLAYERS_TYPE, PRESENCE_TYPE = "geometry_msgs/msg/PoseArray", "std_msgs/msg/Float32MultiArray"
+COMMAND_TYPES = {
+    "position": "std_msgs/msg/Float64MultiArray",
+    "velocity": "std_msgs/msg/Float64MultiArray",
+    "trajectory": "trajectory_msgs/msg/JointTrajectory",
+    "flir_ptu": "sensor_msgs/msg/JointState",
+}
+OLD_FRAME_S = 0.5
+LEAST_RATE_HZ = 1.9
+
+Heard = dict[str, Any]
+"""What tioc_ros.nodes.listener prints."""
+
+
+def listen(overrides: Overrides, duration_s: float) -> Heard:
+    if importlib.util.find_spec("rclpy") is None:
+        raise InputError("rclpy is not installed. Source ROS 2 first.")
+    settings = {name: value for name, value in overrides.items() if name.startswith(("topics.", "joints."))}
+    done = subprocess.run(
+        node_command("listener", settings | {"duration_s": duration_s}), capture_output=True, text=True, check=False
+    )
+    if done.returncode:
+        raise InputError(f"The topics cannot be heard: {done.stderr.strip().splitlines()[-1:] or done.returncode}")
+    return dict(json.loads(done.stdout.splitlines()[-1]))
+
+
+def check_players(heard: Heard, court: Court, overrides: Overrides) -> Iterator[Finding]:
+    topics = Topics().overridden(overrides)
+    if heard["players"]:
+        yield from _check_rate(topics.players, heard["players"])
+        yield from _check_ages(heard["players"], Control().overridden(overrides))
+        yield from _check_places([place for _, _, places in heard["players"] for place in places], court)
+    elif heard["presence"]:
+        yield from _check_rate(topics.presence, heard["presence"])
+        if (size := heard["presence"][-1][2]) != PRESENCE_SIZE:
+            yield bad(f"The presence vectors have {size} numbers. They need {PRESENCE_SIZE}.")
+    elif Video().overridden(overrides).points:
+        yield good("No players are published yet; rig.launch.py will start the detector.")
+    else:
+        yield bad(f"No players come on {topics.players} or {topics.presence}. {_silence_advice(heard, topics)}")
+
+
+def check_joints(heard: Heard, joints: Joints) -> Iterator[Finding]:
+    wanted, seen = set(joints.names.split()), [set(names) for _, _, names in heard["joints"]]
+    if any(wanted <= names for names in seen):
+        yield good(f"{joints.state_topic} reports {joints.names}.")
+    elif seen:
+        yield bad(f"{joints.state_topic} has {' '.join(sorted(set().union(*seen)))}. Set joints.names to match.")
+    else:
+        yield bad(f"Nothing comes on {joints.state_topic}. Start the head's own driver, or set joints.state_topic.")
+    if COMMAND_TYPES[joints.output] not in heard["command_types"]:
+        yield bad(
+            f"Nothing takes {COMMAND_TYPES[joints.output]} on {joints.command_topic}. "
+            "Activate the head's controller, or mend joints.command_topic or joints.output."
+        )
+
+
+def _check_rate(topic: str, messages: list[Any]) -> Iterator[Finding]:
+    rate_hz = (len(messages) - 1) / max(messages[-1][0] - messages[0][0], 1e-3)
+    if rate_hz < LEAST_RATE_HZ:
+        yield bad(f"{topic} comes at {rate_hz:.1f} Hz. It needs 2 Hz or more; use a smaller picture or network.")
+    else:
+        yield good(f"{topic} comes at {rate_hz:.0f} Hz.")
+
+
+def _check_ages(messages: list[Any], control: Control) -> Iterator[Finding]:
+    ages_s = [age_s for _, age_s, _ in messages if age_s is not None]
+    age_s = float(np.median(ages_s)) if ages_s else 0.0
+    if not -OLD_FRAME_S / 5 < age_s < min(OLD_FRAME_S, control.stale_after_s):
+        yield doubtful(f"The players arrive {age_s:.2f} s after their stamps. Set the clocks alike, or detect faster.")
+
+
+def _check_places(places_m: list[Any], court: Court) -> Iterator[Finding]:
+    if not places_m:
+        yield doubtful("Nobody is seen. Have someone walk on the court, and check again.")
+        return
+    share = share_on_court(np.array(places_m), np.array([court.length_m, court.width_m]))
+    if share < 0.35:
+        yield bad(f"Only {share:.0%} of the people are on the court. Use metres from the near left corner.")
+
+
+def _silence_advice(heard: Heard, topics: Topics) -> str:
+    published = heard["published"]
+    for name, kind in ((topics.players, PLAYERS_TYPE), (topics.presence, PRESENCE_TYPE)):
+        if kinds := published.get("/" + name.lstrip("/")):
+            return (
+                f"{name} has a publisher, but it is silent."
+                if kind in kinds
+                else f"{name} must be {kind}, not {kinds[0]}."
+            )
+    if others := [topic for topic, kinds in published.items() if PLAYERS_TYPE in kinds]:
+        return f"Should topics.players be {' or '.join(others)}?"
+    return "Start your detector, or give --points to use the built-in one."

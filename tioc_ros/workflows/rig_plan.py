@@ -1,0 +1,35 @@
+"""A rig's settings, checked as a whole before anything moves."""
+
+from typing import NamedTuple
+
+from tioc_ros.errors import InputError
+from tioc_ros.rigs.address import parse_address
+from tioc_ros.rigs.servo import usable_steps
+from tioc_ros.settings.camera import Control, Limits
+from tioc_ros.settings.head import Head, Joints
+from tioc_ros.settings.section import Overrides
+
+
+class Rig(NamedTuple):
+    head: Head
+    joints: Joints
+    limits: Limits
+    control: Control
+
+
+def checked_rig(overrides: Overrides) -> Rig:
+    """Return the settings of a head that can be driven, or say why it cannot."""
+    rig = Rig(
+        Head().overridden(overrides),
+        Joints().overridden(overrides),
+        Limits().overridden(overrides),
+        Control().overridden(overrides),
+    )
+    if rig.head.url and rig.joints.output != "none":
+        raise InputError("head.url and joints.output each name a head; set only one")
+    if rig.joints.output == "none":
+        if not rig.head.url:
+            raise InputError("no head is set; write a rig file with tioc calibrate-rig, or set joints.output")
+        parse_address(rig.head.url)
+        usable_steps(rig.head, rig.limits)
+    return rig
