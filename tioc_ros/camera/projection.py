@@ -7,18 +7,17 @@ Everything is per knot: a step is speed · h and a bend is acceleration · h², 
 """
 
 import numpy as np
-from numba import njit
 
 from tioc_ros.arrays import Floats
+from tioc_ros.camera.compiled import compiled
 
 _MAX_ITERATIONS = 200
 _GAP_SHARE = 1e-5
 _GAP_PER_KNOT = 1e-6
 _MAX_EXCESS = 1e-7
-_compiled = njit(cache=True, error_model="numpy", fastmath={"contract", "reassoc", "arcp"}, nogil=True)
 
 
-@_compiled
+@compiled
 def _differences(path: Floats, rows: Floats) -> None:
     """rows = G path: the n positions, then n − 1 steps, then n − 2 bends."""
     n = len(path)
@@ -30,7 +29,7 @@ def _differences(path: Floats, rows: Floats) -> None:
         rows[2 * n - 1 + k] = path[k + 2] - 2 * path[k + 1] + path[k]
 
 
-@_compiled
+@compiled
 def _factor(weight: Floats, pinned: int, band: Floats) -> None:
     """Factor Gᵀ diag(weight) G as L D Lᵀ, with the first `pinned` knots held. band = (1/D, L's two subdiagonals)."""
     n = band.shape[1]
@@ -60,7 +59,7 @@ def _factor(weight: Floats, pinned: int, band: Floats) -> None:
             band[0, k + 2] -= far * far * inverse
 
 
-@_compiled
+@compiled
 def _solve(band: Floats, force: Floats, move: Floats) -> None:
     """move = (L D Lᵀ)⁻¹ Gᵀ force."""
     n = len(move)
@@ -84,7 +83,7 @@ def _solve(band: Floats, force: Floats, move: Floats) -> None:
         following, next_but_one = move[k], following
 
 
-@_compiled
+@compiled
 def project_path(
     path: Floats, pinned: int, low: Floats, high: Floats, max_step: float, max_bend: float, bend_cost: float
 ) -> bool:
