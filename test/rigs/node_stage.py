@@ -14,9 +14,9 @@ from tioc_ros.rigs.sim.server import serving
 
 
 class ServedHead:
-    """A simulated head in real time."""
+    """A simulated head in real time, for as long as the test of `request` lasts."""
 
-    def __init__(self, head, password=""):
+    def __init__(self, request, head, password=""):
         self.head = head
         ready = threading.Event()
 
@@ -25,7 +25,7 @@ class ServedHead:
                 ready.set()
                 await asyncio.Event().wait()
 
-        self._background = Background(serve())
+        request.addfinalizer(Background(serve()).close)
         assert ready.wait(60)
         # A loaded machine must not pass for a lost link.
         self.settings = matching_head(head, str(self.address)).as_overrides() | {"head.reply_timeout_s": 2.0}
@@ -37,9 +37,6 @@ class ServedHead:
     def first_stop_after_s(self, time_s):
         """How long after `time_s` the head was first told to stop, if it was."""
         return next((t - time_s for t, speed in list(self.head.told) if t > time_s and speed == 0), None)
-
-    def close(self):
-        self._background.close()
 
 
 class Commander:

@@ -2,7 +2,6 @@
 
 import signal
 import time
-from contextlib import ExitStack, closing
 
 import numpy as np
 import pytest
@@ -23,12 +22,6 @@ from tioc_ros.rigs.sim.server import free_port
 STOP_WITHIN_S = 0.5
 
 
-@pytest.fixture
-def serve():
-    with ExitStack() as stack:
-        yield lambda *arguments: stack.enter_context(closing(ServedHead(*arguments)))
-
-
 def wait_until_turning(ros, served, speed_deg_s=3):
     ros.wait_for(lambda: abs(served.told_deg_s) > speed_deg_s, "the head to turn")
 
@@ -47,8 +40,12 @@ def change_state(ros, node, transition):
     assert ros.call(ChangeState, f"{node}/change_state", transition=Transition(id=transition)).success
 
 
-def test_stale_commands_deactivation_and_a_signal_each_stop_the_head(ros, serve):
-    served, commander, statuses = serve(simulated_head(pan_deg=-7.0)), Commander(ros), driver_statuses(ros)
+def test_stale_commands_deactivation_and_a_signal_each_stop_the_head(ros, request):
+    served, commander, statuses = (
+        ServedHead(request, simulated_head(pan_deg=-7.0)),
+        Commander(ros),
+        driver_statuses(ros),
+    )
     pans = ros.collect(JointState, "pan/joint_states")
     driver = ros.start("driver", served.settings)
     assert ros.wait_for(lambda: pans, "a measured pan")[0].position[0] == pytest.approx(np.radians(7), abs=1e-3)
@@ -69,8 +66,8 @@ def test_stale_commands_deactivation_and_a_signal_each_stop_the_head(ros, serve)
     assert (driver.exit_code(), served.told_deg_s, served.head.slow_mode) == (0, 0, False)
 
 
-def test_a_killed_driver_leaves_limits_behind_and_its_successor_stops_first(ros, serve):
-    served, commander = serve(simulated_head("visca+tcp")), Commander(ros)
+def test_a_killed_driver_leaves_limits_behind_and_its_successor_stops_first(ros, request):
+    served, commander = ServedHead(request, simulated_head("visca+tcp")), Commander(ros)
     settings = served.settings | {"limits.min_pan_deg": -60, "limits.max_pan_deg": 70}
     commander.speed_deg_s = 4.0
     driver = ros.start("driver", settings)
@@ -89,8 +86,8 @@ def test_a_killed_driver_leaves_limits_behind_and_its_successor_stops_first(ros,
 
 
 @pytest.mark.parametrize("last_word", [signal.SIGKILL, signal.SIGTERM])
-def test_a_controller_that_is_deactivated_or_dies_stops_the_head(ros, serve, last_word):
-    served = serve(simulated_head(pan_deg=-60.0))
+def test_a_controller_that_is_deactivated_or_dies_stops_the_head(ros, request, last_word):
+    served = ServedHead(request, simulated_head(pan_deg=-60.0))
     # So gentle that the controller's own braking would take too long.
     limits = {"limits.max_speed_deg_s": 6.0, "limits.max_accel_deg_s2": 6.0}
     ros.start("driver", served.settings | limits)
@@ -107,8 +104,8 @@ def test_a_controller_that_is_deactivated_or_dies_stops_the_head(ros, serve, las
     assert served.told_deg_s == 0
 
 
-def test_the_watchdog_survives_a_bag_that_pauses_and_loops(ros, serve):
-    served, commander = serve(simulated_head()), Commander(ros)
+def test_the_watchdog_survives_a_bag_that_pauses_and_loops(ros, request):
+    served, commander = ServedHead(request, simulated_head()), Commander(ros)
     clock, bag = ros.node.create_publisher(Clock, "/clock", 1), {"time_s": 500.0, "playing": True}
 
     def play():
@@ -123,8 +120,8 @@ def test_the_watchdog_survives_a_bag_that_pauses_and_loops(ros, serve):
     assert_stops(ros, served, lambda: setattr(commander, "speed_deg_s", None))
 
 
-def test_a_password_reaches_the_camera_and_nothing_else(ros, serve):
-    served, commander = serve(simulated_head("onvif"), "hunter2"), Commander(ros)
+def test_a_password_reaches_the_camera_and_nothing_else(ros, request):
+    served, commander = ServedHead(request, simulated_head("onvif"), "hunter2"), Commander(ros)
     topics = [(ParameterEvent, "/parameter_events"), (Log, "/rosout")]
     heard, statuses = [ros.collect(kind, topic, 1000) for kind, topic in topics], driver_statuses(ros)
     careless = ros.start("driver", served.settings | {"head.url": str(served.address).replace("@", ":hunter2@")})

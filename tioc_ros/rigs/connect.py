@@ -1,6 +1,7 @@
 """From a URL to a link."""
 
 import asyncio
+import logging
 import signal
 from collections.abc import AsyncIterator, Coroutine
 from contextlib import asynccontextmanager
@@ -19,6 +20,8 @@ def make_link(address: Address, reply_timeout_s: float) -> Link:
     """Return a link that is not yet open."""
     if address.scheme != "onvif":
         return ViscaLink(address, reply_timeout_s)
+    # Importing onvif gives a bare root logger a handler, and a node's log would then show each line twice.
+    logging.getLogger().addHandler(logging.NullHandler())
     try:
         from tioc_ros.rigs.onvif_link import OnvifLink
     except ModuleNotFoundError as error:

@@ -1,0 +1,205 @@
+"""What goes over the wire, held against the makers' documents. The peers here share no code with the product.
+
+VISCA bytes are from Sony's command lists for the BRC-X400, BRC-X1000 and ILME-FR7. ONVIF requests are held against
+the names in ONVIF's PTZ service and the digest of the WS-Security UsernameToken profile.
+"""
+
+import asyncio
+import base64
+import hashlib
+from contextlib import asynccontextmanager
+from xml.etree import ElementTree
+
+import pytest
+from rig_support import simulated_head, virtual
+
+from tioc_ros.errors import InputError
+from tioc_ros.rigs.address import Address, parse_address
+from tioc_ros.rigs.connect import connected
+from tioc_ros.rigs.link import LinkError, RefusedError
+from tioc_ros.rigs.sim.server import serving
+from tioc_ros.settings.head import Head
+
+STOP = "81 01 06 01 01 01 03 03 ff"
+DONE = ["90 41 ff", "90 51 ff"]
+
+
+@asynccontextmanager
+async def scripted(scheme, answer):
+    """Yield an open link to a peer that replies `answer(hex)`, and the list of what that peer hears."""
+    heard, loop = [], asyncio.get_running_loop()
+
+    class Peer(asyncio.Protocol, asyncio.DatagramProtocol):
+        def connection_made(self, transport):
+            self.transport, self.free_s = transport, 0.0
+
+        def datagram_received(self, data, sender):
+            heard.append(data.hex(" "))
+            for reply in answer(heard[-1]):
+                self.transport.sendto(bytes.fromhex(reply), sender)
+
+        def data_received(self, data):
+            heard.append(data.hex(" "))
+            # A byte at a time, as a stream may be cut anywhere.
+            for byte in bytes.fromhex("".join(answer(heard[-1]))):
+                self.free_s = max(self.free_s, loop.time()) + 1e-3
+                loop.call_at(self.free_s, self.transport.write, bytes([byte]))
+
+    if scheme == "visca+tcp":
+        server = await loop.create_server(Peer, "127.0.0.1", 0)
+        port = server.sockets[0].getsockname()[1]
+    else:
+        server, _ = await loop.create_datagram_endpoint(Peer, local_addr=("127.0.0.1", 0))
+        port = server.get_extra_info("sockname")[1]
+    try:
+        async with connected(Address(scheme, "127.0.0.1", port), 0.4) as link:
+            yield link, heard
+    finally:
+        server.close()
+
+
+def bare_camera(position):
+    return lambda frame: [f"90 50 {position} ff"] if frame == "81 09 06 12 ff" else DONE
+
+
+def sony_camera(packet):
+    sequence, frame = packet[12:23], packet[24:]
+    if packet.startswith("02 00"):
+        return [f"02 01 00 01 {sequence} 01"]
+    replies = bare_camera("00 00 00 00 00 00 00 00")(frame)
+    return [f"01 11 00 {len(reply.split()):02x} {sequence} {reply}" for reply in replies]
+
+
+@virtual
+async def test_sony_packets_are_the_manuals():
+    async with scripted("visca+udp", sony_camera) as (link, heard):
+        await link.drive(24)
+        await link.drive(-5)
+        await link.position()
+    assert heard == [
+        "02 00 00 01 00 00 00 00 01",
+        f"01 00 00 09 00 00 00 01 {STOP}",
+        "01 00 00 09 00 00 00 02 81 01 06 01 18 01 02 03 ff",
+        "01 00 00 09 00 00 00 03 81 01 06 01 05 01 01 03 ff",
+        "01 10 00 05 00 00 00 04 81 09 06 12 ff",
+    ]
+
+
+@virtual
+async def test_a_lost_packet_keeps_its_number_and_a_bad_number_resets_them():
+    script = iter([sony_camera, sony_camera, lambda _: [], lambda _: ["02 01 00 02 00 00 00 02 0f 01"]])
+    async with scripted("visca+udp", lambda packet: next(script, sony_camera)(packet)) as (link, heard):
+        await link.drive(0)
+    numbered = [f"01 00 00 09 00 00 00 0{number} {STOP}" for number in (2, 2, 1)]
+    assert heard[2:] == [*numbered[:2], "02 00 00 01 00 00 00 00 01", numbered[2]]
+
+
+@pytest.mark.parametrize("scheme", ["visca+tcp", "visca+bare-udp"])
+@pytest.mark.parametrize(
+    ("position", "counts"),
+    [
+        ("0d 0e 00 00 0f 0c 00 00", -170 * 51.2),
+        ("02 02 00 00 01 02 00 00", 170 * 51.2),
+        ("0f 0f 0f 0f 00 00 00 00", -1),
+        ("0f 06 03 05 09 00 00 00 00", -0x09CA7),
+        ("0f 06 03 05 09 0f 0e 04 05 0b", -0x09CA7),
+        ("00 09 0c 0a 07 00 0b 03 0b 00", 0x09CA7),
+    ],
+)
+@virtual
+async def test_the_manuals_end_positions_are_read(scheme, position, counts):
+    async with scripted(scheme, bare_camera(position)) as (link, heard):
+        assert await link.position() == counts
+    assert heard == [STOP, "81 09 06 12 ff"]
+
+
+@virtual
+async def test_limits_and_slow_mode_are_the_manuals():
+    async with scripted("visca+bare-udp", bare_camera("00 00 00 00 00 00 00 00")) as (link, heard):
+        await link.fence(-0x2200, 0x2200, 51.2)
+        await link.unfence()
+        await link.set_slow_mode(True)
+    assert [frame for frame in heard[1:] if frame != "81 09 06 12 ff"][:6] == [
+        "81 01 06 07 00 00 0d 0e 00 00 0f 0c 00 00 ff",
+        "81 01 06 07 00 01 02 02 00 00 00 04 00 00 ff",
+        "81 01 06 07 01 00 07 0f 0f 0f 07 0f 0f 0f ff",
+        "81 01 06 07 01 01 07 0f 0f 0f 07 0f 0f 0f ff",
+        "81 01 06 44 02 ff",
+        "81 09 06 44 ff",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("replies", "error", "cause"),
+    [
+        (["90 60 02 ff"], RefusedError, "does not understand"),
+        (["90 61 41 ff"], RefusedError, "standby"),
+        (["90 61 04 ff", "ff", "88 30 02 ff", "00 01"], LinkError, "no answer"),
+    ],
+)
+@virtual
+async def test_a_stop_that_is_not_accepted_is_an_error(replies, error, cause):
+    with pytest.raises(error, match=cause):
+        async with scripted("visca+bare-udp", lambda _: replies):
+            pass
+
+
+@virtual
+async def test_onvif_requests_carry_a_timeout_both_stops_and_only_a_digest(monkeypatch):
+    head, requests = simulated_head("onvif"), []
+    parse = ElementTree.fromstring
+    monkeypatch.setattr(ElementTree, "fromstring", lambda body: requests.append(body) or parse(body))
+    async with serving(head, "s3cret") as address, connected(address, 0.4) as link:
+        await link.drive(-32)
+    ptz, schema = "{http://www.onvif.org/ver20/ptz/wsdl}", "{http://www.onvif.org/ver10/schema}"
+    *stops, move = (parse(body) for body in requests[-3:])
+    velocity = f".//{ptz}ContinuousMove/{ptz}Velocity/{schema}PanTilt"
+    generic = "http://www.onvif.org/ver10/tptz/PanTiltSpaces/VelocityGenericSpace"
+    assert move.find(velocity).attrib == {"x": "-1.0", "y": "0.0", "space": generic}
+    assert move.findtext(f".//{ptz}Timeout") == "PT1S"
+    assert [float(found.get("x")) for one in stops for found in one.findall(velocity)] == [0]
+    assert [found.text for one in stops for found in one.findall(f".//{ptz}Stop/{ptz}PanTilt")] == ["true"]
+    nonce, created, digest = (move.findtext(f".//{{*}}{tag}") for tag in ("Nonce", "Created", "Password"))
+    assert base64.b64decode(digest) == hashlib.sha1(base64.b64decode(nonce) + created.encode() + b"s3cret").digest()
+    assert not any(b"s3cret" in body for body in requests)
+
+
+@virtual
+async def test_a_wrong_password_is_named_but_not_shown():
+    async with serving(simulated_head("onvif"), "right") as address:
+        with pytest.raises(RefusedError, match="TIOC_HEAD_PASSWORD") as caught:
+            async with connected(Address("onvif", address.host, address.port, "admin", "wr0ng"), 0.4):
+                pass
+    assert "wr0ng" not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("url", "shown"),
+    [
+        ("visca+udp://cam.invalid", "visca+udp://cam.invalid:52381"),
+        (" VISCA+TCP://127.0.0.1/ ", "visca+tcp://127.0.0.1:5678"),
+        ("visca+bare-udp://[::1]", "visca+bare-udp://[::1]:1259"),
+        ("onvif://admin:p%40ss@127.0.0.1:8000/onvif/device_service", "onvif://admin@127.0.0.1:8000"),
+    ],
+)
+def test_urls_are_read_and_shown_without_their_password(url, shown):
+    address = parse_address(url)
+    assert str(address) == shown
+    assert address.password == ("p@ss" if "onvif" in url else "")
+    assert "p@ss" not in repr(address)
+
+
+@pytest.mark.parametrize(
+    "url",
+    ["", "127.0.0.1", "http://admin:s3cret@127.0.0.1", "onvif://admin:s3cret", "onvif://admin:1/s3cret@127.0.0.1"],
+)
+def test_a_bad_url_is_refused_without_being_quoted(url):
+    with pytest.raises(InputError, match="SCHEME") as caught:
+        parse_address(url)
+    assert "s3cret" not in str(caught.value)
+
+
+@pytest.mark.parametrize("speeds", ["1,1 2,9", "1 two", "-1", "nan", "[1.1, 2.9]"])
+def test_a_bad_speed_table_is_refused(speeds):
+    with pytest.raises(InputError, match=r"head\.speeds_deg_s"):
+        Head(speeds_deg_s=speeds)
