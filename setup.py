@@ -1,11 +1,65 @@
-from glob import glob
+from pathlib import Path
 
 from setuptools import find_packages, setup
+
+NODES = ("controller", "detector", "driver", "evaluator", "player", "recorder", "sim_head", "trainer")
+MESSAGES = (
+    "diagnostic_msgs",
+    "geometry_msgs",
+    "lifecycle_msgs",
+    "rosgraph_msgs",
+    "sensor_msgs",
+    "std_msgs",
+    "std_srvs",
+    "trajectory_msgs",
+    "visualization_msgs",
+)
+# A community build of Jazzy, for machines without ROS 2. Unpinned, it would be a later distribution.
+ROS_WHEELS = ["ros-rclpy[fastrtps]==7.1.6", *(f"ros-jazzy-{name.replace('_', '-')}" for name in MESSAGES)]
+
+
+def files(pattern: str) -> list[str]:
+    return sorted(map(str, Path().glob(pattern)))
+
 
 setup(
     name="tioc_ros",
     version="0.1.0",
+    description="Learn how a human films basketball, and pan a slower robotic camera the same way.",
+    maintainer="The tioc_ros project",
+    license="Apache-2.0",
+    python_requires=">=3.10",
     packages=find_packages(include=["tioc_ros*"]),
-    data_files=[("share/tioc_ros/config", glob("config/*.yaml"))],
-    entry_points={"console_scripts": ["tioc = tioc_ros.cli.main:main"]},
+    package_data={"tioc_ros.workflows.report": ["*.html", "*.css", "*.js"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", ["resource/tioc_ros"]),
+        ("share/tioc_ros", ["package.xml"]),
+        ("share/tioc_ros/config", files("config/*")),
+        ("share/tioc_ros/launch", files("launch/*.launch.py")),
+    ],
+    install_requires=[
+        "matplotlib>=3.6",
+        "numba>=0.58",
+        "numpy>=1.26",
+        "opencv-python-headless>=4.6",
+        "pandas>=2.1",
+        "pyyaml>=6",
+        "rosbags>=0.11.5",
+        "scipy>=1.11",
+    ],
+    extras_require={
+        "ros": [f"{wheel}; sys_platform == 'linux' and platform_machine == 'x86_64'" for wheel in ROS_WHEELS],
+        "onvif": ["onvif-zeep-async>=4"],
+        "onnx": ["onnxruntime"],
+        # Later versions of pytest crash under Jazzy's launch plugins.
+        "test": ["onnx", "pytest>=7.4,<9.1", "pytest-xdist"],
+        "lint": ["import-linter", "mypy", "ruff", "types-PyYAML"],
+        "benchmarks": ["scikit-learn"],
+    },
+    entry_points={
+        "console_scripts": [
+            "tioc = tioc_ros.cli.main:main",
+            *(f"{node} = tioc_ros.nodes.{node}:main" for node in NODES),
+        ]
+    },
 )

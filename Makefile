@@ -1,0 +1,32 @@
+PYTHON ?= python3
+BIN := .venv/bin
+EXTRAS := onvif,onnx,test,lint,benchmarks
+
+ifdef ROS_DISTRO
+# A sourced ROS 2 brings its own rclpy, and its messages were compiled against the system's numpy.
+VENV_FLAGS := --system-site-packages
+REQUIREMENTS := -e '.[$(EXTRAS)]' numpy==$(shell $(PYTHON) -c 'import numpy; print(numpy.__version__)')
+else
+REQUIREMENTS := -e '.[ros,$(EXTRAS)]'
+endif
+
+.PHONY: demo install test lint
+
+demo: install
+	$(BIN)/tioc demo
+
+install: .venv/installed
+
+test: install
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses=auto --maxprocesses=4
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+.venv/installed: setup.py
+	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV_FLAGS) .venv
+	$(BIN)/python -m pip install --quiet --no-compile $(REQUIREMENTS)
+	touch $@
