@@ -1,3 +1,4 @@
+import importlib.util
 import os
 from contextlib import closing
 from pathlib import Path
@@ -27,3 +28,34 @@ def ros(tmp_path_factory):
 
     with private_domain() as variables, closing(Ros(variables, tmp_path_factory.mktemp("ros"))) as ros:
         yield ros
+
+
+def small_model_file(folder, method):
+    from tioc_ros.camera.simulator.game import simulate_game
+    from tioc_ros.files.model import write_model
+    from tioc_ros.workflows.train import train
+
+    write_model(folder / "model.npz", train([simulate_game(0, 12, 60, 10.0)], {"train.method": method}))
+    return folder / "model.npz"
+
+
+@pytest.fixture(scope="session")
+def live_model_file(tmp_path_factory):
+    """A model of about a minute of simulated play, for the default court and limits."""
+    return small_model_file(tmp_path_factory.mktemp("live"), "live")
+
+
+@pytest.fixture(scope="session")
+def paper_model_file(tmp_path_factory):
+    return small_model_file(tmp_path_factory.mktemp("paper"), "paper")
+
+
+class SkippedLaunchTests(pytest.File):
+    def collect(self):
+        pytest.skip("launch tests need ROS 2 proper (launch_testing)")
+
+
+def pytest_pycollect_makemodule(module_path, parent):
+    if module_path.parent.name == "launch_files" and not importlib.util.find_spec("launch_testing"):
+        return SkippedLaunchTests.from_parent(parent, path=module_path)
+    return None

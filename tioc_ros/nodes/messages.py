@@ -6,18 +6,18 @@ from collections.abc import Mapping
 import numpy as np
 from builtin_interfaces.msg import Time
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
-from geometry_msgs.msg import Point, Pose, PoseArray
+from geometry_msgs.msg import Point, Pose, PoseArray, Quaternion
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rclpy.serialization import serialize_message
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float32MultiArray, Header
 
 from tioc_ros.angles import from_ros_rad, to_ros_rad
 from tioc_ros.arrays import Floats
+from tioc_ros.files.bag.cdr import COURT_FRAME, LEAST_SCORE, NS_PER_S, PoseArrays
 
-COURT_FRAME = "court"
 DIAGNOSTICS_TOPIC = "/diagnostics"
-NS_PER_S = 1_000_000_000
 
 
 def any_publisher(depth: int) -> QoSProfile:
@@ -36,18 +36,28 @@ def to_stamp(time_s: float) -> Time:
 
 
 def stamp_s(stamp: Time) -> float:
-    return float(stamp.sec + stamp.nanosec / NS_PER_S)
+    return float((stamp.sec * NS_PER_S + stamp.nanosec) / NS_PER_S)
 
 
 def players_message(time_s: float, people: Floats) -> PoseArray:
-    """Pack (people, 2 or more) court positions. The message has no place for a score."""
-    poses = [Pose(position=Point(x=x_m, y=y_m)) for x_m, y_m in people[:, :2].astype(float).tolist()]
+    """Pack (people, 3) as x_m, y_m and score. As in bags, the score is the length of the quaternion."""
+    poses = [
+        Pose(position=Point(x=x_m, y=y_m), orientation=Quaternion(w=max(score, LEAST_SCORE)))
+        for x_m, y_m, score in people.astype(float).tolist()
+    ]
     return PoseArray(header=Header(stamp=to_stamp(time_s), frame_id=COURT_FRAME), poses=poses)
 
 
 def people_from(message: PoseArray) -> Floats:
-    """Return (people, 3) as x_m, y_m and a score of 1."""
-    return np.array([(pose.position.x, pose.position.y, 1.0) for pose in message.poses]).reshape(-1, 3)
+    """The inverse of `players_message`."""
+    return frame_from(serialize_message(message))[1]
+
+
+def frame_from(data: bytes) -> tuple[float, Floats]:
+    """Return the stamp and the (people, 3) of a serialised PoseArray, far sooner than rclpy makes its objects."""
+    decoder = PoseArrays()
+    decoder.add(0, data)
+    return int(decoder.times_ns()[1][0]) / NS_PER_S, decoder.people()
 
 
 def presence_message(vector: Floats) -> Float32MultiArray:

@@ -4,8 +4,10 @@ from collections.abc import Callable, Collection
 from typing import Any
 
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
+from rclpy.exceptions import InvalidTopicNameException
 from rclpy.node import Node
 from rclpy.parameter import Parameter
+from rclpy.validate_topic_name import validate_topic_name
 
 from tioc_ros.errors import InputError
 from tioc_ros.settings.catalog import checked_overrides
@@ -18,7 +20,7 @@ def declare_argument(node: Node, name: str, default: Any, description: str) -> A
     if isinstance(default, list) and isinstance(given.value, str):
         return [given.value] if given.value else []
     value = float(given.value) if isinstance(default, float) and type(given.value) is int else given.value
-    if type(value) is not type(default):
+    if type(value) is not type(default) or (isinstance(value, list) and not all(type(one) is str for one in value)):
         raise InputError(f"the parameter '{name}' must be of type {type(default).__name__}, not {value!r}")
     return value
 
@@ -37,7 +39,10 @@ def declare_settings(
     """
     # rclpy has no public way to see the names that were given but not declared.
     given = {name: parameter.value for name, parameter in node._parameter_overrides.items()}
-    overrides = checked_overrides({name: value for name, value in given.items() if not node.has_parameter(name)})
+    overrides = _checked({name: value for name, value in given.items() if not node.has_parameter(name)})
+    for section in sections:
+        # A section may refuse a value, such as a password, that declaring would publish.
+        section().overridden(overrides)
     declarations: list[Any] = [
         (one.name, overrides.get(one.name, None if section in from_model else one.default), _descriptor(one))
         for section in (*sections, *from_model)
@@ -49,12 +54,23 @@ def declare_settings(
         if not may_change():
             return SetParametersResult(successful=False, reason="the node is running with the values that it has read")
         try:
-            overrides.update(checked_overrides({one.name: one.value for one in parameters if "." in one.name}))
+            overrides.update(_checked({one.name: one.value for one in parameters if "." in one.name}))
         except InputError as error:
             return SetParametersResult(successful=False, reason=str(error))
         return SetParametersResult(successful=True)
 
     node.add_on_set_parameters_callback(on_change)
+    return overrides
+
+
+def _checked(given: dict[str, Any]) -> dict[str, Any]:
+    overrides = checked_overrides(given)
+    for name, value in overrides.items():
+        if name.startswith("topics.") and name != "topics.joint":
+            try:
+                validate_topic_name(value)
+            except InvalidTopicNameException as error:
+                raise InputError(f"{name}: {str(error).splitlines()[0]} '{value}'") from error
     return overrides
 
 

@@ -14,6 +14,7 @@ from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
 from tioc_ros.errors import InputError
+from tioc_ros.nodes.executor import LeanExecutor
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 SIGNAL_CHECK_S = 0.05
@@ -44,7 +45,7 @@ def run_node(make_node: Callable[[], Node], work: Callable[[Any], None] | None =
             _init()
             node = make_node()
             log.target = node.get_logger()
-            (work or _spin)(node)
+            (work or spin)(node)
         finally:
             _on_stop_signals(signal.SIG_IGN)
             if node is not None:
@@ -70,17 +71,22 @@ def _init() -> None:
         raise InputError(" ".join(str(error).split())) from error
 
 
-def _spin(node: Node) -> None:
+def spin(node: Node, make_executor: Callable[[], Any] = SingleThreadedExecutor) -> None:
+    """Run the node's callbacks until a signal comes."""
     signals: list[int] = []
     _on_stop_signals(lambda number, _: signals.append(number))
     # Python handles a signal only when the executor's wait returns.
     steady_timer(node, SIGNAL_CHECK_S, lambda: None)
-    executor = SingleThreadedExecutor()
+    executor = make_executor()
     executor.add_node(node)
     # Going through all that was imported would hold up a later collection for several ticks.
     gc.freeze()
     while not signals:
         executor.spin_once()
+
+
+def spin_lean(node: Node) -> None:
+    spin(node, LeanExecutor)
 
 
 def _on_stop_signals(handler: Any) -> None:

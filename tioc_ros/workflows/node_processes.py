@@ -6,10 +6,15 @@ import os
 import random
 import sys
 import tempfile
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from subprocess import Popen
 from typing import Any
+
+from tioc_ros.errors import InputError
+from tioc_ros.settings.section import Overrides
 
 # Above the ids that people pick by hand, and below those whose ports Linux hands out to other programs.
 PRIVATE_DOMAINS = range(50, 102)
@@ -33,5 +38,42 @@ def node_command(executable: str, parameters: Mapping[str, Any], *ros_arguments:
     """Return the command line that runs one of this package's nodes."""
     command = [sys.executable, "-m", f"tioc_ros.nodes.{executable}", "--ros-args", *ros_arguments]
     for name, value in parameters.items():
-        command += ["-p", f"{name}:={json.dumps(value, default=str, ensure_ascii=False)}"]
+        if value != []:  # ROS cannot parse an empty list.
+            command += ["-p", f"{name}:={json.dumps(value, default=str, ensure_ascii=False)}"]
     return command
+
+
+@contextmanager
+def running_nodes(nodes: Mapping[str, Mapping[str, Any]], *ros_arguments: str) -> Iterator[dict[str, Popen[bytes]]]:
+    """Start each executable with its parameters, in a private domain, and end them all afterwards."""
+    with private_domain() as variables, ExitStack() as cleanup:
+        processes = {}
+        for name, parameters in nodes.items():
+            process = Popen(node_command(name, parameters, *ros_arguments), env=os.environ | variables)
+            processes[name] = cleanup.enter_context(process)
+            cleanup.callback(process.terminate)
+        yield processes
+
+
+def wait_for_node(processes: Mapping[str, Popen[bytes]], last: str) -> None:
+    """Return when the node `last` has finished. Raise as soon as any has failed, which will have said why."""
+    while True:
+        codes = {name: process.poll() for name, process in processes.items()}
+        for name, code in codes.items():
+            if code:
+                raise InputError(f"the {name} failed, with exit code {code}")
+        if codes[last] == 0:
+            return
+        time.sleep(0.05)
+
+
+def lockstep_nodes(
+    models: Sequence[Path], recordings: Sequence[Path], out: Path, overrides: Overrides
+) -> dict[str, dict[str, Any]]:
+    """Return the parameters of the three nodes of a replay."""
+    given = {name: value for name, value in overrides.items() if value is not None}
+    return {
+        "controller": {**given, "model": models[0], "lockstep": True},
+        "player": {**given, "model": models[0], "recordings": recordings, "pace": "lockstep"},
+        "evaluator": {**given, "models": models, "recordings": recordings, "out": out},
+    }

@@ -1,0 +1,59 @@
+"""Replay recordings through the controller, print the table, write the report, and exit.
+
+With no arguments it trains both methods on one half of the simulated game, and replays the other.
+"""
+
+from functools import partial
+from pathlib import Path
+
+from launch.actions import LogInfo
+
+from launch import Action, LaunchDescription
+from tioc_ros.errors import InputError
+from tioc_ros.nodes.launching import (
+    Arguments,
+    claim_private_domain,
+    describe,
+    flag_from,
+    package_node,
+    packaged_config,
+    path_from,
+    paths_from,
+)
+
+
+def generate_launch_description() -> LaunchDescription:
+    return describe(
+        actions,
+        recordings=("", "Bags or CSV folders to replay, separated by commas. Empty means the simulated game."),
+        model=("", "The controller's model, then any to compare, separated by commas. Empty trains both methods."),
+        train=("", "Without a model: the recordings to train on. Empty means the simulated game."),
+        out=("out/replay", "The folder for the report, the tracks and any trained models."),
+        real_time=("false", "Play at real time with /clock, not in lockstep."),
+        config=(packaged_config("replay.yaml"), "The settings file."),
+    )
+
+
+def actions(given: Arguments) -> list[Action]:
+    recordings, lessons, out = paths_from(given["recordings"]), paths_from(given["train"]), path_from(given["out"])
+    if recordings and not (given["model"] or lessons):
+        raise InputError("recordings:= needs model:= or train:=")
+    trained = {} if given["model"] else {method: str(Path(out, f"{method}.npz")) for method in ("live", "paper")}
+    models = paths_from(given["model"]) or list(trained.values())
+    lockstep = not flag_from(given["real_time"])
+    # A replay's commands and /clock must never reach a real head.
+    environment = claim_private_domain()
+    node = partial(package_node, config=given["config"], namespace="replay", additional_env=environment)
+
+    controller = {"model": models[0], "lockstep": lockstep, "use_sim_time": not lockstep}
+    player = {"model": models[0], "recordings": recordings, "pace": "lockstep" if lockstep else "clock"}
+    evaluator = {"models": models, "recordings": recordings, "out": out, "lockstep": lockstep}
+    steps = [
+        node("controller", parameters=controller),
+        node("player", parameters=player, then=[]),
+        node("evaluator", parameters=evaluator),
+    ]
+    for method, path in reversed(trained.items()):
+        trainer = {"recordings": lessons, "simulated": not lessons, "out": path, "train.method": method}
+        steps = [node("trainer", parameters=trainer, then=steps)]
+    return [LogInfo(msg=f"Replaying on this machine alone, on ROS_DOMAIN_ID={environment['ROS_DOMAIN_ID']}"), *steps]

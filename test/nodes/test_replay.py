@@ -1,0 +1,134 @@
+"""The trainer, the player and the evaluator, with the controller between them."""
+
+import json
+import signal
+import sys
+import time
+
+import numpy as np
+import pytest
+from geometry_msgs.msg import PoseArray
+from rosgraph_msgs.msg import Clock
+
+from tioc_ros.camera.presence import presence_vectors
+from tioc_ros.camera.recording import Detections, Presences, Recording, Track
+from tioc_ros.camera.simulator.game import simulate_game
+from tioc_ros.cli.main import main as tioc
+from tioc_ros.files.bag.writer import write_bag
+from tioc_ros.files.model import read_model
+from tioc_ros.files.recording import read_track, write_folder
+from tioc_ros.nodes.messages import stamp_s
+from tioc_ros.settings.camera import Court
+from tioc_ros.workflows.node_processes import lockstep_nodes
+
+
+def replay(ros, nodes):
+    processes = {name: ros.start(name, parameters) for name, parameters in nodes.items()}
+    ros.wait_for(lambda: processes["evaluator"].poll() is not None, "the evaluator's end")
+    assert (processes["evaluator"].returncode, processes["player"].exit_code()) == (0, 0)
+    return processes["evaluator"].output
+
+
+def track_by_tioc_run(model, recording, folder):
+    assert tioc(["run", str(model), str(recording), "--out", str(folder / "run.csv")]) == 0
+    return folder / "run.csv"
+
+
+def test_lockstep_gives_the_tracks_of_tioc_run(ros, live_model_file, tmp_path):
+    fast, slow = simulate_game(3, 3, 400, 144.0), simulate_game(4, 2, 40, 7.0)
+    at_epoch = Recording(
+        "epoch",
+        Detections(fast.players.time_s + 1.7e9, fast.players.first_row, fast.players.people),
+        Track(fast.pan.time_s + 1.7e9, fast.pan.pan_deg),
+    )
+    vectors = Recording("vectors", Presences(slow.players.time_s, presence_vectors(slow.players, Court())), slow.pan)
+    paths = [tmp_path / name for name in ("folder", "vectors", "epoch")]
+    write_folder(paths[0], slow)
+    write_bag(paths[1], vectors)
+    write_bag(paths[2], at_epoch)
+    nodes = lockstep_nodes([live_model_file], paths, tmp_path / "out", {})
+    assert "controller (live)" in replay(ros, dict(reversed(nodes.items())))
+    for number, path in enumerate(paths, 1):
+        ours, wanted = (
+            read_track(tmp_path / f"out/track_{number}.csv"),
+            read_track(track_by_tioc_run(live_model_file, path, tmp_path)),
+        )
+        np.testing.assert_allclose(ours.time_s, wanted.time_s, rtol=0, atol=1.5e-6)
+        np.testing.assert_allclose(ours.pan_deg, wanted.pan_deg, rtol=0, atol=1.5e-6)
+
+
+@pytest.mark.parametrize("method", ["live", "paper"])
+def test_a_real_recordings_bag_gives_the_track_of_tioc_run(ros, shared, tmp_path, method):
+    gym, model, bag = shared / "data/gym", tmp_path / "gym.npz", tmp_path / "bag"
+    trainer = ros.start("trainer", {"recordings": [gym / "first_half"], "out": model, "train.method": method})
+    assert tioc(["convert", str(gym / "second_half"), str(bag)]) == 0
+    assert trainer.exit_code(300) == 0
+    replay(ros, lockstep_nodes([model], [bag], tmp_path / "out", {}))
+    wanted = track_by_tioc_run(model, gym / "second_half", tmp_path)
+    assert (tmp_path / "out/track_1.csv").read_text() == wanted.read_text()
+
+
+def test_replay_at_real_time_publishes_the_clock_and_skips_long_pauses(ros, live_model_file, tmp_path):
+    game = simulate_game(5, 2, 45, 30.0)
+    late_s = 1000.0 * (game.players.time_s > game.players.time_s.mean()) + 50
+    players = Detections(game.players.time_s + late_s, game.players.first_row, game.players.people)
+    write_bag(tmp_path / "bag", Recording("late", players, Track(game.pan.time_s + late_s, game.pan.pan_deg)))
+    nodes = lockstep_nodes([live_model_file], [tmp_path / "bag"], tmp_path / "out", {})
+    nodes["controller"] |= {"lockstep": False, "use_sim_time": True}
+    nodes["player"]["pace"], nodes["evaluator"]["lockstep"] = "clock", False
+    clock = ros.collect(Clock, "/clock")
+    replay(ros, nodes)
+    assert 49 < stamp_s(clock[0].clock) < 1000 < stamp_s(clock[-1].clock)
+    ours, wanted = (
+        read_track(tmp_path / "out/track_1.csv"),
+        read_track(track_by_tioc_run(live_model_file, tmp_path / "bag", tmp_path)),
+    )
+    first = wanted.time_s < 1000
+    assert abs(ours.at(wanted.time_s) - wanted.pan_deg)[first].mean() < 3
+
+
+def test_the_live_player_loops_with_wall_time_stamps(ros, tmp_path):
+    write_folder(tmp_path / "clip", simulate_game(6, 1, 10, 30.0))
+    heard = []
+    ros.node.create_subscription(PoseArray, "players", lambda message: heard.append((time.time(), message)), 100)
+    player = ros.start("player", {"recordings": [tmp_path / "clip"]})
+    ros.wait_for(lambda: len(heard) > 20)
+    assert player.stop() == 0
+    ages_s = [at_s - stamp_s(message.header.stamp) for at_s, message in heard]
+    assert -0.01 < min(ages_s) < 1
+    assert heard[0][1].poses == heard[10][1].poses != heard[1][1].poses
+
+
+def test_the_trainer_writes_a_model_and_logs_its_progress(ros, tmp_path):
+    small = {"simulate.sequences": 4, "simulate.frames": 300, "limits.max_speed_deg_s": 12}
+    trainer = ros.start("trainer", {"simulated": True, "out": tmp_path / "model.npz", **small})
+    assert trainer.exit_code() == 0
+    assert "[trainer]: Training on" in trainer.output
+    model = read_model(tmp_path / "model.npz")
+    assert model.simulated and model.limits.max_speed_deg_s == 12
+
+
+def test_a_trainer_that_fails_or_is_interrupted_says_so_and_keeps_the_old_model(ros, tmp_path):
+    out = tmp_path / "model.npz"
+    out.write_text("earlier")
+    failing = ros.start("trainer", {"recordings": [tmp_path / "absent"], "out": out})
+    slow = ros.start("trainer", {"simulated": True, "out": out, "simulate.sequences": 600})
+    ros.wait_for(lambda: "Training on" in slow.output)
+    assert (failing.exit_code(), slow.stop(signal.SIGTERM)) == (1, 130)
+    assert "absent" in failing.output and "Traceback" not in failing.output + slow.output
+    assert out.read_text() == "earlier"
+
+
+@pytest.mark.parametrize("with_rclpy", [True, False])
+def test_the_demo_prints_the_table_and_draws_the_figure(ros, tmp_path, with_rclpy):
+    hide = "" if with_rclpy else "sys.modules['rclpy'] = None; "
+    code = f"import sys; {hide}from tioc_ros.cli.main import main; sys.exit(main())"
+    arguments = ["demo", "--out", str(tmp_path), "--sequences", "4", "--frames", "240"]
+    demo = ros.start_command([sys.executable, "-c", code, *arguments])
+    assert demo.exit_code(300) == 0
+    for words in ("simulated", "regConst", "advLearn", "controller (live)", "controller (paper)", "floor"):
+        assert words in demo.output
+    assert ("runs offline" in demo.output) != with_rclpy
+    assert (tmp_path / "track_1.csv").exists() == with_rclpy
+    assert (tmp_path / "figure1.png").read_bytes().startswith(b"\x89PNG")
+    assert json.loads((tmp_path / "report.json").read_text())

@@ -1,0 +1,195 @@
+"""The controller: a lifecycle node from players to pan commands."""
+
+import gc
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from rclpy.duration import Duration
+from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
+from sensor_msgs.msg import JointState
+from std_srvs.srv import Trigger
+from visualization_msgs.msg import MarkerArray
+
+from tioc_ros.camera.policy import Command, Mode
+from tioc_ros.camera.takeover import Takeover
+from tioc_ros.camera.untrained import untrained_model
+from tioc_ros.errors import InputError
+from tioc_ros.files.model import read_model
+from tioc_ros.nodes.inputs import Inputs, LockstepInputs
+from tioc_ros.nodes.live_loop import LiveLoop
+from tioc_ros.nodes.lockstep import LOSSLESS
+from tioc_ros.nodes.markers import MARKERS_TOPIC, scene_markers
+from tioc_ros.nodes.messages import DIAGNOSTICS_TOPIC, diagnostics_message, joint_message
+from tioc_ros.nodes.parameters import declare_argument, declare_settings
+from tioc_ros.nodes.runner import run_node, spin_lean, steady_timer
+from tioc_ros.settings.camera import Control, Court, Limits, Mount
+from tioc_ros.settings.joystick import Joystick
+from tioc_ros.settings.topics import Topics
+from tioc_ros.workflows.run import make_policy
+
+SUCCESS = TransitionCallbackReturn.SUCCESS
+DIAGNOSTICS_PERIOD_S = 0.5
+MARKERS_PERIOD_S = 0.1
+_SUMMARIES = {
+    Mode.TRACKING: "Following the play",
+    Mode.STALE: "No players are coming; holding",
+    Mode.EMPTY: "The court is empty; holding",
+    Mode.HOLD: "Holding until resume is called",
+    Mode.HOME: "At home, or on the way",
+    Mode.MANUAL: "The joystick has the camera",
+}
+
+
+class Controller(LifecycleNode):
+    """Configuring reads the model and the parameters. Commands flow while it is active, and end at rest."""
+
+    def __init__(self) -> None:
+        super().__init__("controller")
+        self._configured = False
+        self._loop: LiveLoop | None = None
+        self._inputs: Inputs | None = None
+        self._command: Command | None = None
+        self._failure = self._summary = ""
+        declare_argument(self, "model", "", "The model file.")
+        declare_argument(self, "manual", False, "Use no model: only the joystick pans.")
+        declare_argument(self, "wait_for_head", False, "Send nothing until the head's pan has been heard.")
+        declare_argument(self, "lockstep", False, "Tick by the player's schedule, not by a clock.")
+        autostart = declare_argument(self, "autostart", True, "Configure and activate without being asked.")
+        self._overrides = declare_settings(
+            self, Control, Mount, Topics, Joystick, from_model=[Limits], may_change=lambda: not self._configured
+        )
+        for name, mode in (("hold", Mode.HOLD), ("home", Mode.HOME), ("resume", None)):
+            self.create_service(Trigger, f"~/{name}", partial(self._on_request, mode))
+        self._diagnostics = self.create_publisher(DiagnosticArray, DIAGNOSTICS_TOPIC, 10)
+        self._markers = self.create_publisher(MarkerArray, MARKERS_TOPIC, 1)
+        steady_timer(self, DIAGNOSTICS_PERIOD_S, self._report)
+        steady_timer(self, MARKERS_PERIOD_S, self._draw)
+        if autostart and not (self.trigger_configure() == SUCCESS and self.trigger_activate() == SUCCESS):
+            raise SystemExit(1)
+
+    def on_configure(self, state: Any) -> Any:
+        try:
+            self._configure()
+        except Exception as error:  # rclpy would swallow it without a word.
+            self._failure = str(error) if isinstance(error, InputError) else repr(error)
+            self.get_logger().error(self._failure)
+            return TransitionCallbackReturn.FAILURE
+        self._configured, self._failure = True, ""
+        return SUCCESS
+
+    def on_activate(self, state: Any) -> Any:
+        if self._argument("lockstep"):
+            self._inputs = LockstepInputs(self, self._topics, self._policy, self._send)
+        else:
+            wait = self._argument("wait_for_head")
+            self._loop = LiveLoop(self, self._topics, self._policy, self._takeover, self._send, wait, self._command)
+            self._inputs = self._loop.inputs
+        return SUCCESS
+
+    def on_deactivate(self, state: Any) -> Any:
+        if running := self._loop or self._inputs:
+            running.close()
+        self._loop = self._inputs = None
+        return SUCCESS
+
+    def on_cleanup(self, state: Any) -> Any:
+        if self._configured:
+            self._commands.wait_for_all_acked(Duration(seconds=0.2))
+            self.destroy_publisher(self._commands)
+        self._configured = False
+        return SUCCESS
+
+    def on_shutdown(self, state: Any) -> Any:
+        self.on_deactivate(state)
+        return self.on_cleanup(state)
+
+    def destroy_node(self) -> None:
+        if self._inputs:
+            # As a transition, so that a driver hears of it at once.
+            self.trigger_deactivate()
+        self.on_cleanup(None)
+        super().destroy_node()
+
+    def _argument(self, name: str) -> Any:
+        return self.get_parameter(name).value
+
+    def _configure(self) -> None:
+        manual, path = self._argument("manual"), self._argument("model")
+        if not manual and not path:
+            raise InputError("set the parameter 'model' to a file from tioc train")
+        self._model = untrained_model(Court().overridden(self._overrides)) if manual else read_model(Path(path))
+        self._policy = make_policy(self._model, self._overrides)
+        limits = self._policy.limits
+        self._takeover = Takeover(Joystick().overridden(self._overrides), limits.max_speed_deg_s)
+        self._takeover.request(Mode.HOLD if manual else None)
+        self._topics = Topics().overridden(self._overrides)
+        qos = LOSSLESS if self._argument("lockstep") else 10
+        self._commands = self.create_publisher(JointState, self._topics.command, qos)
+        self.get_logger().info(
+            f"Method: {self._model.learned.method}{', trained on simulated play' * self._model.simulated}. "
+            f"Limits: {limits.max_speed_deg_s:g} deg/s, {limits.max_accel_deg_s2:g} deg/s^2."
+        )
+        gc.freeze()
+
+    def _send(self, command: Command) -> None:
+        self._commands.publish(joint_message(command.time_s, self._topics.joint, command.pan_deg, command.speed_deg_s))
+        self._command = command
+
+    def _on_request(self, mode: Mode | None, request: Trigger.Request, response: Trigger.Response) -> Any:
+        if self._loop is None:
+            return Trigger.Response(success=False, message="the controller is not active")
+        if mode is None and self._argument("manual"):
+            return Trigger.Response(success=False, message="there is no model to hand over to")
+        self._takeover.request(mode)
+        return Trigger.Response(success=True, message=_SUMMARIES[mode or Mode.TRACKING])
+
+    def _report(self) -> None:
+        level, summary = self._health()
+        if summary != self._summary:
+            self._summary = summary
+            self.get_logger().info(summary)
+        self._diagnostics.publish(diagnostics_message(self, level, summary, self._figures()))
+
+    def _health(self) -> tuple[bytes, str]:
+        if self._failure:
+            return DiagnosticStatus.ERROR, self._failure
+        if self._inputs is None:
+            return DiagnosticStatus.WARN, "Not active"
+        if self._loop and self._loop.waiting_for_head:
+            return DiagnosticStatus.WARN, f"Waiting for the joint '{self._topics.joint}' on {self._topics.head}"
+        mode = self._command.mode if self._command else Mode.STALE
+        notes = list(filter(None, [*self._policy.notes, self._takeover.fault]))
+        if mode is Mode.STALE and self._policy.rejected_frames:
+            notes.append(f"A frame was dropped because {self._policy.last_rejection}.")
+        level = DiagnosticStatus.WARN if notes or mode is Mode.STALE else DiagnosticStatus.OK
+        return level, " ".join([f"{_SUMMARIES[mode]}.", *notes])
+
+    def _figures(self) -> dict[str, object]:
+        if self._inputs is None:
+            return {}
+        figures: dict[str, object] = {
+            "frames": self._inputs.frame_count,
+            "rejected_frames": self._policy.rejected_frames,
+            "last_rejection": self._policy.last_rejection,
+            "missed_ticks": self._loop.grid.missed_ticks if self._loop else 0,
+        }
+        if command := self._command:
+            figures["mode"] = command.mode.value
+            figures |= {name: f"{getattr(command, name):.2f}" for name in ("pan_deg", "speed_deg_s", "aim_deg")}
+        return figures
+
+    def _draw(self) -> None:
+        if self._inputs and self._markers.get_subscription_count():
+            stale = self._command is None or self._command.mode is Mode.STALE
+            people = None if stale else self._inputs.people
+            self._markers.publish(scene_markers(self._model.court, self._policy, people, self._command))
+
+
+def main() -> int:
+    return run_node(Controller, spin_lean)
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())

@@ -1,0 +1,106 @@
+"""The evaluator: gathers the controller's commands during a replay, prints the table, writes the report and exits."""
+
+import math
+import time
+from array import array
+from pathlib import Path
+
+import numpy as np
+from rclpy.node import Node
+from sensor_msgs.msg import JointState
+from std_msgs.msg import Float64
+
+from tioc_ros.camera.recording import Track
+from tioc_ros.errors import InputError
+from tioc_ros.files.model import read_model
+from tioc_ros.nodes.lockstep import LOSSLESS, NEWEST, PROGRESS_TOPIC, STAMP_ROUNDING_S, WINDOW
+from tioc_ros.nodes.messages import joint_from, stamp_s
+from tioc_ros.nodes.parameters import declare_argument, declare_settings
+from tioc_ros.nodes.runner import Finished, run_node, spin_lean, steady_timer
+from tioc_ros.settings.camera import Control, Limits
+from tioc_ros.settings.recording import Checks
+from tioc_ros.settings.report import Report
+from tioc_ros.settings.simulation import Simulation
+from tioc_ros.settings.topics import Topics
+from tioc_ros.workflows.replay import Playlist, recordings_to_replay, report_replay
+
+PROGRESS_PERIOD_S = 0.005
+LOG_PERIOD_S = 10.0
+# Long enough for the player to read a long recording, and for a first run to compile.
+PATIENCE_S = 120.0
+
+
+class Evaluator(Node):
+    """Give it the player's recordings and the controller's settings."""
+
+    def __init__(self) -> None:
+        super().__init__("evaluator")
+        models = declare_argument(self, "models", [], "The controller's model, then any others to compare.")
+        paths = declare_argument(self, "recordings", [], "CSV folders or bags. None means the simulated game.")
+        self._out = declare_argument(self, "out", "", "The folder for the report and the tracks.")
+        self._lockstep = declare_argument(self, "lockstep", True, "Whether the replay is in lockstep.")
+        overrides = declare_settings(self, Topics, Control, Checks, Report, Simulation, from_model=[Limits])
+        if not models or not self._out:
+            raise InputError("set the parameters 'models' and 'out'")
+        self._models = [read_model(Path(path)) for path in models]
+        self._overrides = overrides | self._models[0].court.as_overrides()
+        self._playlist = Playlist(recordings_to_replay(paths, self._overrides, need_pan=True))
+        self._topics = Topics().overridden(overrides)
+        ticks_s = np.concatenate(
+            [ticks_s for ticks_s, _ in self._playlist.ticks(Control().overridden(overrides).rate_hz)]
+        )
+        self._tick_count, self._end_s = (
+            len(ticks_s),
+            ticks_s[-1] if self._lockstep else self._playlist.frame_times_s[-1],
+        )
+        self._time_s, self._pan_deg = array("d"), array("d")
+        self._heard_at_s, self._told_s = time.monotonic(), math.nan
+        self.create_subscription(
+            JointState, self._topics.command, self._on_command, LOSSLESS if self._lockstep else WINDOW
+        )
+        self._progress = self.create_publisher(Float64, PROGRESS_TOPIC, NEWEST)
+        steady_timer(self, PROGRESS_PERIOD_S, self._tell_progress)
+        steady_timer(self, LOG_PERIOD_S, self._log_progress)
+
+    def _on_command(self, message: JointState) -> None:
+        commanded, time_s = joint_from(message, self._topics.joint), stamp_s(message.header.stamp)
+        if commanded is None:
+            return
+        # While /clock stands still the controller ticks on, and those commands are no part of the replay.
+        while self._time_s and self._time_s[-1] >= time_s:
+            self._time_s.pop()
+            self._pan_deg.pop()
+        self._time_s.append(time_s)
+        self._pan_deg.append(commanded[0])
+
+    def _tell_progress(self) -> None:
+        newest_s = self._time_s[-1] if self._time_s else -math.inf
+        if newest_s != self._told_s:
+            self._progress.publish(Float64(data=newest_s))
+            self._heard_at_s, self._told_s = time.monotonic(), newest_s
+        if newest_s >= self._end_s - STAMP_ROUNDING_S:
+            self._finish()
+        if time.monotonic() - self._heard_at_s > PATIENCE_S:
+            raise InputError(f"no command has come on {self._topics.command} for {PATIENCE_S:g} s")
+
+    def _log_progress(self) -> None:
+        self.get_logger().info(f"{len(self._time_s)} of {self._tick_count} commands")
+
+    def _finish(self) -> None:
+        if self._lockstep and len(self._time_s) != self._tick_count:
+            raise InputError(
+                f"{len(self._time_s)} commands came for {self._tick_count} ticks; do the nodes' settings differ?"
+            )
+        tracks = self._playlist.split(Track(np.array(self._time_s), np.array(self._pan_deg)))
+        print(
+            report_replay(self._models, self._playlist.recordings, self._overrides, tracks, Path(self._out)), flush=True
+        )
+        raise Finished
+
+
+def main() -> int:
+    return run_node(Evaluator, spin_lean)
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())

@@ -1,0 +1,116 @@
+"""The controller's subscriptions, and what has come on them since its last tick."""
+
+import math
+import struct
+import time
+from collections import deque
+from collections.abc import Callable
+from typing import Any
+
+from geometry_msgs.msg import PoseArray
+from rclpy.node import Node
+from sensor_msgs.msg import JointState, Joy
+from std_msgs.msg import Float32MultiArray, Float64MultiArray
+
+from tioc_ros.arrays import Floats
+from tioc_ros.camera.intake import MAX_FRAMES_PER_TICK
+from tioc_ros.camera.policy import Command, HeadState, Policy
+from tioc_ros.camera.recording import Frame
+from tioc_ros.camera.takeover import Takeover
+from tioc_ros.nodes.lockstep import LOSSLESS, SCHEDULE_TOPIC, Lockstep
+from tioc_ros.nodes.messages import any_publisher, frame_from, joint_from, presence_from, ros_time_s, stamp_s
+from tioc_ros.settings.topics import Topics
+
+# Positions say more than presence vectors, so the vectors count only when positions have stopped for this long.
+_PREFER_POSITIONS_S = 1.0
+
+
+class Inputs:
+    """The players, as positions or as presence vectors. A message with no stamp is stamped as it arrives."""
+
+    def __init__(self, node: Node, topics: Topics, qos: Any, backlog: int | None) -> None:
+        self._node, self._topics = node, topics
+        self._subscriptions: list[Any] = []
+        self._positions_at_s = -math.inf
+        self.frames: deque[Frame] = deque(maxlen=backlog)
+        self.frame_count = 0
+        self.people: Floats | None = None
+        self._subscribe(PoseArray, topics.players, self._on_positions, qos, raw=True)
+        self._subscribe(Float32MultiArray, topics.presence, self._on_presence, qos)
+
+    def close(self) -> None:
+        for subscription in self._subscriptions:
+            self._node.destroy_subscription(subscription)
+
+    def _subscribe(self, kind: type, topic: str, callback: Callable[[Any], None], qos: Any, raw: bool = False) -> None:
+        self._subscriptions.append(self._node.create_subscription(kind, topic, callback, qos, raw=raw))
+
+    def _on_positions(self, data: bytes) -> None:
+        try:
+            time_s, people = frame_from(data)
+        except (ValueError, struct.error) as error:
+            self._node.get_logger().warning(f"Dropped a PoseArray: {error}", throttle_duration_sec=10.0)
+            return
+        self._positions_at_s = time.monotonic()
+        self._add(Frame(time_s or ros_time_s(self._node), people=people))
+
+    def _on_presence(self, message: Float32MultiArray) -> None:
+        self._add(Frame(ros_time_s(self._node), presence=presence_from(message)))
+
+    def _add(self, frame: Frame) -> None:
+        self.frames.append(frame)
+        self.frame_count += 1
+        self.people = frame.people
+
+
+class LiveInputs(Inputs):
+    """The players, the head and the joystick. Of a burst, only the newest are kept."""
+
+    def __init__(self, node: Node, topics: Topics, takeover: Takeover) -> None:
+        super().__init__(node, topics, any_publisher(MAX_FRAMES_PER_TICK), MAX_FRAMES_PER_TICK)
+        self.head: HeadState | None = None
+        self._takeover = takeover
+        # A JointState topic may carry other joints' news between the pan's.
+        self._subscribe(JointState, topics.head, self._on_head, any_publisher(10))
+        self._subscribe(Joy, topics.joy, self._on_joy, any_publisher(1))
+
+    def take(self) -> tuple[list[Frame], HeadState | None]:
+        taken = list(self.frames), self.head
+        self.frames.clear()
+        self.head = None
+        return taken
+
+    def head_is_published(self) -> bool:
+        return bool(self._node.count_publishers(self._node.resolve_topic_name(self._topics.head)))
+
+    def _on_presence(self, message: Float32MultiArray) -> None:
+        if time.monotonic() - self._positions_at_s > _PREFER_POSITIONS_S:
+            super()._on_presence(message)
+
+    def _on_head(self, message: JointState) -> None:
+        if measured := joint_from(message, self._topics.joint):
+            self.head = HeadState(stamp_s(message.header.stamp) or ros_time_s(self._node), measured[0])
+
+    def _on_joy(self, message: Joy) -> None:
+        self._takeover.stick(time.monotonic(), message.axes, message.buttons)
+
+
+class LockstepInputs(Inputs):
+    """The players and the schedule. Each message steps the policy as far as it can go."""
+
+    def __init__(self, node: Node, topics: Topics, policy: Policy, send: Callable[[Command], None]) -> None:
+        super().__init__(node, topics, LOSSLESS, None)
+        self._lockstep, self._send = Lockstep(policy), send
+        self._subscribe(Float64MultiArray, SCHEDULE_TOPIC, self._on_schedule, LOSSLESS)
+
+    def _on_schedule(self, message: Float64MultiArray) -> None:
+        self._lockstep.schedule(message.data)
+        self._proceed()
+
+    def _add(self, frame: Frame) -> None:
+        super()._add(frame)
+        self._proceed()
+
+    def _proceed(self) -> None:
+        for command in self._lockstep.commands(self.frames):
+            self._send(command)

@@ -1,0 +1,71 @@
+"""The controller's timer: from activation until the camera is at rest again."""
+
+import time
+from collections.abc import Callable
+
+from rclpy.node import Node
+
+from tioc_ros.camera.pacing import TickGrid
+from tioc_ros.camera.policy import Command, HeadState, Mode, Override, Policy
+from tioc_ros.camera.takeover import Takeover
+from tioc_ros.files.bag.cdr import NS_PER_S
+from tioc_ros.nodes.inputs import LiveInputs
+from tioc_ros.nodes.messages import ros_time_s
+from tioc_ros.nodes.runner import steady_timer
+from tioc_ros.settings.topics import Topics
+
+# Enough for a /clock slower than the ticks. After a longer hold-up, old commands are of no use to anyone.
+_MAX_COMMANDS_AT_ONCE = 4
+
+
+class LiveLoop:
+    """Starts from the head's measured pan if there is a head to hear, or else from the `last` command before it."""
+
+    def __init__(
+        self,
+        node: Node,
+        topics: Topics,
+        policy: Policy,
+        takeover: Takeover,
+        send: Callable[[Command], None],
+        wait_for_head: bool,
+        last: Command | None,
+    ) -> None:
+        self._node, self._policy, self._takeover, self._send = node, policy, takeover, send
+        self._wait_for_head, self._earlier = wait_for_head, last
+        self._command: Command | None = None
+        self.waiting_for_head = wait_for_head
+        self.inputs = LiveInputs(node, topics, takeover)
+        policy.reset()
+        self._timer = steady_timer(node, policy.period_s, self._tick)
+        simulated = node.get_parameter("use_sim_time").value
+        self.grid = TickGrid(self._timer.timer_period_ns / NS_PER_S, simulated, time.monotonic(), ros_time_s(node))
+        self._timer.reset()
+
+    def close(self) -> None:
+        """Brake as hard as the limits allow, and return once the command is at rest."""
+        self._node.destroy_timer(self._timer)
+        self.inputs.close()
+        while self._command is not None and self._command.speed_deg_s:
+            self._advance(Override(Mode.HOLD))
+            time.sleep(self._policy.period_s / 4)
+
+    def _tick(self) -> None:
+        self._advance(self._takeover.override(time.monotonic()))
+
+    def _advance(self, override: Override | None) -> None:
+        stamps_s = self.grid.due(time.monotonic(), ros_time_s(self._node))
+        if not stamps_s:
+            return
+        frames, head = self.inputs.take()
+        if self._command is None:
+            self.waiting_for_head = head is None and (self._wait_for_head or self.inputs.head_is_published())
+            if self.waiting_for_head:
+                return
+            if head is None and self._earlier is not None:
+                head = HeadState(stamps_s[-1], self._earlier.pan_deg)
+            del stamps_s[:-1]
+        commands = [self._policy.step(stamp_s, override=override) for stamp_s in stamps_s[:-1]]
+        self._command = self._policy.step(stamps_s[-1], frames, head, override)
+        for command in filter(None, [*commands, self._command][-_MAX_COMMANDS_AT_ONCE:]):
+            self._send(command)

@@ -1,0 +1,102 @@
+"""Recordings laid end to end on one clock, for the player and the evaluator."""
+
+import math
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from tioc_ros.arrays import Floats, Ints
+from tioc_ros.camera.model import Model
+from tioc_ros.camera.recording import SEQUENCE_GAP_S, Recording, Track, sequence_slices
+from tioc_ros.camera.ticks import sequence_ticks
+from tioc_ros.files.recording import write_track
+from tioc_ros.settings.camera import Court
+from tioc_ros.settings.section import Overrides
+from tioc_ros.settings.simulation import Simulation
+from tioc_ros.workflows.recordings import load_recording
+
+_BETWEEN_RECORDINGS_S = 5.0
+_MATCH_S = 600.0
+# Half the shortest pause, so that the margins of two sequences never overlap.
+MARGIN_S = SEQUENCE_GAP_S / 2
+
+
+def simulated_halves(overrides: Overrides) -> tuple[Recording, Recording]:
+    """Return the simulated game's training and test halves."""
+    from tioc_ros.camera.simulator.game import simulate_split
+
+    game = Simulation().overridden(overrides)
+    return simulate_split(game.seed, game.sequences, game.frames, game.rate_hz, Court().overridden(overrides))
+
+
+def simulated_match(overrides: Overrides) -> Recording:
+    """Return unbroken play, of another game than the one that `simulated_halves` gives for training."""
+    from tioc_ros.camera.simulator.game import simulate_game
+
+    game = Simulation().overridden(overrides)
+    return simulate_game(game.seed + 1, 1, round(_MATCH_S * game.rate_hz), game.rate_hz, Court().overridden(overrides))
+
+
+def recordings_to_replay(paths: Sequence[str], overrides: Overrides, need_pan: bool = False) -> list[Recording]:
+    """Read recordings. With none named, the simulated game's test half is meant."""
+    if not paths:
+        return [simulated_halves(overrides)[1]]
+    return [load_recording(Path(path), overrides, Court().overridden(overrides), need_pan) for path in paths]
+
+
+def report_replay(
+    models: Sequence[Model],
+    recordings: Sequence[Recording],
+    overrides: Overrides,
+    tracks: Sequence[Track] | None,
+    folder: Path,
+) -> str:
+    """Write the report and the nodes' `tracks`, if there are any, and return the table."""
+    from tioc_ros.workflows.evaluate import evaluate, format_table
+    from tioc_ros.workflows.report.page import write_report
+
+    for number, track in enumerate(tracks or (), 1):
+        write_track(folder / f"track_{number}.csv", track)
+    evaluation = evaluate(models, recordings, overrides, tracks)
+    write_report(folder, evaluation)
+    return f"{format_table(evaluation)}\n\nFigure 1: {folder / 'figure1.png'}\nReport: {folder / 'report.html'}"
+
+
+class Playlist:
+    """A recording keeps its own stamps if they follow the last one's, and is otherwise put off by whole seconds."""
+
+    def __init__(self, recordings: Sequence[Recording]) -> None:
+        self.recordings = recordings
+        self.offsets_s: list[float] = []
+        free_s = 0.0
+        for recording in recordings:
+            first_s, last_s = recording.players.time_s[[0, -1]].tolist()
+            self.offsets_s.append(float(max(math.ceil(free_s - first_s), 0)))
+            free_s = last_s + self.offsets_s[-1] + _BETWEEN_RECORDINGS_S
+        self.frame_times_s = np.concatenate(
+            [one.players.time_s + offset_s for one, offset_s in zip(recordings, self.offsets_s, strict=True)]
+        )
+
+    def ticks(self, rate_hz: float) -> Iterator[tuple[Floats, Ints]]:
+        """Yield each sequence's tick times, and the number of the playlist's frames that have come by each."""
+        earlier = 0
+        for recording, offset_s in zip(self.recordings, self.offsets_s, strict=True):
+            for ticks_s, arrived in sequence_ticks(recording.players.time_s, rate_hz):
+                yield ticks_s + offset_s, arrived + earlier
+            earlier += len(recording.players.time_s)
+
+    def stretches_s(self) -> list[tuple[float, float]]:
+        """Return when each sequence starts and ends, with margins. Play at real time skips what lies between."""
+        sequences = [self.frame_times_s[frames][[0, -1]].tolist() for frames in sequence_slices(self.frame_times_s)]
+        return [(max(first_s - MARGIN_S, 0.0), last_s + MARGIN_S) for first_s, last_s in sequences]
+
+    def split(self, commands: Track) -> list[Track]:
+        """Return the commands for each recording, on that recording's own clock."""
+        tracks = []
+        for recording, offset_s in zip(self.recordings, self.offsets_s, strict=True):
+            time_s = commands.time_s - offset_s
+            first_s, last_s = recording.players.time_s[[0, -1]]
+            during = (time_s >= first_s - MARGIN_S) & (time_s <= last_s + SEQUENCE_GAP_S)
+            tracks.append(Track(time_s[during], commands.pan_deg[during]))
+        return tracks
