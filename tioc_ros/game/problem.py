@@ -1,0 +1,129 @@
+"""The game of Definition 2, and the data that it is learned from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tioc_ros.arrays import Floats, Ints
+from tioc_ros.game.process import Process
+from tioc_ros.game.side import Side, grain
+
+
+class Game:
+    """Two processes and loss[s, s'], which the learner pays at each step in s' while the demonstrator is in s.
+
+    The loss is factored exactly, as a(s) + b(s') + Σ_j σ_j U_j(s) V_j(s'). The players then touch only through the
+    means of U and V at each step, and a square loss has one such factor. `adversary` earns a + U·σx against the
+    learner's means x, and `imitator` earns -b - V·σy against the adversary's means y; `coupling` is σ.
+    """
+
+    def __init__(self, demonstrator: Process, learner: Process, loss: ArrayLike) -> None:
+        self.demonstrator, self.learner, self.loss = demonstrator, learner, np.array(loss, dtype=float)
+        shape = (demonstrator.states, learner.states)
+        if self.loss.shape != shape or not np.isfinite(self.loss).all():
+            raise ValueError(f"the loss must be finite and of shape {shape}, not {self.loss.shape}")
+        by_row, by_column = self.loss.mean(axis=1), self.loss.mean(axis=0) - self.loss.mean()
+        left, strengths, right = np.linalg.svd(self.loss - by_row[:, None] - by_column, full_matrices=False)
+        kept = strengths > 1e-12 * np.linalg.norm(self.loss)
+        left, right = left[:, kept], right[kept].T
+        # In units of one move, the solver's thresholds mean the same in every game.
+        left_grain, right_grain = grain(demonstrator, left), grain(learner, right)
+        self.coupling = strengths[kept] * left_grain * right_grain
+        self.adversary = Side(demonstrator, by_row, left / left_grain)
+        self.imitator = Side(learner, -by_column, right / right_grain)
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    """One situation's φ_t(s) = mixing[t] @ basis[s], with basis (states, d) and mixing (steps, features, d)."""
+
+    basis: Floats
+    mixing: Floats
+
+    def __post_init__(self) -> None:
+        if self.basis.ndim != 2 or self.mixing.ndim != 3 or self.mixing.shape[2] != self.basis.shape[1]:
+            raise ValueError(f"a mixing of shape {self.mixing.shape} does not fit a basis of shape {self.basis.shape}")
+        if not (len(self.mixing) and np.isfinite(self.basis).all() and np.isfinite(self.mixing).all()):
+            raise ValueError("features must be finite and have at least one step")
+
+    @classmethod
+    def constant(cls, table: ArrayLike, steps: int) -> "Features":
+        """Take φ as (states, features), the same at every step."""
+        basis = np.array(table, dtype=float)
+        return cls(basis, np.tile(np.eye(basis.shape[-1]), (steps, 1, 1)))
+
+    @classmethod
+    def varying(cls, table: ArrayLike) -> "Features":
+        """Take φ as (steps, states, features)."""
+        mixing = np.array(table, dtype=float).transpose(0, 2, 1)
+        return cls(np.eye(mixing.shape[2]), np.ascontiguousarray(mixing))
+
+    @property
+    def steps(self) -> int:
+        return len(self.mixing)
+
+    @property
+    def count(self) -> int:
+        return int(self.mixing.shape[1])
+
+    def rewards(self, weights: Floats) -> Floats:
+        """Return w·φ_t(s), (steps, states)."""
+        return np.asarray((weights @ self.mixing) @ self.basis.T)
+
+    def totals(self, basis_means: Floats) -> Floats:
+        """Return Σ_t E[φ_t], (features,), from the mean of the basis at each step, (steps, d)."""
+        return np.asarray(np.einsum("tkd,td->k", self.mixing, basis_means))
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    """A situation and the states that the demonstrator went through in it: (steps,), or (paths, steps)."""
+
+    features: Features
+    paths: Ints
+
+    def __post_init__(self) -> None:
+        paths, features = np.asarray(self.paths), self.features
+        if paths.shape[-1:] != (features.steps,) or not (0 <= paths.min() <= paths.max() < len(features.basis)):
+            raise ValueError(f"a path must have {features.steps} states, each from 0 to {len(features.basis) - 1}")
+
+    def totals(self) -> Floats:
+        """Return this example's part of c̃: Σ_t φ_t(s_t), averaged over its paths."""
+        return self.features.totals(self.features.basis[np.atleast_2d(self.paths)].mean(axis=0))
+
+
+class Objective:
+    """Theorem 2's objective per step, with the moments relaxed by a penalty ρ on each weight:
+
+        J(w) = (Σ_n V_n(w) - w·c̃) / steps + ½ Σ_k ρ_k w_k²
+
+    V_n(w) is the value of example n's game with rewards w·φ. At the optimum the adversary's features per step differ
+    from the demonstrated ones by the slack -ρ w. Without it, moments that no policy can match would send w to infinity.
+    """
+
+    def __init__(self, game: Game, examples: Sequence[Example], penalty: ArrayLike = 1e-3) -> None:
+        shapes = {(len(example.features.basis), example.features.count) for example in examples}
+        if len(shapes) != 1 or next(iter(shapes))[0] != game.demonstrator.states:
+            raise ValueError("there must be examples, with the same features over the demonstrator's states")
+        self.game, self.examples = game, examples
+        self.steps = sum(example.features.steps for example in examples)
+        self.demonstrated: Floats = np.sum([example.totals() for example in examples], axis=0) / self.steps
+        self.penalty = np.broadcast_to(np.asarray(penalty, dtype=float), self.demonstrated.shape)
+        if not (self.penalty > 0).all():
+            raise ValueError("the penalty must be positive")
+
+    def moment_error(self, totals: Floats) -> Floats:
+        """Return an adversary's features less the demonstrated ones, per step."""
+        return totals / self.steps - self.demonstrated
+
+    def upper_bound(self, weights: Floats, best_against_learner: float) -> float:
+        """Return a bound on J(w), from the sum of the adversary's best responses to any learner's policies."""
+        return float(best_against_learner) / self.steps + float(
+            weights @ (self.penalty * weights / 2 - self.demonstrated)
+        )
+
+    def lower_bound(self, totals: Floats, least_loss: float) -> float:
+        """Return a bound on min J, from any adversary's feature totals and the learner's least loss against it."""
+        return float(least_loss) / self.steps - float(np.sum(self.moment_error(totals) ** 2 / self.penalty)) / 2

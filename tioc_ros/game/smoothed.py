@@ -1,0 +1,154 @@
+"""One game with both best responses softened, and Newton's method on its equilibrium.
+
+The adversary answers the learner's supposed means x, and the learner the adversary's supposed means y. At equilibrium
+the supposed means are the true ones. Newton's Jacobian comes from each side's Gauss-Markov chain.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tioc_ros.arrays import Floats
+from tioc_ros.game.policy import MixedPolicy
+from tioc_ros.game.problem import Features, Game
+from tioc_ros.game.response import Response
+from tioc_ros.game.riccati import solve_chain
+from tioc_ros.game.side import Chain
+
+P = dict(kL=0.5, kD=0.03, over=1.5)
+COUNT = [0]
+SHORTEST_STEP = 0.01
+
+
+class Guess(NamedTuple):
+    """Newton's unknowns: the weights, and (steps, d + d') means of both sides' bases, of which y and x count."""
+
+    weights: Floats
+    means: Floats
+
+    def toward(self, other: "Guess", share: float) -> "Guess":
+        return Guess(*(ours + share * (theirs - ours) for ours, theirs in zip(self, other, strict=True)))
+
+
+class SmoothedGame:
+    """A game in which the adversary also earns `rewards`, (steps, states), or else w·φ for weights yet unknown."""
+
+    def __init__(self, game: Game, rewards: Floats | Features) -> None:
+        self.game = game
+        basis, rank = game.adversary.basis, len(game.coupling)
+        if isinstance(rewards, Features):
+            self._features, self._fixed_rewards = rewards, None
+        else:
+            self._features, self._fixed_rewards = Features(basis, np.empty((len(rewards), 0, basis.shape[1]))), rewards
+        self.steps = self._features.steps
+        self._split = basis.shape[1]
+        size = self._split + game.imitator.basis.shape[1]
+        self._y, self._x = slice(0, rank), slice(self._split, self._split + rank)
+        # The tilt of both sides' rewards along their bases is J @ means + lift @ w.
+        self._coupling = np.zeros((size, size))
+        self._coupling[self._y, self._x], self._coupling[self._x, self._y] = (
+            np.diag(game.coupling),
+            -np.diag(game.coupling),
+        )
+        self._in_basis = np.linalg.lstsq(basis, self._features.basis - self._features.basis.mean(axis=0), rcond=None)[0]
+        self.guess = Guess(np.zeros(self._features.count), np.zeros((self.steps, size)))
+
+    def play(self, guess: Guess, temperature: float) -> None:
+        """Let both sides answer a guess."""
+        COUNT[0] += self.steps
+        game = self.game
+        adversary = game.adversary.visit(self._adversary(guess, temperature))
+        learner = game.imitator.visit(self._learner(guess, temperature))
+        self.guess, self.temperature = guess, temperature
+        self.means = np.concatenate([adversary.mean, learner.mean], axis=1)
+        self.totals = self._features.totals(adversary.occupancy @ self._features.basis)
+        self._adversary_own = float(np.sum(adversary.occupancy @ game.adversary.own))
+        if self._fixed_rewards is not None:
+            self._adversary_own += float(np.vdot(adversary.occupancy, self._fixed_rewards))
+        self._learner_own = float(np.sum(learner.occupancy @ game.imitator.own))
+        self._chains = adversary.chain(), learner.chain()
+
+    def linearise(self) -> tuple[Floats, Floats]:
+        """Return H and b: by Newton's model, this game's equilibrium at weights w has feature totals b + H w."""
+        size, count, split = self.means.shape[1], self._features.count, self._split
+        drift, noise = self._joint_chain()
+        mismatch = self.means - self.guess.means
+        floor = self._floor(mismatch, noise)[:, :, None] / self.temperature
+        lift = self._in_basis @ self._features.mixing.transpose(0, 2, 1)
+        gains = np.zeros((self.steps, size, size + count + 1))
+        gains[:, :, :size], gains[:, :split, size:-1], gains[:, :, -1] = (
+            self._coupling,
+            lift,
+            mismatch @ self._coupling.T,
+        )
+        # The floor N adds N h to the means, for a tilt h. On coupled pairs (J N)² is a negative number.
+        gains += self._coupling @ (floor * gains)
+        gains /= 1 + floor * (self._coupling**2 @ floor)
+        moves = solve_chain(drift, noise / self.temperature, gains)
+        self._tilts = gains[:, :, :size] @ moves + gains[:, :, size:]
+        self._moves = moves + floor * self._tilts
+        response = np.tensordot(lift, self._moves[:, :split], ([0, 1], [0, 1]))
+        return response[:, :-1], self.totals + response[:, -1] - response[:, :-1] @ self.guess.weights
+
+    def aim(self, weights: Floats) -> float:
+        """Find Newton's step to these weights. Return its decrement: twice the divergence that it expects, in nats."""
+        columns = np.append(weights - self.guess.weights, 1.0)
+        self._tilt, move = self._tilts @ columns, self._moves @ columns
+        self._goal, self._curvature = Guess(weights, self.means + move), float(np.vdot(self._tilt, move))
+        return self._curvature / self.temperature
+
+    def advance(self) -> float:
+        """Take as much of that step as does not overshoot far. Return the share taken."""
+        start, means, share = self.guess, self.means, 1.0
+        while True:
+            self.play(start.toward(self._goal, share), self.temperature)
+            # The game is monotone, so this grows with the share; by the model it reaches the curvature at 1.
+            progress = float(np.vdot(self._tilt, self.means - means))
+            if progress <= P["over"] * abs(self._curvature) or share < SHORTEST_STEP:
+                return share
+            share *= min(0.7, max(0.2, self._curvature / progress))
+
+    def regret(self) -> float:
+        """Return what both sides give up by being soft: the part of the gap that only cooling removes."""
+        tilt = self.guess.means @ self._coupling.T
+        earned = self._adversary_own + self._learner_own + np.vdot(tilt, self.means) + self.guess.weights @ self.totals
+        return self._adversary(self.guess).value + self._learner(self.guess).value - float(earned)
+
+    def bounds(self, weights: Floats) -> tuple[float, float]:
+        """Return the least that the adversary's policy gets (w·φ apart), and the most that the learner's gives."""
+        actual = Guess(weights, self.means)
+        return self._adversary_own - self._learner(actual).value, self._adversary(actual).value - self._learner_own
+
+    def adversary_policy(self, guess: Guess, temperature: float) -> MixedPolicy:
+        return MixedPolicy.of(self._adversary(guess, temperature))
+
+    def learner_policy(self, guess: Guess, temperature: float) -> MixedPolicy:
+        return MixedPolicy.of(self._learner(guess, temperature))
+
+    def _adversary(self, guess: Guess, temperature: float = 0.0) -> Response:
+        rewards = self.game.adversary.rewards(guess.means[:, self._x] * self.game.coupling)
+        rewards += self._features.rewards(guess.weights) if self._fixed_rewards is None else self._fixed_rewards
+        return Response(self.game.demonstrator, rewards, temperature)
+
+    def _learner(self, guess: Guess, temperature: float = 0.0) -> Response:
+        rewards = self.game.imitator.rewards(-guess.means[:, self._y] * self.game.coupling)
+        return Response(self.game.learner, rewards, temperature)
+
+    def _joint_chain(self) -> Chain:
+        size, split = self.means.shape[1], self._split
+        joint = np.zeros((2, self.steps, size, size))
+        joint[:, :, :split, :split], joint[:, :, split:, split:] = self._chains
+        return Chain(*joint)
+
+    def _floor(self, mismatch: Floats, noise: Floats) -> Floats:
+        """Return a variance to add to each mean, which fades with the mismatch and keeps Newton's step in bounds.
+
+        A learner that is nearly sure of its action has almost no slope, though a choice lies log(1 / variance) nats
+        away. The floor is the secant to that choice.
+        """
+        off = abs(mismatch[:, self._x])
+        variance = np.maximum(np.diagonal(noise, axis1=1, axis2=2)[:, self._x], 1e-13)
+        floor = np.zeros(mismatch.shape)
+        floor[:, self._x] = P["kL"] * off / (1 + np.log1p(off / variance))
+        floor[:, self._y] = P["kD"] * off
+        return floor
