@@ -15,7 +15,7 @@ from tioc_ros.files.model import read_model
 from tioc_ros.files.recording import write_track
 from tioc_ros.settings.camera import Control, Mount
 from tioc_ros.settings.section import Overrides
-from tioc_ros.workflows.recordings import load_recording
+from tioc_ros.workflows.recordings import load_players
 
 _log = logging.getLogger(__name__)
 
@@ -59,7 +59,7 @@ def run_files(model_path: Path, recording_path: Path, out: Path, overrides: Over
         raise InputError(f"{out}: is one of the inputs; choose another name for the track")
     model = read_model(model_path)
     policy = make_policy(model, overrides)
-    track = run_players(policy, load_recording(recording_path, overrides, model.court).players)
+    track = run_players(policy, load_players(recording_path, overrides, model.court))
     for note in policy.notes:
         _log.warning("%s", note)
     if policy.rejected_frames:

@@ -15,7 +15,7 @@ from tioc_ros.errors import InputError
 from tioc_ros.files.model import write_model
 from tioc_ros.settings.camera import Court, Limits, Training
 from tioc_ros.settings.section import Overrides
-from tioc_ros.workflows.recordings import align_clocks, load_recording
+from tioc_ros.workflows.recordings import load_recording
 
 MIN_TRAINING_S = 5.0
 _log = logging.getLogger(__name__)
@@ -50,7 +50,7 @@ def train_files(paths: Sequence[Path], out: Path, overrides: Overrides) -> Model
     if out.is_dir():
         raise InputError(f"{out}: is a folder; the model needs a file name")
     court = Court().overridden(overrides)
-    model = train([align_clocks(load_recording(path, overrides, court, True), court) for path in paths], overrides)
+    model = train([load_recording(path, overrides, court, need_pan=True) for path in paths], overrides)
     write_model(out, model)
     _log.info("Wrote %s", out)
     return model

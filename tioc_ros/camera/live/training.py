@@ -5,7 +5,7 @@ import os
 import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -31,10 +31,9 @@ from tioc_ros.settings.section import Overrides
 _log = logging.getLogger(__name__)
 _STEPS_PER_S = 0.75
 _STEP_RANGE = (300, 20_000)
-_NETWORK_SHARES = (0.5, 1.0)
 _MIN_EXAMPLES = 10
 _JUDGED_LEADS = LEADS_S <= 1.0
-# A richer forecaster must win by this many standard errors over the folds, or short recordings would pick by luck.
+# A later candidate must win by this many standard errors over the folds, or short recordings would pick by luck.
 _MARGIN_ERRORS = 1.0
 _UNHINDERED = Limits(max_speed_deg_s=1000.0, max_accel_deg_s2=10000.0)
 
@@ -87,10 +86,11 @@ def _train_forecaster(
     examples: Examples, duration_s: float, limits: Limits, settings: Live, rng: np.random.Generator
 ) -> tuple[Forecaster, dict[str, Any]]:
     ridge = Ridge(examples, duration_s)
-    best = _simplest_good(examples, [_linear_candidate(examples, ridge, penalty_s) for penalty_s in PENALTIES_S])
+    best = _first_good(examples, [_linear_candidate(examples, ridge, penalty_s) for penalty_s in PENALTIES_S])
     if settings.networks:
         networks = _network_candidate(examples, ridge, duration_s, rng)
-        best = _simplest_good(examples, [best, *(_blend(best, networks, share) for share in _NETWORK_SHARES)])
+        # The average comes first: on short recordings it beats picking either, since validation is mostly luck there.
+        best = _first_good(examples, [_average(best, networks), networks, best])
     _log.info("  validation chose %s", best.name)
     pan_deg = examples.pan_deg[: examples.true_count]
     game = fit_game(best.held_out_deg, pan_deg, duration_s, limits if settings.game else None)
@@ -145,17 +145,17 @@ def _network_candidate(examples: Examples, ridge: Ridge, duration_s: float, rng:
     return _Candidate(f"{FOLDS} networks", np.mean(lines, axis=0), held_out_deg, np.array(networks), unit_deg / FOLDS)
 
 
-def _blend(linear: _Candidate, networks: _Candidate, share: float) -> _Candidate:
-    return replace(
-        networks,
-        name=networks.name if share == 1 else f"{networks.name}, blended with {linear.name}",
-        linear=(1 - share) * linear.linear + share * networks.linear,
-        held_out_deg=(1 - share) * linear.held_out_deg + share * networks.held_out_deg,
-        network_gain_deg=share * networks.network_gain_deg,
+def _average(linear: _Candidate, networks: _Candidate) -> _Candidate:
+    return _Candidate(
+        name=f"the average of {networks.name} and {linear.name}",
+        linear=(linear.linear + networks.linear) / 2,
+        held_out_deg=(linear.held_out_deg + networks.held_out_deg) / 2,
+        networks=networks.networks,
+        network_gain_deg=networks.network_gain_deg / 2,
     )
 
 
-def _simplest_good(examples: Examples, candidates: Sequence[_Candidate]) -> _Candidate:
+def _first_good(examples: Examples, candidates: Sequence[_Candidate]) -> _Candidate:
     """Return the first candidate that the best does not clearly beat on held-out play."""
     pan_deg, fold = examples.pan_deg[: examples.true_count], examples.fold[: examples.true_count]
     losses = np.array(
