@@ -1,5 +1,6 @@
 """The three peers, and the settings among which validation chooses."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -38,9 +39,9 @@ def _centroid() -> list[Design]:
         for block, average_s in enumerate(AVERAGES_S, 1)
     }
     return [
-        Design(f"{label}, {margin_m:g} m margin", LinearRegression, (MEAN_BEARING, *slope), margin_m=margin_m)
+        Design(label, LinearRegression, (MEAN_BEARING, *slope), margin_m=margin_m)
         for label, slope in slopes.items()
-        for margin_m in (0.0, 1.0, 3.0)
+        for margin_m in (0.0, 1.0, math.inf)
     ]
 
 
@@ -62,13 +63,14 @@ def _boosted() -> list[Design]:
             partial(boosting, max_iter=trees, max_leaf_nodes=leaves, learning_rate=rate, min_samples_leaf=40),
             tuple(range(SIZE)),
             mirrored,
+            margin_m,
         )
-        for trees, leaves, rate, mirrored in (
-            (150, 31, 0.08, False),
-            (400, 31, 0.04, False),
-            (100, 4, 0.1, True),
-            (400, 31, 0.05, True),
-            (400, 63, 0.04, True),
+        for trees, leaves, rate, mirrored, margin_m in (
+            (150, 31, 0.08, False, 1.0),
+            (150, 31, 0.08, False, math.inf),
+            (100, 4, 0.1, True, math.inf),
+            (400, 31, 0.05, True, 1.0),
+            (400, 63, 0.04, True, 1.0),
         )
     ]
 

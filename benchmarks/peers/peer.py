@@ -43,7 +43,8 @@ class Peer:
 
     def describe(self) -> str:
         mirrored = ", mirrored" * self.design.mirrored
-        return f"{self.design.label}{mirrored}, {self.lead_s:g} s ahead, smoothed over {self.smoothing_s:g} s"
+        design = f"{self.design.label}{mirrored}, margin of {self.design.margin_m:g} m"
+        return f"{design}, {self.lead_s:g} s ahead, smoothed over {self.smoothing_s:g} s"
 
     def _predict(self, features: Floats) -> Floats:
         with sklearn.config_context(assume_finite=True):

@@ -86,5 +86,7 @@ def test_a_pan_from_another_time_is_refused(short_game, live_model):
 
 
 def test_pan_without_players_is_left_out_and_said_so(short_game, live_model):
-    half = dataclasses.replace(short_game[1], players=short_game[1].players.part(slice(300)))
-    assert any("50% of the operator's pan is left out" in note for note in evaluate([live_model], [half], {}).notes)
+    test = short_game[1]
+    first_third = dataclasses.replace(test, players=test.players.part(slice(len(test.pan.time_s) // 3)))
+    notes = evaluate([live_model], [first_third], {}).notes
+    assert any("67% of the operator's pan is left out" in note for note in notes)

@@ -7,6 +7,7 @@ from tioc_ros.cli.main import main
 from tioc_ros.files.model import write_model
 from tioc_ros.files.recording import write_folder
 from tioc_ros.workflows.evaluate import evaluate
+from tioc_ros.workflows.recordings import load_recording
 from tioc_ros.workflows.sweep import hold_out
 from tioc_ros.workflows.train import train
 
@@ -24,10 +25,10 @@ def test_a_sweep_measures_on_play_that_it_did_not_train_on(tmp_path, capsys, sho
     write_folder(tmp_path / "game", short_game[0])
     assert main(["sweep", str(tmp_path / "game"), "--out", str(tmp_path), *VALUES]) == 0
     assert "simulated" in capsys.readouterr().out
-    earlier, later = hold_out(short_game[0])
+    earlier, later = hold_out(load_recording(tmp_path / "game", {}, need_pan=True))
     expected = evaluate([train([earlier], {})], [later], {}).controller.score.mse_deg2
     curves = json.loads((tmp_path / "sweep.json").read_bytes())["curves"]
-    assert curves["control.delay_s"][0]["score"]["mse_deg2"] == pytest.approx(expected, rel=1e-3)
+    assert curves["control.delay_s"][0]["score"]["mse_deg2"] == pytest.approx(expected)
     assert (tmp_path / "sweep.png").read_bytes().startswith(b"\x89PNG")
 
 
