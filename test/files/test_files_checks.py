@@ -44,6 +44,7 @@ MISTAKES = {
     "origin seems to be the court's centre": {"places": lambda m: m - [14.3, 7.6]},
     "swapped": {"places": lambda m: m[:, ::-1]},
     "towards the camera": {"places": lambda m: m * [1, -1]},
+    "nobody is on the court": {"places": lambda m: 0 * m + [5, 20]},
     "in radians": {"pan": np.radians},
     "radians": {"pan": lambda deg: np.radians(deg % 360 - 180)},
     "encoder counts": {"pan": lambda deg: deg * 14.4},

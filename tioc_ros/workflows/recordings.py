@@ -4,6 +4,8 @@ import logging
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from tioc_ros.camera.recording import Detections, Players, Recording, Track
 from tioc_ros.errors import InputError
 from tioc_ros.files.recording import read_recording
@@ -97,6 +99,8 @@ def _check_overlap(players: Players, pan: Track, least_share: float) -> None:
 def _check_against_players(players: Players, pan: Track, court: Court) -> None:
     _check_overlap(players, pan, least_share=0.25)
     signals = sample_signals(players, pan, court)
+    if np.isnan(signals.bearing_deg).all():
+        raise InputError("nobody is on the court in any frame; did the detector run, and are the positions in metres?")
     check_scale(signals)
     # Another tracker's presence vectors may order their bins differently, which training does not mind.
     if isinstance(players, Detections):

@@ -46,7 +46,7 @@ def check_positions(players: Detections, court: Court) -> None:
     judged = everyone if np.median(np.abs(everyone).max(axis=1)) > 3 * size_m.max() else _movers(players)
     if not len(judged):
         return
-    share = _share_on_court(judged, size_m)
+    share = share_on_court(judged, size_m)
     cause = _wrong_axes(judged, size_m) if share < 0.7 else None
     if cause is None and share < 0.35:
         cause = _wrong_unit(judged, size_m)
@@ -75,7 +75,7 @@ def _movers(players: Detections) -> Floats:
     return movers if len(movers) >= max(_LEAST_MOVERS, len(frames)) else movers[:0]
 
 
-def _share_on_court(places_m: Floats, size_m: Floats) -> float:
+def share_on_court(places_m: Floats, size_m: Floats) -> float:
     return float((np.abs(places_m - size_m / 2) <= size_m / 2 + _MARGIN_M).all(axis=1).mean())
 
 
@@ -87,7 +87,7 @@ def _wrong_axes(places: Floats, size_m: Floats) -> str | None:
         "x and y seem to be swapped": places[:, ::-1],
         "y seems to point towards the camera": places * [1, -1],
     }
-    shares = {cause: _share_on_court(places_m, size_m) for cause, places_m in mended.items()}
+    shares = {cause: share_on_court(places_m, size_m) for cause, places_m in mended.items()}
     return next((cause for cause, share in shares.items() if share > max(0.8, max(shares.values()) - 0.03)), None)
 
 
@@ -97,7 +97,7 @@ def _wrong_unit(places: Floats, size_m: Floats) -> str:
         "they seem to be in feet, from the court's centre": places * _METRES_PER_FOOT + size_m / 2,
     }
     for cause, places_m in mended.items():
-        if _share_on_court(places_m, size_m) > 0.75:
+        if share_on_court(places_m, size_m) > 0.75:
             return cause
     if np.median(np.abs(places).max(axis=1)) > 3 * size_m.max():
         return "they seem to be in pixels, centimetres or millimetres"
