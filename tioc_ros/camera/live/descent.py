@@ -9,8 +9,8 @@ from tioc_ros.arrays import Floats32, Ints
 from tioc_ros.camera.compiled import compiled
 from tioc_ros.camera.live.examples import Examples
 from tioc_ros.camera.live.horizon import LEADS_S
-from tioc_ros.camera.live.network import INPUT_SIZE, forward, gradient, initial_weights
-from tioc_ros.camera.live.scene import PERSON_SIZE, SCENE_SIZE
+from tioc_ros.camera.live.network import forward, gradient, initial_weights
+from tioc_ros.camera.live.scene import INPUT_SIZE, PERSON_SIZE, SCENE_SIZE
 
 _BATCH = 128
 _RATE = 6e-3

@@ -8,12 +8,13 @@ import numpy as np
 from tioc_ros.arrays import Bools, Floats, Floats32, Ints
 from tioc_ros.camera.compiled import compiled
 from tioc_ros.camera.live.horizon import LEADS_S
-from tioc_ros.camera.live.network import INPUT_SIZE
 from tioc_ros.camera.live.scene import (
+    CROWD,
     FIRST_ELAPSED_S,
+    FLAGS,
+    INPUT_SIZE,
     MEMORY_SIZE,
     PERSON_SIZE,
-    SCENE_SIZE,
     Geometry,
     geometry_of,
     see_people,
@@ -69,7 +70,7 @@ def make_examples(
             wanted = np.diff(np.floor((players.time_s - players.time_s[0]) / spacing_s), prepend=-1) > 0
             restarts = np.isinf(elapsed_s) if history else np.ones(len(wanted), bool)
             inputs, people, counts = _features(players, court, use_people, elapsed_s, restarts, wanted)
-            inputs[:, SCENE_SIZE:] = mirrors
+            inputs[:, FLAGS:CROWD] = mirrors
             side = -1 if mirrors[0] else 1
             time_s = players.time_s[counts >= 0]
             pan_deg = np.interp(time_s[:, None] + LEADS_S, shown.pan.time_s, shown.pan.pan_deg, right=np.nan)

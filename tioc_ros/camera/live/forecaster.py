@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from tioc_ros.arrays import Floats, Floats32
 from tioc_ros.camera.compiled import compiled
 from tioc_ros.camera.live.horizon import LEAD_COUNT, Calm
-from tioc_ros.camera.live.network import INPUT_SIZE, WEIGHT_COUNT, forward
+from tioc_ros.camera.live.network import WEIGHT_COUNT, forward
+from tioc_ros.camera.live.scene import INPUT_SIZE
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,15 @@ from numpy.typing import NDArray
 from tioc_ros.arrays import Floats
 from tioc_ros.camera.live.forecaster import Forecaster
 from tioc_ros.camera.live.horizon import aim_from
-from tioc_ros.camera.live.network import INPUT_SIZE
-from tioc_ros.camera.live.scene import FIRST_ELAPSED_S, MEMORY_SIZE, PERSON_SIZE, geometry_of, see_people, see_presence
+from tioc_ros.camera.live.scene import (
+    FIRST_ELAPSED_S,
+    INPUT_SIZE,
+    MEMORY_SIZE,
+    PERSON_SIZE,
+    geometry_of,
+    see_people,
+    see_presence,
+)
 from tioc_ros.camera.live.tracker import MAX_TRACKS, TRACK_COLUMNS
 from tioc_ros.camera.presence import frame_presence
 from tioc_ros.camera.recording import PRESENCE_SIZE, Frame

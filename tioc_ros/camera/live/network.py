@@ -11,15 +11,13 @@ import numpy as np
 from tioc_ros.arrays import Floats32, Ints
 from tioc_ros.camera.compiled import compiled
 from tioc_ros.camera.live.horizon import LEAD_COUNT
-from tioc_ros.camera.live.scene import PERSON_SIZE, SCENE_SIZE, TRUST
+from tioc_ros.camera.live.scene import CROWD, PERSON_SIZE, TRUST
 
-FLAG_COUNT = 2
-"""Inputs that say whether a training example was mirrored along the court, and across it. Both are 0 on a rig."""
-
-INPUT_SIZE = SCENE_SIZE + FLAG_COUNT
+# The inputs before CROWD. A network that leant on the spectators would fail in the next gym.
+_READ = CROWD
 _CODE, _HEADS, _ATTENDED, _HIDDEN = 32, 4, 10, 64
 _POOL_GAIN = 3.0
-_JOINED = INPUT_SIZE + _CODE + _HEADS * _ATTENDED
+_JOINED = _READ + _CODE + _HEADS * _ATTENDED
 _INPUTS = (PERSON_SIZE, _CODE, _CODE, _JOINED, _HIDDEN, _HIDDEN)
 _OUTPUTS = (_CODE, _CODE, _HEADS, _HIDDEN, _HIDDEN, LEAD_COUNT)
 _ENCODE, _REFINE, _ATTEND, _JOIN, _THINK, _OUT = range(6)
@@ -91,7 +89,7 @@ def forward(weights: Floats32, inputs: Floats32, people: Floats32, first_row: In
     joined = np.zeros((len(inputs), _JOINED), np.float32)
     for example in range(len(inputs)):
         start, stop, pooled = first_row[example], first_row[example + 1], joined[example]
-        for column in range(INPUT_SIZE):
+        for column in range(_READ):
             pooled[column] = inputs[example, column]
         trust = 1e-3
         for row in range(start, stop):
@@ -99,7 +97,7 @@ def forward(weights: Floats32, inputs: Floats32, people: Floats32, first_row: In
         for row in range(start, stop):
             shares[row, 0] = share = np.float32(_POOL_GAIN * people[row, TRUST] / trust)
             for column in range(_CODE):
-                pooled[INPUT_SIZE + column] += share * codes[row, column]
+                pooled[_READ + column] += share * codes[row, column]
         for head in range(_HEADS):
             total = np.float32(1e-6)
             for row in range(start, stop):
@@ -108,7 +106,7 @@ def forward(weights: Floats32, inputs: Floats32, people: Floats32, first_row: In
             for row in range(start, stop):
                 attention[row, head] = share = attention[row, head] / total
                 for column in range(_ATTENDED):
-                    pooled[INPUT_SIZE + _CODE + head * _ATTENDED + column] += share * people[row, column]
+                    pooled[_READ + _CODE + head * _ATTENDED + column] += share * people[row, column]
     first = _dense(joined, _layer(weights, _JOIN), 0.0)
     second = _dense(first, _layer(weights, _THINK), 0.0)
     return _dense(second, _layer(weights, _OUT), -np.inf), rough, codes, attention, shares, joined, first, second
@@ -126,7 +124,7 @@ def gradient(weights: Floats32, people: Floats32, first_row: Ints, passed: Activ
     for example in range(len(joined)):
         for row in range(first_row[example], first_row[example + 1]):
             for head in range(_HEADS):
-                start, pull = INPUT_SIZE + _CODE + head * _ATTENDED, np.float32(0)
+                start, pull = _READ + _CODE + head * _ATTENDED, np.float32(0)
                 for column in range(_ATTENDED):
                     pull += slope[example, start + column] * (people[row, column] - joined[example, start + column])
                 attention_slope[row, head] = attention[row, head] * pull
@@ -134,7 +132,7 @@ def gradient(weights: Floats32, people: Floats32, first_row: Ints, passed: Activ
     for example in range(len(joined)):
         for row in range(first_row[example], first_row[example + 1]):
             for column in range(_CODE):
-                code_slope[row, column] += shares[row, 0] * slope[example, INPUT_SIZE + column]
+                code_slope[row, column] += shares[row, 0] * slope[example, _READ + column]
     slope = _gate(_dense_back(rough, _layer(weights, _REFINE), _gate(code_slope, codes), _layer(total, _REFINE)), rough)
     _dense_back(people, _layer(weights, _ENCODE), slope, _layer(total, _ENCODE))
     return total

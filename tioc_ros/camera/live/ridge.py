@@ -1,16 +1,30 @@
 """Linear forecasts, from a line through the play's bearing up to one on the whole scene."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from tioc_ros.arrays import Floats, Floats32
 from tioc_ros.camera.live.examples import FOLDS, Examples
 from tioc_ros.camera.live.horizon import LEAD_COUNT
-from tioc_ros.camera.live.network import INPUT_SIZE
-from tioc_ros.camera.live.scene import BEARING_UNIT_DEG, SCENE_SIZE
+from tioc_ros.camera.live.scene import BEARING_UNIT_DEG, CROWD, FLAGS, INPUT_SIZE
 
-# A penalty counts as that many seconds of play in which the feature had no effect. The first leaves only the line.
-PENALTIES_S = (1e9, 300.0, 30.0, 3.0)
-_LINE_PENALTY_S = 0.5
+# A penalty counts as that many seconds of play in which the feature had no effect.
+_UNUSED_S = 1e9
+_LINE_PENALTY_S = 3.0
+
+
+class Design(NamedTuple):
+    """A line through one bearing and its rate, which are inputs `bearing` and `bearing` + 1, and the scene's say."""
+
+    name: str
+    bearing: int = 0
+    scene_penalty_s: float = _UNUSED_S
+
+
+LINE = Design("a line through the players")
+CROWD_LINE = Design("a line through everyone seen", CROWD)
+DESIGNS = (LINE, *(Design(f"a ridge fit (penalty {penalty_s} s)", 0, penalty_s) for penalty_s in (300, 30, 3)))
 
 
 class Ridge:
@@ -25,18 +39,19 @@ class Ridge:
         for fold in range(FOLDS):
             for known in range(1, LEAD_COUNT + 1):
                 chosen = (examples.fold == fold) & (known_leads == known)
-                design = np.c_[examples.inputs[chosen], np.ones(chosen.sum())]
-                self._gram[fold, :known] += design.T @ design
-                self._moment[fold, :known] += examples.pan_deg[chosen, :known].T @ design
+                inputs = np.c_[examples.inputs[chosen], np.ones(chosen.sum())]
+                self._gram[fold, :known] += inputs.T @ inputs
+                self._moment[fold, :known] += examples.pan_deg[chosen, :known].T @ inputs
 
-    def fit(self, penalty_s: float, without_fold: int | None = None) -> Floats:
+    def fit(self, design: Design, without_fold: int | None = None) -> Floats:
         """Return (INPUT_SIZE + 1, LEAD_COUNT) weights, the offset last. With no evidence, they face the players."""
         folds = np.arange(FOLDS) != without_fold
-        penalty = np.full(INPUT_SIZE + 1, penalty_s)
-        penalty[:2], penalty[SCENE_SIZE:] = _LINE_PENALTY_S, 1e-6
+        penalty = np.full(INPUT_SIZE + 1, 1e-6)
+        penalty[:FLAGS], penalty[CROWD:INPUT_SIZE] = design.scene_penalty_s, _UNUSED_S
+        penalty[design.bearing : design.bearing + 2] = _LINE_PENALTY_S
         penalty *= self._examples_per_s
         moment = self._moment[folds].sum(0)
-        moment[:, 0] += penalty[0] * BEARING_UNIT_DEG
+        moment[:, design.bearing] += penalty[design.bearing] * BEARING_UNIT_DEG
         return np.linalg.solve(self._gram[folds].sum(0) + np.diag(penalty), moment[..., None])[..., 0].T
 
 

@@ -24,12 +24,17 @@ _MEMORIES_S = (0.5, 1.5, 5.0)
 _MEMORY_GAINS = (3.0, 1.5, 1.0)
 _START_FADES_S = (0.3, 2.0, 8.0)
 SCENE_SIZE = SUMMARY_SIZE * (1 + len(_MEMORIES_S)) + len(_START_FADES_S)
+FLAGS = SCENE_SIZE
+"""Two inputs that say whether a training example was mirrored along the court, and across it. 0 on a rig."""
+CROWD = FLAGS + 2
+"""Two inputs: the plain mean bearing of everyone seen, on the court or off it, and its rate."""
+INPUT_SIZE = CROWD + 2
 PERSON_SIZE = 16
 TRUST = 11
 """The column of a person's row that says how far to believe in them, from 0 to 1."""
 
-MEMORY_SIZE = SUMMARY_SIZE * (1 + len(_MEMORIES_S)) + 3
-_WATCHED_S, _PLAYED_S, _TRACK_COUNT = -3, -2, -1
+MEMORY_SIZE = SUMMARY_SIZE * (1 + len(_MEMORIES_S)) + 5
+_CROWD_NOW, _CROWD_BEFORE, _WATCHED_S, _PLAYED_S, _TRACK_COUNT = range(-5, 0)
 _QUANTILE_EDGES = (0.0, 0.1, 0.3, 0.5, 0.7, 0.9, 1.0)
 _FINE_BINS = BIN_COUNTS[-1]
 FIRST_ELAPSED_S = 0.1
@@ -74,6 +79,7 @@ def see_people(
         memory[_PLAYED_S] = 0.0
         return -1
     _summarise(tracks[:count], weights, geometry, memory)
+    _see_crowd(memory, people, elapsed_s, geometry, scene)
     _add_history(memory, elapsed_s, scene)
     return _describe_people(tracks[:count], geometry, memory, rows)
 
@@ -107,6 +113,7 @@ def see_presence(memory: Floats, presence: Floats, elapsed_s: float, geometry: G
     for index in range(SUMMARY_SIZE):
         memory[index] += fresh * (now[index] - memory[index])
     _add_history(memory, elapsed_s, scene)
+    scene[CROWD], scene[CROWD + 1] = scene[0], scene[1]
     return 0
 
 
@@ -116,6 +123,16 @@ def _bearing_deg(x_m: float, y_m: float, geometry: Geometry) -> float:
     length_m, width_m, camera_x_m, camera_y_m = geometry
     centre = math.atan2(length_m / 2 - camera_x_m, width_m / 2 - camera_y_m)
     return math.degrees(math.atan2(x_m - camera_x_m, y_m - camera_y_m) - centre)
+
+
+@compiled
+def _see_crowd(memory: Floats, people: Floats, elapsed_s: float, geometry: Geometry, scene: Floats32) -> None:
+    mean = 0.0 if len(people) else memory[_CROWD_NOW]
+    for index in range(len(people)):
+        mean += _bearing_deg(people[index, 0], people[index, 1], geometry) / BEARING_UNIT_DEG / len(people)
+    for slot, memory_s in ((_CROWD_NOW, 0.05), (_CROWD_BEFORE, 0.5)):
+        memory[slot] += (blend(elapsed_s, memory_s) if memory[_PLAYED_S] else 1.0) * (mean - memory[slot])
+    scene[CROWD], scene[CROWD + 1] = memory[_CROWD_NOW], 8 * (memory[_CROWD_NOW] - memory[_CROWD_BEFORE])
 
 
 @compiled

@@ -21,7 +21,7 @@ from tioc_ros.camera.live.horizon import LEADS_S
 from tioc_ros.camera.live.learned import PRESENCE_NOTE, LiveGame
 from tioc_ros.camera.live.network import WEIGHT_COUNT
 from tioc_ros.camera.live.rehearsal import Rehearsal
-from tioc_ros.camera.live.ridge import PENALTIES_S, Ridge, linear_forecast
+from tioc_ros.camera.live.ridge import CROWD_LINE, DESIGNS, LINE, Design, Ridge, linear_forecast
 from tioc_ros.camera.recording import Demonstration, Detections
 from tioc_ros.errors import InputError
 from tioc_ros.settings.camera import Court, Limits, Training
@@ -34,7 +34,7 @@ _STEP_RANGE = (300, 20_000)
 _MIN_EXAMPLES = 10
 _JUDGED_LEADS = LEADS_S <= 1.0
 # A later candidate must win by this many standard errors over the folds, or short recordings would pick by luck.
-_MARGIN_ERRORS = 1.0
+_MARGIN_ERRORS = 2.0
 _UNHINDERED = Limits(max_speed_deg_s=1000.0, max_accel_deg_s2=10000.0)
 
 
@@ -86,11 +86,12 @@ def _train_forecaster(
     examples: Examples, duration_s: float, limits: Limits, settings: Live, rng: np.random.Generator
 ) -> tuple[Forecaster, dict[str, Any]]:
     ridge = Ridge(examples, duration_s)
-    best = _first_good(examples, [_linear_candidate(examples, ridge, penalty_s) for penalty_s in PENALTIES_S])
+    best = _first_good(examples, [_linear_candidate(examples, ridge, design) for design in DESIGNS])
     if settings.networks:
         networks = _network_candidate(examples, ridge, duration_s, rng)
         # The average comes first: on short recordings it beats picking either, since validation is mostly luck there.
         best = _first_good(examples, [_average(best, networks), networks, best])
+    best = _first_good(examples, [best, _linear_candidate(examples, ridge, CROWD_LINE)])
     _log.info("  validation chose %s", best.name)
     pan_deg = examples.pan_deg[: examples.true_count]
     game = fit_game(best.held_out_deg, pan_deg, duration_s, limits if settings.game else None)
@@ -109,18 +110,17 @@ def _train_forecaster(
     return Forecaster(linear, best.networks, best.network_gain_deg, game.weights, calm), summary
 
 
-def _linear_candidate(examples: Examples, ridge: Ridge, penalty_s: float) -> _Candidate:
+def _linear_candidate(examples: Examples, ridge: Ridge, design: Design) -> _Candidate:
     held_out_deg = np.empty((examples.true_count, len(LEADS_S)))
     for fold in range(FOLDS):
         held = examples.true_in(fold)
-        held_out_deg[held] = linear_forecast(ridge.fit(penalty_s, fold), examples.inputs[held])
-    name = "a line" if penalty_s == PENALTIES_S[0] else f"a ridge fit (penalty {penalty_s:g} s)"
-    return _Candidate(name, ridge.fit(penalty_s), held_out_deg, np.empty((0, WEIGHT_COUNT), np.float32), 0.0)
+        held_out_deg[held] = linear_forecast(ridge.fit(design, fold), examples.inputs[held])
+    return _Candidate(design.name, ridge.fit(design), held_out_deg, np.empty((0, WEIGHT_COUNT), np.float32), 0.0)
 
 
 def _network_candidate(examples: Examples, ridge: Ridge, duration_s: float, rng: np.random.Generator) -> _Candidate:
     """Fit one network per fold to what the line misses. They validate each other, and serve as the ensemble."""
-    lines = [ridge.fit(PENALTIES_S[0], fold) for fold in range(FOLDS)]
+    lines = [ridge.fit(LINE, fold) for fold in range(FOLDS)]
     unit_deg = float(np.nanstd(examples.pan_deg[: examples.true_count, 0])) / 2 + 0.1
     steps = int(np.clip(_STEPS_PER_S * duration_s, *_STEP_RANGE))
     held_out_deg = np.empty((examples.true_count, len(LEADS_S)))
@@ -164,6 +164,8 @@ def _first_good(examples: Examples, candidates: Sequence[_Candidate]) -> _Candid
             for one in candidates
         ]
     )
+    # In logarithms, or the one fold with a fast break would outvote the rest.
+    losses = np.log(losses + 1e-9)
     behind = losses - losses[losses.sum(1).argmin()]
     good = behind.mean(1) <= _MARGIN_ERRORS * behind.std(1, ddof=1) / np.sqrt(FOLDS)
     return candidates[int(good.argmax())]
