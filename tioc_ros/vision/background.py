@@ -23,9 +23,16 @@ MEMORY_S = 6.0
 JUDGE_AFTER_S = 0.3
 # What stands still and has no person's shape becomes background after this long.
 CLUTTER_S = 15.0
-# When this share of the picture stays strange for a second, the camera has moved or the lights have come on.
+# When this share of the picture stays strange, or the light stays this far off, the scene is learned anew.
 UPHEAVAL_SHARE = 0.4
+UPHEAVAL_GAIN = 4.0
 UPHEAVAL_S = 1.0
+
+_DARK_LEVEL = 10
+# A lamp was switched if some region's light changes by this share, and this much turns strange in the same instant.
+_SWITCH_CHANGE = 0.08
+_SWITCH_M2 = 2.0
+_LARGEST_GROUP_M2 = 15.0
 
 _CELL_PX = 64
 _SAMPLES = 12
@@ -45,42 +52,60 @@ _MIN_OUTLINE = 5.0
 
 
 class Background:
-    def __init__(self, first: Picture, time_s: float, still_s: float, largest_group_px: float) -> None:
-        self._still_s, self._largest_group_px = still_s, largest_group_px
+    def __init__(self, first: Picture, time_s: float, still_s: float, px_per_m: float) -> None:
+        self._still_s, self._px_per_m2 = still_s, px_per_m**2
         self._restart(first, time_s)
 
     def _restart(self, picture: Picture, time_s: float) -> None:
-        self._scene = picture.astype(np.float32) + _BLACK
+        self.scene = picture.astype(np.float32) + _BLACK
         self._variance = np.zeros(picture.shape[:2], np.float32)
         self._still_for_s = np.zeros(picture.shape[:2], np.float32)
-        self._gain = np.ones_like(self._scene)
-        self._earlier = picture
+        self._gain = np.ones_like(self.scene)
+        self._earlier, self._strange_px = picture, 0
         self._started_s = self._learned_s = self._calm_s = time_s
 
     def evidence(self, picture: Picture, time_s: float, occupied: Mask) -> Mask | None:
         """Return how surely each pixel is not background, or None if the picture is nothing like the scene."""
-        gains, noise = _light(picture, self._scene, occupied)
+        if max(cv2.mean(picture[::8])) < _DARK_LEVEL:
+            return None
+        gains, noise = _light(picture, self.scene, occupied)
         cv2.resize(gains, Size.of(picture), dst=self._gain)
-        evidence = _evidence(picture, self._scene, self._gain, self._variance, noise)
-        if cv2.countNonZero(evidence) < UPHEAVAL_SHARE * evidence.size:
-            self._calm_s = time_s
-            return evidence
-        if time_s - self._calm_s > UPHEAVAL_S:
-            self._restart(picture, time_s)
-        return None
+        evidence = _evidence(picture, self.scene, self._gain, self._variance, noise)
+        strange_px, change = cv2.countNonZero(evidence), abs(np.log(gains))
+        if strange_px > UPHEAVAL_SHARE * evidence.size or change.mean() > np.log(UPHEAVAL_GAIN):
+            if time_s - self._calm_s > UPHEAVAL_S:
+                self._restart(picture, time_s)
+            return None
+        if change.max() > _SWITCH_CHANGE and strange_px - self._strange_px > _SWITCH_M2 * self._px_per_m2:
+            self._relight(picture, occupied)
+            evidence = _evidence(picture, self.scene, self._gain, self._variance, noise)
+        self._calm_s, self._strange_px = time_s, cv2.countNonZero(evidence)
+        return evidence
 
-    def learn(self, picture: Picture, time_s: float, evidence: Mask, occupied: Mask) -> None:
-        """Take in the picture that `evidence` last saw, but not where it is `occupied` by people."""
+    def _relight(self, picture: Picture, occupied: Mask) -> None:
+        """Take the picture for the scene, and under people scale the old one as their surroundings have changed."""
+        seen, free = picture + _BLACK, (occupied == 0)[..., None]
+        around = (_CELL_PX // 2, _CELL_PX // 2)
+        now, before = (np.asarray(cv2.blur(image * free, around)) for image in (seen, self.scene))
+        nearby = (now + self._gain) / (before + 1)
+        self.scene = np.where(free, seen, self.scene * nearby).astype(np.float32)
+        self._gain.fill(1)
+
+    def learn(self, picture: Picture, time_s: float, evidence: Mask, occupied: Mask, hollow: Mask) -> None:
+        """Take in the picture that `evidence` last saw: not where `occupied`, and at once where `hollow`."""
         elapsed_s = min(time_s - self._learned_s, 1.0)
         if elapsed_s < LEARN_EVERY_S - 1e-3:
             return
         _count_stillness(self._still_for_s, picture, self._earlier, evidence, elapsed_s)
-        count, patches = cv2.connectedComponents((self._still_for_s > JUDGE_AFTER_S).view(np.uint8))
-        self._scene *= self._gain
-        gone = _without_outline(picture, self._scene, evidence, patches, count, self._largest_group_px)
-        mend = cv2.dilate(gone, np.ones((3, 3), np.uint8))
+        still = (self._still_for_s > JUDGE_AFTER_S).view(np.uint8)
+        count, patches = cv2.connectedComponents(still)
+        self.scene *= self._gain
+        gone = _without_outline(
+            picture, self.scene, evidence, np.asarray(patches), count, _LARGEST_GROUP_M2 * self._px_per_m2
+        )
+        mend = np.asarray(cv2.dilate(gone | (still & (hollow > 0) & (occupied == 0)), np.ones((3, 3), np.uint8)))
         rate = elapsed_s / min(MEMORY_S, time_s - self._started_s + 1.0)
-        memory = self._scene, self._variance, self._still_for_s
+        memory = self.scene, self._variance, self._still_for_s
         _learn(picture, *memory, evidence, occupied, mend, rate, self._still_s)
         self._earlier, self._learned_s = picture, time_s
 
@@ -136,12 +161,12 @@ def _count_stillness(
 ) -> None:
     for v in range(evidence.shape[0]):
         for u in range(evidence.shape[1]):
-            still = evidence[v, u] and _contrast(picture[v, u], earlier[v, u]) < _STILL_DIFFERENCE
+            still = evidence[v, u] and contrast(picture[v, u], earlier[v, u]) < _STILL_DIFFERENCE
             still_for_s[v, u] = still_for_s[v, u] + elapsed_s if still else 0.0
 
 
 @njit(cache=True, inline="always")
-def _contrast(one: Picture, other: Picture) -> float:
+def contrast(one: Picture, other: Picture) -> float:
     return abs(float(one[0]) - other[0]) + abs(float(one[1]) - other[1]) + abs(float(one[2]) - other[2])
 
 
@@ -160,12 +185,12 @@ def _without_outline(
                 for near_v, near_u in ((v - 2, u), (v + 2, u), (v, u - 2), (v, u + 2)):
                     if 0 <= near_v < height and 0 <= near_u < width and not evidence[near_v, near_u]:
                         outline[patch] += 1
-                        now[patch] += _contrast(picture[v, u], picture[near_v, near_u])
-                        before[patch] += _contrast(scene[v, u], scene[near_v, near_u])
+                        now[patch] += contrast(picture[v, u], picture[near_v, near_u])
+                        before[patch] += contrast(scene[v, u], scene[near_v, near_u])
     is_gone = np.zeros(count, np.uint8)
     for patch in range(1, count):
-        faded = now[patch] < _OUTLINE_RATIO * before[patch] and outline[patch] > _MIN_OUTLINE * np.sqrt(area[patch])
-        is_gone[patch] = faded or area[patch] > largest_px
+        faded = now[patch] < _OUTLINE_RATIO * before[patch]
+        is_gone[patch] = (faded and outline[patch] > _MIN_OUTLINE * np.sqrt(area[patch])) or area[patch] > largest_px
     gone = np.empty_like(evidence)
     for v in range(height):
         for u in range(width):

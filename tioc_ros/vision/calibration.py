@@ -15,6 +15,8 @@ from tioc_ros.vision.view import Lens, Size, View
 
 MIN_POINTS = 4
 MAX_POINTS = 500
+# The shortest court is 84 feet long.
+MAX_SPAN_M = 70.0
 # A point is off only if it is so both on the floor and in the picture: far away, one pixel is much floor.
 OFF_M = 0.5
 OFF_RADII = 0.01
@@ -96,7 +98,7 @@ def calibrate(points: CourtPoints, size: Size) -> Calibration:
         _check_layout(pixels, points.ground_m, size)
         fit = _best_fit(pixels, points.ground_m, size)
         _check_agreement(fit, pixels, points.ground_m)
-        return Calibration(_upright_view(fit, points.ground_m), fit.errors_m(pixels, points.ground_m))
+        return Calibration(_upright_view(fit), fit.errors_m(pixels, points.ground_m))
     except InputError as error:
         raise InputError(f"{points.name}: {error}") from error
 
@@ -111,8 +113,8 @@ def _check_layout(pixels: Floats, ground_m: Floats, size: Size) -> None:
         raise InputError(f"point {outside[0] + 1}, at pixel ({u_px:g}, {v_px:g}), is outside the {size} picture")
     if np.ptp(pixels, axis=0).max() < 0.05 * size.radius_px:
         raise InputError("the points are too close together in the picture; u_px and v_px are pixels, not fractions")
-    if np.ptp(ground_m, axis=0).max() > 300:
-        raise InputError("the points are over 300 m apart; x_m and y_m are metres")
+    if np.ptp(ground_m, axis=0).max() > MAX_SPAN_M:
+        raise InputError(f"the points are over {MAX_SPAN_M:g} m apart; x_m and y_m are metres, not feet or centimetres")
     for where, places in (("on the floor", ground_m), ("in the picture", pixels)):
         if not _spread_out(places):
             raise InputError(f"the points are degenerate {where}: it takes four with no three on or near one line")
@@ -130,16 +132,16 @@ def _check_agreement(fit: _Fit, pixels: Floats, ground_m: Floats) -> None:
     if misses.max() < OFF_RADII / 3:
         return
     suspects = np.argsort(-misses)
-    for count, among in ((1, 16), (2, 8)):
+    for count, among in ((1, 16), (2, 6)):
         off = _points_off(fit, pixels, ground_m, [np.array(some) for some in combinations(suspects[:among], count)])
         if off:
             raise InputError(f"{' and '.join(off)} from where the others put it; correct or remove it")
     errors_m = fit.errors_m(pixels, ground_m)
-    if ((errors_m > OFF_M) & (misses > OFF_RADII)).any():
+    if ((errors_m > OFF_M) & (misses > OFF_RADII)).any() or (_homogeneous(ground_m) @ fit.homography[2]).min() <= 0:
         worst = int(np.argmax(np.where(misses > OFF_RADII, errors_m, 0)))
         raise InputError(
             f"the points disagree, most of all {_named(worst, ground_m)}, by {errors_m[worst]:.1f} m; "
-            "check them and the court's size, or add more to single out the wrong one"
+            "check the court's size and that no two are swapped, or add more to single out the wrong one"
         )
 
 
@@ -162,7 +164,7 @@ def _points_off(fit: _Fit, pixels: Floats, ground_m: Floats, choices: list[Ints]
 
 
 def _named(index: int, ground_m: Floats) -> str:
-    return f"point {index + 1} (x {ground_m[index, 0]:g}, y {ground_m[index, 1]:g})"
+    return f"point {index + 1} (x {ground_m[index, 0]:.4g}, y {ground_m[index, 1]:.4g})"
 
 
 def _best_fit(pixels: Floats, ground_m: Floats, size: Size) -> _Fit:
@@ -188,16 +190,14 @@ def _fit(pixels: Floats, ground_m: Floats, size: Size, terms: int) -> _Fit:
     found = least_squares(
         lambda steps: unpack(steps).misses_radii(pixels, ground_m).ravel(),
         np.zeros(8 + terms),
-        method="lm",
-        max_nfev=300,
+        max_nfev=12,
+        ftol=1e-3,
     )
     return unpack(found.x)._replace(squares=2 * found.cost)
 
 
-def _upright_view(fit: _Fit, ground_m: Floats) -> View:
+def _upright_view(fit: _Fit) -> View:
     """Add the vertical, from the focal length that makes the floor's axes square and equally long."""
-    if not ((_homogeneous(ground_m) @ fit.homography[2]) > 0).all():
-        raise InputError("no camera sees the points like this; two of them may be swapped")
     focal = USUAL_FOCAL_RADII * np.geomspace(1 / 8, 16, 2000)
     to_camera = np.stack([1 / focal, 1 / focal, np.ones_like(focal)], axis=1)
     along, across = to_camera * fit.homography[:, 0], to_camera * fit.homography[:, 1]

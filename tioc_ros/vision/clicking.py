@@ -133,6 +133,8 @@ def click_points(picture: Picture, markings: Markings) -> CourtPoints:
                 "no window can open: it takes a display and Tk (apt install python3-tk) or Qt (pip install PySide6). "
                 "Or write u_px,v_px,x_m,y_m by hand, and check them with --points"
             )
+        # A stray letter would otherwise quit, or put an axis on a log scale.
+        figure.canvas.mpl_disconnect(figure.canvas.manager.key_press_handler_id)  # type: ignore[union-attr, arg-type]
         clicker = Clicker(figure, picture, markings)
         figure.canvas.mpl_connect("close_event", lambda _: figure.canvas.stop_event_loop())
         figure.show()

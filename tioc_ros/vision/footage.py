@@ -6,14 +6,16 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from tioc_ros.arrays import Floats
 from tioc_ros.camera.recording import Track
 from tioc_ros.vision.keyframes import WORKING_PIXELS, Keyframe, TurnTracker, flow, seen_from, texture_of
 from tioc_ros.vision.pose import pans_deg
 from tioc_ros.vision.video import Shot
 from tioc_ros.vision.view import Size
 
-DRIFT_EVERY_S = 0.1
-_MOVING_CONTRAST = 25
+DRIFT_EVERY_S = 0.09
+_LONGEST_STEP_S = 0.3
+_MOVING_CONTRAST = 20
 _MOVING_POINTS = 48
 
 
@@ -32,7 +34,9 @@ def read_footage(shots: Iterable[Shot], size: Size, fov_deg: float, with_drift: 
     small = Size(round(size.width_px * scale), round(size.height_px * scale))
     focal_px = small.width_px / 2 / np.tan(np.radians(fov_deg) / 2)
     tracker = TurnTracker(focal_px)
-    times_s, rotations, drifts = [], [], []
+    times_s: list[float] = []
+    rotations: list[Floats] = []
+    drifts: list[tuple[float, float]] = []
     earlier, earlier_s, count = None, -np.inf, 0
     for time_s, picture in shots:
         count += 1
@@ -45,16 +49,18 @@ def read_footage(shots: Iterable[Shot], size: Size, fov_deg: float, with_drift: 
             continue
         times_s.append(time_s)
         rotations.append(pose.rotation)
-        if with_drift and time_s - earlier_s > 0.9 * DRIFT_EVERY_S:
-            now = Keyframe(texture, pose)
-            if earlier is not None and time_s - earlier_s < 3 * DRIFT_EVERY_S:
-                drifts.append(((earlier_s + time_s) / 2, _drift_deg(earlier, now) / (time_s - earlier_s)))
-            earlier, earlier_s = now, time_s
+        now, elapsed_s = Keyframe(texture, pose), time_s - earlier_s
+        due = not drifts or time_s - drifts[-1][0] > DRIFT_EVERY_S
+        if with_drift and due and earlier is not None and elapsed_s < _LONGEST_STEP_S:
+            drift_deg = _drift_deg(earlier, now)
+            if drift_deg is not None:
+                drifts.append((time_s - elapsed_s / 2, drift_deg / elapsed_s))
+        earlier, earlier_s = now, time_s
     pan_deg = pans_deg(np.array(rotations)) if rotations else np.empty(0)
     return Footage(Track(np.array(times_s), pan_deg), Track(*np.reshape(drifts, (-1, 2)).T), count)
 
 
-def _drift_deg(earlier: Keyframe, now: Keyframe) -> float:
+def _drift_deg(earlier: Keyframe, now: Keyframe) -> float | None:
     """Return how far to the right what moves has moved, once the camera's own turn is taken out."""
     steadied = seen_from(earlier.texture, earlier.pose, now.pose)
     changed = cv2.erode(cv2.absdiff(steadied, now.texture), np.ones((2, 2), np.uint8))
@@ -63,7 +69,9 @@ def _drift_deg(earlier: Keyframe, now: Keyframe) -> float:
     before_px = earlier.pose.offsets_px(now.pose.directions(points_px - now.centre_px))
     points_px = points_px[(abs(before_px) < now.centre_px - 4).all(axis=1)]
     if len(points_px) < _MOVING_POINTS:
-        return 0.0
+        return None
     points_px = points_px[:: len(points_px) // _MOVING_POINTS]
     moved_px, found = flow(now.texture, steadied, points_px)
-    return float(np.degrees(np.mean(found * (points_px - moved_px)[:, 0].clip(-30, 30)) / now.pose.focal_px))
+    there_and_back = found & (abs(flow(steadied, now.texture, moved_px)[0] - points_px).max(axis=1) < 1)
+    shifts_px = (points_px - moved_px)[there_and_back, 0]
+    return float(np.degrees(shifts_px.mean() / now.pose.focal_px)) if len(shifts_px) > _MOVING_POINTS / 4 else None

@@ -156,4 +156,6 @@ class LiveSource:
         password = os.environ.get(PASSWORD_VARIABLE)
         url = f"{user}:{quote(password, safe='')}@{rest}" if at and password else self._source
         timeouts = [cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, OPEN_TIMEOUT_MS, cv2.CAP_PROP_READ_TIMEOUT_MSEC, READ_TIMEOUT_MS]
-        return cv2.VideoCapture(url, cv2.CAP_FFMPEG, timeouts)
+        # Each decoding thread holds one more frame back. OpenCV 4.6 offers no choice.
+        threads = [cv2.CAP_PROP_N_THREADS, 2] if hasattr(cv2, "CAP_PROP_N_THREADS") else []
+        return cv2.VideoCapture(url, cv2.CAP_FFMPEG, timeouts + threads)

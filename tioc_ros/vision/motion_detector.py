@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from tioc_ros.arrays import Floats
+from tioc_ros.arrays import Bools, Floats
+from tioc_ros.errors import InputError
 from tioc_ros.vision import silhouettes
 from tioc_ros.vision.background import Background
 from tioc_ros.vision.silhouettes import GAIN, KEEP_GAIN, PX_PER_M, STATURE, SUPPORT, U_PX, V_PX, X_M, Y_M
@@ -17,10 +18,13 @@ PLAIN_GAIN = 0.4
 # Someone behind another person or a post is reported for up to this long, while there is foreground where they were.
 HIDDEN_S = 1.0
 HIDDEN_SUPPORT = 0.2
+# In levels of 255, summed over the channels.
+MIN_SHARPNESS = 35.0
 POSITION_LAG_S = 0.06
 VELOCITY_LAG_S = 0.3
 STATURE_LAG_S = 3.0
-_LARGEST_GROUP_M2 = 15.0
+_USUAL_STEP_S = 1 / 30
+_LONGEST_STEP_S = 1.0
 
 
 @dataclass
@@ -40,39 +44,43 @@ class MotionDetector:
         self._occupied = np.zeros(self._places.shape[:2], np.uint8)
         self._background: Background | None = None
         self._people: list[_Person] = []
-        self._time_s = -np.inf
+        # Our own clock counts the steps between stamps, so that stamps may jump either way.
+        self._stamp_s = self._clock_s = self._fitted_s = 0.0
         # Children, or points that imply the wrong lens, make everyone taller or shorter than expected.
         self._stature = 1.0
+        scales = self._places[..., PX_PER_M]
+        if not scales.any():
+            raise InputError("by these points, people are too small in the picture to be made out; are they metres?")
+        self._px_per_m = float(np.median(scales[scales > 0]))
         # Load the compiled code now, so that a camera's first picture does not wait for it.
-        blank = np.zeros((*self._occupied.shape, 3), np.uint8)
-        self._find(blank, -2.0)
-        self._find(blank, -1.0)
+        blank = np.full((*self._occupied.shape, 3), 128, np.uint8)
+        self._find(blank, 0.0)
+        self._find(blank, 1.0)
         self._background = None
 
     def find(self, picture: Picture, time_s: float) -> Floats | None:
         """Return (people, 3) as x_m, y_m, score; or None for a picture that tells nothing, such as a flash."""
-        return self._find(shrunk(self._window.crop(picture), self._window.size), time_s)
+        step_s, self._stamp_s = time_s - self._stamp_s, time_s
+        small = shrunk(self._window.crop(picture), self._window.size)
+        return self._find(small, min(step_s, _LONGEST_STEP_S) if step_s > 0 else _USUAL_STEP_S)
 
-    def _find(self, small: Picture, time_s: float) -> Floats | None:
-        if self._background is None or time_s < self._time_s:
-            self._start(small, time_s)
-        assert self._background is not None
+    def _find(self, small: Picture, step_s: float) -> Floats | None:
+        time_s = self._clock_s = self._clock_s + step_s
+        if self._background is None:
+            self._background = Background(small, time_s, self._still_s, self._px_per_m)
         evidence = self._background.evidence(small, time_s, self._occupied)
         if evidence is None:
             return None
-        elapsed_s, self._time_s = float(np.clip(time_s - self._time_s, 1e-3, 1.0)), time_s
+        elapsed_s, self._fitted_s = float(np.clip(time_s - self._fitted_s, 1e-3, _LONGEST_STEP_S)), time_s
         expected = self._expected(elapsed_s)
         fitted = silhouettes.fit_people(evidence, self._places, expected, self._stature, 0.2 + 2 * elapsed_s)
-        self._occupied = silhouettes.occupied_by(fitted[fitted[:, SUPPORT] > HIDDEN_SUPPORT], self._places)
-        self._background.learn(small, time_s, evidence, self._occupied)
-        self._learn_stature(fitted, elapsed_s)
-        return self._follow(fitted, elapsed_s)
-
-    def _start(self, small: Picture, time_s: float) -> None:
-        scales = self._places[..., PX_PER_M]
-        largest_group_px = _LARGEST_GROUP_M2 * float(np.median(scales[scales > 0])) ** 2
-        self._background = Background(small, time_s, self._still_s, largest_group_px)
-        self._people = []
+        sharp = silhouettes.new_edges(fitted, self._places, small, self._background.scene) > MIN_SHARPNESS
+        present = sharp & (fitted[:, SUPPORT] > HIDDEN_SUPPORT)
+        self._occupied = silhouettes.occupied_by(fitted[present], self._places)
+        hollow = silhouettes.occupied_by(fitted[~sharp & (fitted[:, GAIN] >= KEEP_GAIN)], self._places)
+        self._background.learn(small, time_s, evidence, self._occupied, hollow)
+        self._learn_stature(fitted[present], elapsed_s)
+        return self._follow(fitted, present, elapsed_s)
 
     def _expected(self, elapsed_s: float) -> Floats:
         """Move everyone on, forget those who leave the window, and return (people, 3) as u_px, v_px, stature."""
@@ -80,8 +88,8 @@ class MotionDetector:
             person.place_m = person.place_m + elapsed_s * person.velocity_m_s
         places_m = np.array([person.place_m for person in self._people]).reshape(-1, 2)
         feet_px = np.rint(self._window.from_picture_px(self._view.pixels(places_m, silhouettes.SOLE_M)))
-        inside = ((feet_px >= 0) & (feet_px < self._window.size)).all(axis=1)
-        self._people = [person for person, stays in zip(self._people, inside, strict=True) if stays]
+        inside = np.flatnonzero(((feet_px >= 0) & (feet_px < self._window.size)).all(axis=1))
+        self._people = [self._people[index] for index in inside]
         return np.column_stack([feet_px[inside], [person.stature for person in self._people]])
 
     def _learn_stature(self, fitted: Floats, elapsed_s: float) -> None:
@@ -90,18 +98,18 @@ class MotionDetector:
             change = (float(np.median(plain)) - self._stature) * elapsed_s / STATURE_LAG_S
             self._stature = float(np.clip(self._stature + change, 0.5, 1.5))
 
-    def _follow(self, fitted: Floats, elapsed_s: float) -> Floats:
+    def _follow(self, fitted: Floats, present: Bools, elapsed_s: float) -> Floats:
         places_m = self._places[fitted[:, V_PX].astype(int), fitted[:, U_PX].astype(int)][:, [X_M, Y_M]].astype(float)
         self._people += [_Person(place_m, self._stature) for place_m in places_m[len(self._people) :]]
         kept, reported = [], []
-        for person, place_m, fit in zip(self._people, places_m, fitted.tolist(), strict=True):
+        for person, place_m, fit, is_present in zip(self._people, places_m, fitted.tolist(), present, strict=True):
             if fit[GAIN] >= KEEP_GAIN:
                 _see(person, place_m, fit, elapsed_s)
             else:
                 person.hidden_s += elapsed_s
             if person.hidden_s <= (min(HIDDEN_S, person.seen_s / 2) if person.confirmed else 0):
                 kept.append(person)
-                if person.confirmed and fit[SUPPORT] > HIDDEN_SUPPORT:
+                if person.confirmed and is_present:
                     reported.append([*person.place_m, min(1.0, 0.5 + max(fit[GAIN], 0.0))])
         self._people = kept
         return np.array(reported).reshape(-1, 3)

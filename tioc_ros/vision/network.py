@@ -22,7 +22,7 @@ from tioc_ros.settings.vision import Detector
 from tioc_ros.vision.view import Picture, Size, View
 from tioc_ros.vision.window import Window, shrunk
 
-_IMAGENET_MEAN, _IMAGENET_SPREAD = np.float32([0.485, 0.456, 0.406]), np.float32([0.229, 0.224, 0.225])
+_IMAGENET_MEAN, _IMAGENET_SPREAD = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], np.float32)
 _COCO_91 = (91, 92)
 _FREE_SIZE_PIXELS = 800 * 800
 _STRIDE_PX = 32

@@ -135,7 +135,7 @@ def _draw_floor(markings: Markings, random: np.random.Generator) -> Picture:
         corners_px = np.rint((lane_m + np.array([start_m, markings.width_m / 2]) + _APRON_M) * _FLOOR_PX_PER_M)
         (left, near), (right, far) = corners_px.astype(int)
         floor[near:far, left:right] = (150, 95, 45)
-    return cast(Picture, floor)
+    return floor
 
 
 def _draw_stands(length_m: float, random: np.random.Generator) -> Picture:

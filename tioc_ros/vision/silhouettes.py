@@ -8,8 +8,8 @@ import numpy as np
 from numba import njit
 
 from tioc_ros.arrays import Floats, Floats32
-from tioc_ros.vision.background import Mask
-from tioc_ros.vision.view import View, pixel_grid
+from tioc_ros.vision.background import Mask, contrast
+from tioc_ros.vision.view import Picture, View, pixel_grid
 from tioc_ros.vision.window import PERSON_HEIGHT_M, Window, pixels_per_m
 
 # Columns of the table of places, which has an entry for each pixel that feet could be on.
@@ -87,6 +87,24 @@ def occupied_by(people: Floats, places: Floats32) -> Mask:
         taller[STATURE] *= 1.1
         _stamp(occupied, places, taller, 2.0, 1.0)
     return occupied
+
+
+@njit(cache=True, nogil=True)
+def new_edges(people: Floats, places: Floats32, picture: Picture, scene: Floats32) -> Floats:
+    """Return each silhouette's sharpest edge that the scene lacks, averaged over rows. A patch of sun has none."""
+    height, width = places.shape[:2]
+    sharpness = np.zeros(len(people))
+    for index, person in enumerate(people):
+        place = places[int(person[V_PX]), int(person[U_PX])]
+        rows = _row_count(place, person[STATURE])
+        for row in range(0, rows, 2):
+            line, start, stop, _ = _row(place, person[U_PX], person[V_PX], person[STATURE], row, rows, _COVER_WIDENING)
+            sharpest = 0.0
+            for u in range(max(start, 1), min(stop, width - 1) if 0 <= line < height else 0):
+                before = contrast(scene[line, u - 1], scene[line, u + 1])
+                sharpest = max(sharpest, contrast(picture[line, u - 1], picture[line, u + 1]) - 1.5 * before)
+            sharpness[index] += 2 * sharpest / rows
+    return sharpness
 
 
 @njit(cache=True)

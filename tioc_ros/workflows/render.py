@@ -4,6 +4,8 @@ import logging
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+import numpy as np
+
 from tioc_ros.camera.model import Model
 from tioc_ros.camera.recording import Players, Track
 from tioc_ros.errors import InputError
@@ -45,7 +47,7 @@ def render_film(model_path: Path, video_path: Path, points_path: Path, out: Path
     rate_hz = min(video.rate_hz, MAX_FILM_RATE_HZ)
     shots = evenly(video.shots_with_progress("Filming"), rate_hz)
     with atomic_path(out) as draft:
-        write_film(draft, (head.film(picture, float(track.at(time_s))) for time_s, picture in shots), rate_hz)
+        write_film(draft, (head.film(picture, float(track.at(np.array(time_s)))) for time_s, picture in shots), rate_hz)
     _log.info("%s: %s, %.0f deg wide", out, head.lens.size, head.fov_deg)
 
 

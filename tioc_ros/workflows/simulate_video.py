@@ -37,5 +37,5 @@ def simulate_video(out: Path, seed: int, duration_s: float) -> None:
         write_folder(draft / "truth", Recording("truth", Detections.from_frames(play.time_s, people), play.pan, True))
         write_film(draft / "wide.mp4", (shot.picture for shot in gym.shots(play)), RATE_HZ)
         wide = VideoFile(draft / "wide.mp4").shots()
-        filmed = (head.film(picture, float(play.pan.at(time_s))) for time_s, picture in wide)
+        filmed = (head.film(shot.picture, pan_deg) for shot, pan_deg in zip(wide, play.pan.pan_deg, strict=True))
         write_film(draft / "operator.mp4", filmed, RATE_HZ)

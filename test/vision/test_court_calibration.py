@@ -1,0 +1,132 @@
+import numpy as np
+import pytest
+from matplotlib.backend_bases import KeyEvent, MouseEvent
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from vision_support import NOBODY, gym, opencv_pixels
+
+from tioc_ros.errors import InputError
+from tioc_ros.files.points import read_points, write_points
+from tioc_ros.settings.camera import Court
+from tioc_ros.vision.calibration import CourtPoints, calibrate
+from tioc_ros.vision.clicking import Clicker
+from tioc_ros.vision.markings import STANDARDS, markings_for
+from tioc_ros.vision.view import Size
+
+SIZE = Size(1920, 1080)
+LANDMARKS_M = np.array(list(STANDARDS["fiba"].landmarks().values()))
+POSITION_M = np.array([11.0, -13.0, 8.0])
+
+
+def seen(ground_m, height_m=0.0, distortion=(0, 0, 0, 0)):
+    places_m = np.column_stack([ground_m, np.full(len(ground_m), height_m)])
+    return opencv_pixels(places_m, POSITION_M, (13, 6, 0), 900, SIZE, distortion)
+
+
+def clicks(ground_m=LANDMARKS_M, seed=0, **lens):
+    noise_px = np.random.default_rng(seed).normal(0, 1.0, ground_m.shape)
+    return CourtPoints("points.csv", seen(ground_m, **lens) + noise_px, ground_m.copy(), SIZE)
+
+
+@pytest.mark.parametrize("distortion", [(0, 0, 0, 0), (-0.25, 0.06, 0, 0)])
+def test_noisy_clicks_give_the_floor_the_vertical_and_the_cameras_place(distortion):
+    view = calibrate(clicks(distortion=distortion), SIZE).view
+    others_m = np.random.default_rng(1).uniform((0, 0), (28, 15), (200, 2))
+    assert abs(view.ground_m(seen(others_m, distortion=distortion)) - others_m).max() < 0.25
+    assert abs(view.pixels(others_m, 1.8) - seen(others_m, 1.8, distortion)).max() < 8
+    assert view.position_m == pytest.approx(POSITION_M, abs=1.0)
+    assert bool(view.lens.k1) == any(distortion)
+
+
+def test_four_corners_will_do_and_claim_no_error():
+    calibration = calibrate(clicks(LANDMARKS_M[:4]), SIZE)
+    assert calibration.view.ground_m(seen(np.array([[14, 7.5]])))[0] == pytest.approx([14, 7.5], abs=0.2)
+    assert "always fit" in calibration.describe()
+
+
+def test_careful_clicks_are_never_refused():
+    for seed in range(20):
+        chosen = [0, 1, 2, 3, *np.random.default_rng(seed).choice(np.arange(4, 16), 2 + seed % 10, replace=False)]
+        assert calibrate(clicks(LANDMARKS_M[chosen], seed, distortion=(-0.15, 0.02, 0, 0)), SIZE).errors_m.max() < 0.5
+
+
+@pytest.mark.parametrize("wrong", [0, 3, 7, 12])
+def test_a_point_that_is_off_is_named(wrong):
+    points = clicks(distortion=(-0.15, 0.02, 0, 0))
+    points.ground_m[wrong, 0] += 2.0
+    with pytest.raises(InputError, match=rf"points.csv: point {wrong + 1} \(.*\) is (1\.[89]|2\.[012]) m off from"):
+        calibrate(points, SIZE)
+
+
+def test_two_swapped_points_are_both_named():
+    points = clicks()
+    points.pixels[[2, 9]] = points.pixels[[9, 2]]
+    with pytest.raises(InputError, match=r"point 3 .* and point 10 "):
+        calibrate(points, SIZE)
+
+
+@pytest.mark.parametrize(
+    ("pixels", "ground_m", "cause"),
+    [
+        (seen(LANDMARKS_M[:3]), LANDMARKS_M[:3], "from 4 to"),
+        (seen(LANDMARKS_M[[0, 2, 4, 5]]), LANDMARKS_M[[0, 2, 4, 5]], "degenerate"),
+        (seen(LANDMARKS_M[[0, 1, 2, 2, 1]]), LANDMARKS_M[[0, 1, 2, 2, 1]], "degenerate"),
+        (seen(LANDMARKS_M[[0, 1, 3, 2]]), LANDMARKS_M[:4], "swapped"),
+        (seen(LANDMARKS_M), LANDMARKS_M[:, ::-1], "mirrored"),
+        (seen(LANDMARKS_M) / SIZE, LANDMARKS_M, "not fractions"),
+        (seen(LANDMARKS_M) * 2, LANDMARKS_M, "outside the 1920 x 1080 picture"),
+        (seen(LANDMARKS_M), LANDMARKS_M * 100, "are metres"),
+        (seen(LANDMARKS_M), LANDMARKS_M / 0.3048, "feet"),
+        (seen(LANDMARKS_M), np.random.default_rng(0).permutation(LANDMARKS_M), "disagree"),
+    ],
+)
+def test_useless_points_are_refused_with_the_cause(pixels, ground_m, cause):
+    with pytest.raises(InputError, match=cause):
+        calibrate(CourtPoints("points.csv", pixels, ground_m), SIZE)
+
+
+def test_a_points_file_keeps_its_court_and_serves_another_resolution(tmp_path):
+    write_points(tmp_path / "points.csv", CourtPoints("", seen(LANDMARKS_M), LANDMARKS_M, SIZE, (28.0, 15.0)))
+    points = read_points(tmp_path / "points.csv")
+    assert points.court(Court(), {"court.width_m": 14.0}) == Court(28.0, 14.0)
+    small = calibrate(points, Size(640, 360)).view
+    assert small.ground_m((seen(LANDMARKS_M) + 0.5) / 3 - 0.5) == pytest.approx(LANDMARKS_M, abs=0.01)
+    with pytest.raises(InputError, match="1920 x 1080, and this one is 640 x 480"):
+        calibrate(points, Size(640, 480))
+
+
+def test_landmarks_are_where_the_rule_books_put_them():
+    foot_m = 0.3048
+    name = "near end of the right free-throw line"
+    assert STANDARDS["nba"].landmarks()[name] == pytest.approx((75 * foot_m, 17 * foot_m), abs=0.01)
+    assert STANDARDS["high-school"].landmarks()[name] == pytest.approx((65 * foot_m, 19 * foot_m), abs=0.01)
+    assert STANDARDS["fiba"].landmarks()[name] == pytest.approx((22.2, 5.05))
+    assert len(markings_for(30, 25).landmarks()) == 6
+
+
+def test_the_window_takes_clicks_skips_undoes_and_saves_only_good_points():
+    canvas, truth = FigureCanvasAgg(Figure((12.8, 8))), gym().points()
+    clicker = Clicker(canvas.figure, gym().picture(NOBODY), STANDARDS["nba"])
+    canvas.draw()
+    canvas.draw_idle = lambda: None
+
+    def mouse(name, pixel, **details):
+        canvas.callbacks.process(name, MouseEvent(name, canvas, *clicker.axes.transData.transform(pixel), **details))
+
+    def press(key):
+        canvas.callbacks.process("key_press_event", KeyEvent("key_press_event", canvas, key))
+
+    for pixel in truth.pixels[:6]:
+        mouse("button_press_event", pixel, button=1)
+    press(" ")
+    mouse("button_press_event", truth.pixels[7] + (60, 0), button=1)
+    press("enter")
+    assert clicker.saved is None
+    assert "point 7" in clicker.status.get_text()
+    press("backspace")
+    mouse("scroll_event", truth.pixels[7], step=4)
+    assert np.ptp(clicker.axes.get_xlim()) < 300
+    mouse("button_press_event", truth.pixels[7], button=1)
+    press("enter")
+    assert clicker.saved.pixels == pytest.approx(truth.pixels[[0, 1, 2, 3, 4, 5, 7]], abs=1)
+    assert clicker.saved.ground_m == pytest.approx(truth.ground_m[[0, 1, 2, 3, 4, 5, 7]])
