@@ -73,7 +73,7 @@ def _number(text: NDArray[np.uint8], at: int) -> tuple[float, int]:
         return np.nan, at + 3
     is_negative = text[at] == _MINUS
     at += is_negative
-    start, point, mantissa = at, -1, 0
+    start, point, mantissa = at, -1, np.int64(0)
     while True:
         digit = np.int64(text[np.uint64(at)]) - _ZERO
         if 0 <= digit <= 9:
@@ -86,4 +86,4 @@ def _number(text: NDArray[np.uint8], at: int) -> tuple[float, int]:
     if not 0 < at - start - (point >= 0) <= _MAX_DIGITS or mantissa > 2**53:
         return 0.0, -1
     value = mantissa / _POWERS_OF_TEN[at - point - 1 if point >= 0 else 0]
-    return -value if is_negative else value, at
+    return float(-value if is_negative else value), at

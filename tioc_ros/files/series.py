@@ -78,7 +78,7 @@ def _without_holes(source: str, time_s: Floats, values: Floats) -> tuple[Floats,
         return time_s, values
     if not whole.any():
         raise InputError(f"{source}: every sample is blank or not a number")
-    _LOG.warning("%s: left out %d of %d samples that are blank or not a number", source, (~whole).sum(), len(whole))
+    _LOG.warning("%s: left out %d of %d samples that are blank or not a number", source, (~whole).sum(), len(time_s))
     return time_s[whole], values[whole]
 
 

@@ -40,7 +40,7 @@ def _bag(path: Path, overrides: Overrides) -> Iterator[str]:
             counts[topic] += 1
             first_ns, last_ns = min(first_ns, received_ns), max(last_ns, received_ns)
     yield f"Bag {path}: {counts.total()} messages read" + (
-        f", over {(last_ns - first_ns) / NS_PER_S:.1f} s" * bool(counts)
+        f", over {(last_ns - first_ns) / NS_PER_S:.3f} s" * bool(counts)
     )
     width = max(map(len, bag.types), default=0)
     for topic, kind in sorted(bag.types.items()):
