@@ -10,7 +10,7 @@ else
 REQUIREMENTS := -e '.[ros,$(EXTRAS)]'
 endif
 
-.PHONY: demo install test lint
+.PHONY: demo install test lint docs
 
 demo: install
 	$(BIN)/tioc demo
@@ -25,6 +25,9 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: install
+	$(BIN)/python -m tioc_ros.settings.reference > docs/settings.md
 
 .venv/installed: setup.py
 	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV_FLAGS) .venv

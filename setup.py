@@ -38,14 +38,15 @@ setup(
         ("share/tioc_ros/launch", files("launch/*.launch.py")),
     ],
     install_requires=[
+        "backports.zstd; python_version < '3.14'",
         "matplotlib>=3.6",
         "numba>=0.58",
         "numpy>=1.26",
         "opencv-python-headless>=4.6",
-        "pandas>=2.1",
         "pyyaml>=6",
-        "rosbags>=0.11.5",
+        "rosbags>=0.11.9",
         "scipy>=1.11",
+        "threadpoolctl>=3.1",
     ],
     extras_require={
         "ros": [f"{wheel}; sys_platform == 'linux' and platform_machine == 'x86_64'" for wheel in ROS_WHEELS],
@@ -54,7 +55,7 @@ setup(
         # Later versions of pytest crash under Jazzy's launch plugins.
         "test": ["onnx", "pytest>=7.4,<9.1", "pytest-xdist"],
         "lint": ["import-linter", "mypy", "ruff", "types-PyYAML"],
-        "benchmarks": ["scikit-learn"],
+        "benchmarks": ["pandas", "scikit-learn"],
     },
     entry_points={
         "console_scripts": [

@@ -20,6 +20,7 @@ from tioc_ros.nodes.launching import (
     path_from,
     paths_from,
 )
+from tioc_ros.workflows.node_processes import NAMESPACE, replay_nodes
 
 
 def generate_launch_description() -> LaunchDescription:
@@ -40,18 +41,13 @@ def actions(given: Arguments) -> list[Action]:
         raise InputError("recordings:= needs model:= or train:=")
     trained = {} if given["model"] else {method: str(Path(out, f"{method}.npz")) for method in ("live", "paper")}
     models = paths_from(given["model"]) or list(trained.values())
-    lockstep = not flag_from(given["real_time"])
     # A replay's commands and /clock must never reach a real head.
     environment = claim_private_domain()
-    node = partial(package_node, config=given["config"], namespace="replay", additional_env=environment)
+    node = partial(package_node, config=given["config"], namespace=NAMESPACE, additional_env=environment)
 
-    controller = {"model": models[0], "lockstep": lockstep, "use_sim_time": not lockstep}
-    player = {"model": models[0], "recordings": recordings, "pace": "lockstep" if lockstep else "clock"}
-    evaluator = {"models": models, "recordings": recordings, "out": out, "lockstep": lockstep}
     steps = [
-        node("controller", parameters=controller),
-        node("player", parameters=player, then=[]),
-        node("evaluator", parameters=evaluator),
+        node(name, parameters=parameters, then=[] if name == "player" else None)
+        for name, parameters in replay_nodes(models, recordings, out, {}, flag_from(given["real_time"])).items()
     ]
     for method, path in reversed(trained.items()):
         trainer = {"recordings": lessons, "simulated": not lessons, "out": path, "train.method": method}

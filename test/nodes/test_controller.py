@@ -146,9 +146,9 @@ def test_the_lifecycle_brakes_on_deactivation_and_goes_on_from_where_it_stopped(
     assert rig.transition("configure")
     ros.wait_for(lambda: ros.node.count_publishers("/pan/command"))
     assert len(rig.commands) == stopped
-    rig.show(LEFT_M)
+    rig.show(RIGHT_M if rig.commands[-1, 1] < 0 else LEFT_M)
     assert rig.transition("activate")
-    rig.wait_until(lambda pan, speed: speed < -4, "a move to the left")
+    rig.wait_until(lambda pan, speed: abs(speed) > 4, "a move to the other end")
     rig.wait_for_commands(20)
     assert rig.commands[stopped, 1] == pytest.approx(rig.commands[stopped - 1, 1], abs=0.5)
     assert abs(rig.commands[stopped:, 2]).max() <= 5 + 1e-9

@@ -19,7 +19,7 @@ from tioc_ros.files.model import read_model
 from tioc_ros.files.recording import read_track, write_folder
 from tioc_ros.nodes.messages import stamp_s
 from tioc_ros.settings.camera import Court
-from tioc_ros.workflows.node_processes import lockstep_nodes
+from tioc_ros.workflows.node_processes import replay_nodes
 
 
 def replay(ros, nodes):
@@ -46,7 +46,7 @@ def test_lockstep_gives_the_tracks_of_tioc_run(ros, live_model_file, tmp_path):
     write_folder(paths[0], slow)
     write_bag(paths[1], vectors)
     write_bag(paths[2], at_epoch)
-    nodes = lockstep_nodes([live_model_file], paths, tmp_path / "out", {})
+    nodes = replay_nodes([live_model_file], paths, tmp_path / "out", {})
     assert "controller (live)" in replay(ros, dict(reversed(nodes.items())))
     for number, path in enumerate(paths, 1):
         ours, wanted = (
@@ -54,7 +54,8 @@ def test_lockstep_gives_the_tracks_of_tioc_run(ros, live_model_file, tmp_path):
             read_track(track_by_tioc_run(live_model_file, path, tmp_path)),
         )
         np.testing.assert_allclose(ours.time_s, wanted.time_s, rtol=0, atol=1.5e-6)
-        np.testing.assert_allclose(ours.pan_deg, wanted.pan_deg, rtol=0, atol=1.5e-6)
+        # Presence vectors travel in single precision.
+        np.testing.assert_allclose(ours.pan_deg, wanted.pan_deg, rtol=0, atol=1e-4 * (path.name == "vectors"))
 
 
 @pytest.mark.parametrize("method", ["live", "paper"])
@@ -63,7 +64,7 @@ def test_a_real_recordings_bag_gives_the_track_of_tioc_run(ros, shared, tmp_path
     trainer = ros.start("trainer", {"recordings": [gym / "first_half"], "out": model, "train.method": method})
     assert tioc(["convert", str(gym / "second_half"), str(bag)]) == 0
     assert trainer.exit_code(300) == 0
-    replay(ros, lockstep_nodes([model], [bag], tmp_path / "out", {}))
+    replay(ros, replay_nodes([model], [bag], tmp_path / "out", {}))
     wanted = track_by_tioc_run(model, gym / "second_half", tmp_path)
     assert (tmp_path / "out/track_1.csv").read_text() == wanted.read_text()
 
@@ -73,9 +74,7 @@ def test_replay_at_real_time_publishes_the_clock_and_skips_long_pauses(ros, live
     late_s = 1000.0 * (game.players.time_s > game.players.time_s.mean()) + 50
     players = Detections(game.players.time_s + late_s, game.players.first_row, game.players.people)
     write_bag(tmp_path / "bag", Recording("late", players, Track(game.pan.time_s + late_s, game.pan.pan_deg)))
-    nodes = lockstep_nodes([live_model_file], [tmp_path / "bag"], tmp_path / "out", {})
-    nodes["controller"] |= {"lockstep": False, "use_sim_time": True}
-    nodes["player"]["pace"], nodes["evaluator"]["lockstep"] = "clock", False
+    nodes = replay_nodes([live_model_file], [tmp_path / "bag"], tmp_path / "out", {}, real_time=True)
     clock = ros.collect(Clock, "/clock")
     replay(ros, nodes)
     assert 49 < stamp_s(clock[0].clock) < 1000 < stamp_s(clock[-1].clock)

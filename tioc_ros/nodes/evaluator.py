@@ -46,13 +46,9 @@ class Evaluator(Node):
         self._overrides = overrides | self._models[0].court.as_overrides()
         self._playlist = Playlist(recordings_to_replay(paths, self._overrides, need_pan=True))
         self._topics = Topics().overridden(overrides)
-        ticks_s = np.concatenate(
-            [ticks_s for ticks_s, _ in self._playlist.ticks(Control().overridden(overrides).rate_hz)]
-        )
-        self._tick_count, self._end_s = (
-            len(ticks_s),
-            ticks_s[-1] if self._lockstep else self._playlist.frame_times_s[-1],
-        )
+        ticks_s = self._playlist.tick_times_s(Control().overridden(overrides).rate_hz)
+        self._tick_count = len(ticks_s)
+        self._end_s = ticks_s[-1] if self._lockstep else self._playlist.frame_times_s[-1]
         self._time_s, self._pan_deg = array("d"), array("d")
         self._heard_at_s, self._told_s = time.monotonic(), math.nan
         self.create_subscription(

@@ -28,11 +28,10 @@ _PREFER_POSITIONS_S = 1.0
 class Inputs:
     """The players, as positions or as presence vectors. A message with no stamp is stamped as it arrives."""
 
-    def __init__(self, node: Node, topics: Topics, qos: Any, backlog: int | None) -> None:
+    def __init__(self, node: Node, topics: Topics, qos: Any) -> None:
         self._node, self._topics = node, topics
         self._subscriptions: list[Any] = []
         self._positions_at_s = -math.inf
-        self.frames: deque[Frame] = deque(maxlen=backlog)
         self.frame_count = 0
         self.people: Floats | None = None
         self._subscribe(PoseArray, topics.players, self._on_positions, qos, raw=True)
@@ -58,7 +57,6 @@ class Inputs:
         self._add(Frame(ros_time_s(self._node), presence=presence_from(message)))
 
     def _add(self, frame: Frame) -> None:
-        self.frames.append(frame)
         self.frame_count += 1
         self.people = frame.people
 
@@ -67,21 +65,26 @@ class LiveInputs(Inputs):
     """The players, the head and the joystick. Of a burst, only the newest are kept."""
 
     def __init__(self, node: Node, topics: Topics, takeover: Takeover) -> None:
-        super().__init__(node, topics, any_publisher(MAX_FRAMES_PER_TICK), MAX_FRAMES_PER_TICK)
-        self.head: HeadState | None = None
+        super().__init__(node, topics, any_publisher(MAX_FRAMES_PER_TICK))
+        self._frames: deque[Frame] = deque(maxlen=MAX_FRAMES_PER_TICK)
+        self._head: HeadState | None = None
         self._takeover = takeover
         # A JointState topic may carry other joints' news between the pan's.
         self._subscribe(JointState, topics.head, self._on_head, any_publisher(10))
         self._subscribe(Joy, topics.joy, self._on_joy, any_publisher(1))
 
     def take(self) -> tuple[list[Frame], HeadState | None]:
-        taken = list(self.frames), self.head
-        self.frames.clear()
-        self.head = None
+        taken = list(self._frames), self._head
+        self._frames.clear()
+        self._head = None
         return taken
 
     def head_is_published(self) -> bool:
         return bool(self._node.count_publishers(self._node.resolve_topic_name(self._topics.head)))
+
+    def _add(self, frame: Frame) -> None:
+        super()._add(frame)
+        self._frames.append(frame)
 
     def _on_presence(self, message: Float32MultiArray) -> None:
         if time.monotonic() - self._positions_at_s > _PREFER_POSITIONS_S:
@@ -89,7 +92,7 @@ class LiveInputs(Inputs):
 
     def _on_head(self, message: JointState) -> None:
         if measured := joint_from(message, self._topics.joint):
-            self.head = HeadState(stamp_s(message.header.stamp) or ros_time_s(self._node), measured[0])
+            self._head = HeadState(stamp_s(message.header.stamp) or ros_time_s(self._node), measured[0])
 
     def _on_joy(self, message: Joy) -> None:
         self._takeover.stick(time.monotonic(), message.axes, message.buttons)
@@ -99,18 +102,19 @@ class LockstepInputs(Inputs):
     """The players and the schedule. Each message steps the policy as far as it can go."""
 
     def __init__(self, node: Node, topics: Topics, policy: Policy, send: Callable[[Command], None]) -> None:
-        super().__init__(node, topics, LOSSLESS, None)
+        super().__init__(node, topics, LOSSLESS)
         self._lockstep, self._send = Lockstep(policy), send
         self._subscribe(Float64MultiArray, SCHEDULE_TOPIC, self._on_schedule, LOSSLESS)
 
     def _on_schedule(self, message: Float64MultiArray) -> None:
-        self._lockstep.schedule(message.data)
+        self._lockstep.add_schedule(message.data)
         self._proceed()
 
     def _add(self, frame: Frame) -> None:
         super()._add(frame)
+        self._lockstep.add_frame(frame)
         self._proceed()
 
     def _proceed(self) -> None:
-        for command in self._lockstep.commands(self.frames):
+        for command in self._lockstep.commands():
             self._send(command)

@@ -15,11 +15,11 @@ import numpy as np
 from rclpy.qos import DurabilityPolicy, QoSProfile
 
 from tioc_ros.camera.policy import Command, Policy
-from tioc_ros.camera.recording import Frame
-from tioc_ros.workflows.replay import Playlist
+from tioc_ros.camera.recording import Detections, Frame, Players
+from tioc_ros.camera.ticks import sequence_ticks
 
-SCHEDULE_TOPIC = "replay/schedule"
-PROGRESS_TOPIC = "replay/progress"
+SCHEDULE_TOPIC = "lockstep/schedule"
+PROGRESS_TOPIC = "lockstep/progress"
 WINDOW = 512
 STAMP_ROUNDING_S = 1e-6
 LOSSLESS = QoSProfile(depth=2 * WINDOW, durability=DurabilityPolicy.TRANSIENT_LOCAL)
@@ -27,45 +27,54 @@ NEWEST = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 
 class Event(IntEnum):
+    """Times are the recording's own. That of a SEQUENCE is the playlist's offset, which the commands' stamps get."""
+
     SEQUENCE = 0
-    FRAME = 1
-    TICK = 2
+    POSITIONS = 1
+    PRESENCE = 2
+    TICK = 3
 
 
-def schedule_of(playlist: Playlist, rate_hz: float) -> Iterator[tuple[Event, float]]:
-    """Yield the steps that `tioc run` takes. Frames after a sequence's last tick are sent, and never used."""
-    frames_s, sent = playlist.frame_times_s, 0
-    for ticks_s, arrived in playlist.ticks(rate_hz):
-        first = int(np.searchsorted(frames_s, ticks_s[0]))
-        yield from ((Event.FRAME, time_s) for time_s in frames_s[sent:first])
-        yield Event.SEQUENCE, ticks_s[0]
+def schedule_of(players: Players, offset_s: float, rate_hz: float) -> Iterator[tuple[Event, float]]:
+    """Yield the steps that `tioc run` takes. Like it, this leaves out any frame after a sequence's last tick."""
+    frame = Event.POSITIONS if isinstance(players, Detections) else Event.PRESENCE
+    for ticks_s, arrived in sequence_ticks(players.time_s, rate_hz):
+        yield Event.SEQUENCE, offset_s
+        first = np.searchsorted(players.time_s, ticks_s[0])
         for tick_s, before, after in zip(ticks_s, chain([first], arrived), arrived, strict=False):
-            yield from ((Event.FRAME, time_s) for time_s in frames_s[before:after])
+            yield from ((frame, time_s) for time_s in players.time_s[before:after])
             yield Event.TICK, tick_s
-        sent = arrived[-1]
 
 
 class Lockstep:
-    """The controller's side."""
+    """The controller's side. Each topic has a queue, as only messages on one topic are sure to come in order."""
 
     def __init__(self, policy: Policy) -> None:
         self._policy = policy
         self._events: deque[tuple[float, float]] = deque()
+        self._frames: dict[float, deque[Frame]] = {Event.POSITIONS: deque(), Event.PRESENCE: deque()}
         self._handed: list[Frame] = []
+        self._offset_s = 0.0
 
-    def schedule(self, pairs: Sequence[float]) -> None:
+    def add_schedule(self, pairs: Sequence[float]) -> None:
         self._events.extend(zip(pairs[::2], pairs[1::2], strict=False))
 
-    def commands(self, frames: deque[Frame]) -> Iterator[Command]:
-        """Carry out the schedule as far as `frames` allow, and take those that are used."""
-        while self._events and (frames or self._events[0][0] != Event.FRAME):
-            event, time_s = self._events.popleft()
-            if event == Event.SEQUENCE:
+    def add_frame(self, frame: Frame) -> None:
+        self._frames[Event.PRESENCE if frame.people is None else Event.POSITIONS].append(frame)
+
+    def commands(self) -> Iterator[Command]:
+        """Carry out the schedule, up to the first frame that has not come."""
+        while self._events:
+            event, time_s = self._events[0]
+            if event in self._frames:
+                if not self._frames[event]:
+                    return
+                self._handed.append(self._frames[event].popleft()._replace(time_s=time_s))
+            elif event == Event.SEQUENCE:
                 self._policy.reset()
-                self._handed = []
-            elif event == Event.FRAME:
-                self._handed.append(frames.popleft()._replace(time_s=time_s))
+                self._offset_s = time_s
             else:
                 command, self._handed = self._policy.step(time_s, self._handed), []
                 if command is not None:
-                    yield command
+                    yield command._replace(time_s=time_s + self._offset_s)
+            self._events.popleft()

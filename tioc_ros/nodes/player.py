@@ -1,5 +1,6 @@
 """The player: publishes recordings, or the simulated game, as a detector would."""
 
+import math
 import time
 from collections import deque
 from collections.abc import Iterator
@@ -113,15 +114,18 @@ class Player(Node):
                 yield
 
     def _play_in_lockstep(self, rate_hz: float) -> Iterator[None]:
-        frames, events = self._frames(), schedule_of(self._playlist, rate_hz)
         ahead_s: deque[float] = deque()
-        while batch := list(islice(events, WINDOW // 8)):
-            yield from self._wait_for_evaluator(ahead_s, WINDOW - len(batch))
-            self._schedule.publish(Float64MultiArray(data=[float(part) for event in batch for part in event]))
-            for event, time_s in batch:
-                ahead_s.append(time_s)
-                if event is Event.FRAME:
-                    self._publish_frame(*next(frames))
+        for recording, offset_s in self._playlist.entries:
+            events = schedule_of(recording.players, offset_s, rate_hz)
+            while batch := list(islice(events, WINDOW // 8)):
+                yield from self._wait_for_evaluator(ahead_s, WINDOW - len(batch))
+                self._schedule.publish(Float64MultiArray(data=[float(part) for event in batch for part in event]))
+                for event, time_s in batch:
+                    ahead_s.append(-math.inf if event is Event.SEQUENCE else time_s + offset_s)
+                    if event in (Event.POSITIONS, Event.PRESENCE):
+                        self._publish_frame(
+                            time_s + offset_s, recording, int(recording.players.time_s.searchsorted(time_s))
+                        )
         yield from self._wait_for_evaluator(ahead_s, 0)
 
     def _wait_for_evaluator(self, ahead_s: deque[float], at_most: int) -> Iterator[None]:
@@ -133,7 +137,7 @@ class Player(Node):
                 yield
 
     def _frames(self) -> Iterator[tuple[float, Recording, int]]:
-        for recording, offset_s in zip(self._playlist.recordings, self._playlist.offsets_s, strict=True):
+        for recording, offset_s in self._playlist.entries:
             for index, time_s in enumerate(recording.players.time_s):
                 yield float(time_s) + offset_s, recording, index
 

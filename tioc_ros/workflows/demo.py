@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tioc_ros.files.model import write_model
 from tioc_ros.settings.section import Overrides
-from tioc_ros.workflows.node_processes import lockstep_nodes, running_nodes, wait_for_node
+from tioc_ros.workflows.node_processes import private_domain, replay_nodes, running_nodes, wait_for_node
 from tioc_ros.workflows.replay import report_replay, simulated_halves
 from tioc_ros.workflows.train import train
 
@@ -27,6 +27,6 @@ def run_demo(folder: Path, overrides: Overrides) -> None:
         print(report_replay(models, [test], overrides, None, folder))
     else:
         _log.info("== Replaying through the player, controller and evaluator nodes")
-        # The namespace keeps the commands from a real head, should its driver be on the same domain.
-        with running_nodes(lockstep_nodes(paths, [], folder, overrides), "-r", "__ns:=/demo") as processes:
+        nodes = replay_nodes(paths, [], folder, overrides)
+        with private_domain() as domain, running_nodes(nodes, domain) as processes:
             wait_for_node(processes, "evaluator")

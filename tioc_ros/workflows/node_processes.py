@@ -18,6 +18,8 @@ from tioc_ros.settings.section import Overrides
 
 # Above the ids that people pick by hand, and below those whose ports Linux hands out to other programs.
 PRIVATE_DOMAINS = range(50, 102)
+# This keeps a replay's commands from a real head, should its driver be on one of those domains after all.
+NAMESPACE = "/replay"
 
 
 @contextmanager
@@ -44,12 +46,16 @@ def node_command(executable: str, parameters: Mapping[str, Any], *ros_arguments:
 
 
 @contextmanager
-def running_nodes(nodes: Mapping[str, Mapping[str, Any]], *ros_arguments: str) -> Iterator[dict[str, Popen[bytes]]]:
-    """Start each executable with its parameters, in a private domain, and end them all afterwards."""
-    with private_domain() as variables, ExitStack() as cleanup:
+def running_nodes(
+    nodes: Mapping[str, Mapping[str, Any]], domain: Mapping[str, str], **options: Any
+) -> Iterator[dict[str, Popen[bytes]]]:
+    """Start each executable with its parameters, and end them all afterwards. `options` go to Popen."""
+    with ExitStack() as cleanup:
         processes = {}
         for name, parameters in nodes.items():
-            process = Popen(node_command(name, parameters, *ros_arguments), env=os.environ | variables)
+            process = Popen(
+                node_command(name, parameters, "-r", f"__ns:={NAMESPACE}"), env={**os.environ, **domain}, **options
+            )
             processes[name] = cleanup.enter_context(process)
             cleanup.callback(process.terminate)
         yield processes
@@ -67,13 +73,17 @@ def wait_for_node(processes: Mapping[str, Popen[bytes]], last: str) -> None:
         time.sleep(0.05)
 
 
-def lockstep_nodes(
-    models: Sequence[Path], recordings: Sequence[Path], out: Path, overrides: Overrides
+def replay_nodes(
+    models: Sequence[Path | str],
+    recordings: Sequence[Path | str],
+    out: Path | str,
+    overrides: Overrides,
+    real_time: bool = False,
 ) -> dict[str, dict[str, Any]]:
     """Return the parameters of the three nodes of a replay."""
     given = {name: value for name, value in overrides.items() if value is not None}
     return {
-        "controller": {**given, "model": models[0], "lockstep": True},
-        "player": {**given, "model": models[0], "recordings": recordings, "pace": "lockstep"},
-        "evaluator": {**given, "models": models, "recordings": recordings, "out": out},
+        "controller": {**given, "model": models[0], "lockstep": not real_time, "use_sim_time": real_time},
+        "player": {**given, "model": models[0], "recordings": recordings, "pace": "clock" if real_time else "lockstep"},
+        "evaluator": {**given, "models": models, "recordings": recordings, "out": out, "lockstep": not real_time},
     }

@@ -1,12 +1,12 @@
 """Recordings laid end to end on one clock, for the player and the evaluator."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
-from tioc_ros.arrays import Floats, Ints
+from tioc_ros.arrays import Floats
 from tioc_ros.camera.model import Model
 from tioc_ros.camera.recording import SEQUENCE_GAP_S, Recording, Track, sequence_slices
 from tioc_ros.camera.ticks import sequence_ticks
@@ -68,23 +68,22 @@ class Playlist:
 
     def __init__(self, recordings: Sequence[Recording]) -> None:
         self.recordings = recordings
-        self.offsets_s: list[float] = []
-        free_s = 0.0
+        offsets_s, free_s = [], 0.0
         for recording in recordings:
             first_s, last_s = recording.players.time_s[[0, -1]].tolist()
-            self.offsets_s.append(float(max(math.ceil(free_s - first_s), 0)))
-            free_s = last_s + self.offsets_s[-1] + _BETWEEN_RECORDINGS_S
-        self.frame_times_s = np.concatenate(
-            [one.players.time_s + offset_s for one, offset_s in zip(recordings, self.offsets_s, strict=True)]
-        )
+            offsets_s.append(float(max(math.ceil(free_s - first_s), 0)))
+            free_s = last_s + offsets_s[-1] + _BETWEEN_RECORDINGS_S
+        self.entries = list(zip(recordings, offsets_s, strict=True))
+        self.frame_times_s = np.concatenate([one.players.time_s + offset_s for one, offset_s in self.entries])
 
-    def ticks(self, rate_hz: float) -> Iterator[tuple[Floats, Ints]]:
-        """Yield each sequence's tick times, and the number of the playlist's frames that have come by each."""
-        earlier = 0
-        for recording, offset_s in zip(self.recordings, self.offsets_s, strict=True):
-            for ticks_s, arrived in sequence_ticks(recording.players.time_s, rate_hz):
-                yield ticks_s + offset_s, arrived + earlier
-            earlier += len(recording.players.time_s)
+    def tick_times_s(self, rate_hz: float) -> Floats:
+        return np.concatenate(
+            [
+                ticks_s + offset_s
+                for recording, offset_s in self.entries
+                for ticks_s, _ in sequence_ticks(recording.players.time_s, rate_hz)
+            ]
+        )
 
     def stretches_s(self) -> list[tuple[float, float]]:
         """Return when each sequence starts and ends, with margins. Play at real time skips what lies between."""
@@ -94,7 +93,7 @@ class Playlist:
     def split(self, commands: Track) -> list[Track]:
         """Return the commands for each recording, on that recording's own clock."""
         tracks = []
-        for recording, offset_s in zip(self.recordings, self.offsets_s, strict=True):
+        for recording, offset_s in self.entries:
             time_s = commands.time_s - offset_s
             first_s, last_s = recording.players.time_s[[0, -1]]
             during = (time_s >= first_s - MARGIN_S) & (time_s <= last_s + SEQUENCE_GAP_S)
