@@ -27,6 +27,8 @@ from tioc_ros.settings.camera import Court
 
 FOLDS = 4
 _MAX_BLOCK_S = 120.0
+# With one block a fold, a short clip's only break would be missing from one fit and unchecked in the rest.
+_MIN_BLOCKS_PER_FOLD = 2
 # Closer examples repeat each other, and long recordings need few copies.
 _SPACING_S = (0.05, 0.19)
 _MAX_PER_MIRROR = 40_000
@@ -61,7 +63,7 @@ def make_examples(
     """Run the demonstrations through the features: positions if `use_people`, or else presence vectors."""
     starts_s = np.cumsum([0.0, *(np.ptp(shown.players.time_s) for shown in demonstrations)])
     total_s = starts_s[-1]
-    block_s = total_s / (FOLDS * np.ceil(total_s / (FOLDS * _MAX_BLOCK_S))) * (1 + 1e-9)
+    block_s = total_s / (FOLDS * max(np.ceil(total_s / (FOLDS * _MAX_BLOCK_S)), _MIN_BLOCKS_PER_FOLD)) * (1 + 1e-9)
     parts, true_count = [], 0
     for mirrors in _MIRRORS if use_people else _MIRRORS[:2]:
         spacing_s = max(np.clip(total_s / 3000, *_SPACING_S), any(mirrors) * total_s / _MAX_PER_MIRROR)

@@ -6,12 +6,14 @@ import numpy as np
 
 from tioc_ros.arrays import Floats, Floats32
 from tioc_ros.camera.live.examples import FOLDS, Examples
-from tioc_ros.camera.live.horizon import LEAD_COUNT
-from tioc_ros.camera.live.scene import BEARING_UNIT_DEG, CROWD, FLAGS, INPUT_SIZE
+from tioc_ros.camera.live.horizon import LEAD_COUNT, LEADS_S
+from tioc_ros.camera.live.scene import BEARING_UNIT_DEG, CROWD, FLAGS, INPUT_SIZE, RATE_UNIT_DEG_S
 
 # A penalty counts as that many seconds of play in which the feature had no effect.
 _UNUSED_S = 1e9
 _LINE_PENALTY_S = 3.0
+# Until the data says otherwise, play carries on as it is going, for about two seconds.
+_CARRY_ON_DEG = RATE_UNIT_DEG_S * 2.0 * (1 - np.exp(-LEADS_S / 2.0))
 
 
 class Design(NamedTuple):
@@ -20,11 +22,15 @@ class Design(NamedTuple):
     name: str
     bearing: int = 0
     scene_penalty_s: float = _UNUSED_S
+    prior: float = 1.0
 
 
-LINE = Design("a line through the players")
-CROWD_LINE = Design("a line through everyone seen", CROWD)
-DESIGNS = (LINE, *(Design(f"a ridge fit (penalty {penalty_s} s)", 0, penalty_s) for penalty_s in (300, 30, 3)))
+LINE = Design("line")
+DESIGNS = (
+    LINE,
+    Design("crowd line", CROWD, prior=2.0),
+    *(Design(f"ridge {penalty_s} s", 0, penalty_s) for penalty_s in (300, 30, 3)),
+)
 
 
 class Ridge:
@@ -52,6 +58,7 @@ class Ridge:
         penalty *= self._examples_per_s
         moment = self._moment[folds].sum(0)
         moment[:, design.bearing] += penalty[design.bearing] * BEARING_UNIT_DEG
+        moment[:, design.bearing + 1] += penalty[design.bearing + 1] * _CARRY_ON_DEG
         return np.linalg.solve(self._gram[folds].sum(0) + np.diag(penalty), moment[..., None])[..., 0].T
 
 

@@ -19,6 +19,8 @@ Geometry = tuple[float, float, float, float]
 """The court's length and width, and the camera's x and y, in metres."""
 
 BEARING_UNIT_DEG = 20.0
+RATE_UNIT_DEG_S = 5.0
+"""Roughly: the rates come from different filters, and only a prior relies on this."""
 SUMMARY_SIZE = 23
 _MEMORIES_S = (0.5, 1.5, 5.0)
 _MEMORY_GAINS = (3.0, 1.5, 1.0)

@@ -21,7 +21,7 @@ from tioc_ros.camera.live.horizon import LEADS_S
 from tioc_ros.camera.live.learned import PRESENCE_NOTE, LiveGame
 from tioc_ros.camera.live.network import WEIGHT_COUNT
 from tioc_ros.camera.live.rehearsal import Rehearsal
-from tioc_ros.camera.live.ridge import CROWD_LINE, DESIGNS, LINE, Design, Ridge, linear_forecast
+from tioc_ros.camera.live.ridge import DESIGNS, LINE, Design, Ridge, linear_forecast
 from tioc_ros.camera.recording import Demonstration, Detections
 from tioc_ros.errors import InputError
 from tioc_ros.settings.camera import Court, Limits, Training
@@ -33,8 +33,10 @@ _STEPS_PER_S = 0.75
 _STEP_RANGE = (300, 20_000)
 _MIN_EXAMPLES = 10
 _JUDGED_LEADS = LEADS_S <= 1.0
-# A later candidate must win by this many standard errors over the folds, or short recordings would pick by luck.
-_MARGIN_ERRORS = 2.0
+# Errors run on for a possession or two, so it takes this much play for a ratio of errors to count once.
+_EVIDENCE_S = 40.0
+_LEAST_SHARE = 0.01
+_NETWORK_PRIOR = 4.0
 _UNHINDERED = Limits(max_speed_deg_s=1000.0, max_accel_deg_s2=10000.0)
 
 
@@ -46,6 +48,7 @@ class _Candidate:
     """Each true example's forecast, by the fit that left its fold out."""
     networks: Floats32
     network_gain_deg: float
+    prior: float = 1.0
 
 
 def train_live(
@@ -86,12 +89,10 @@ def _train_forecaster(
     examples: Examples, duration_s: float, limits: Limits, settings: Live, rng: np.random.Generator
 ) -> tuple[Forecaster, dict[str, Any]]:
     ridge = Ridge(examples, duration_s)
-    best = _first_good(examples, [_linear_candidate(examples, ridge, design) for design in DESIGNS])
+    candidates = [_linear_candidate(examples, ridge, design) for design in DESIGNS]
     if settings.networks:
-        networks = _network_candidate(examples, ridge, duration_s, rng)
-        # The average comes first: on short recordings it beats picking either, since validation is mostly luck there.
-        best = _first_good(examples, [_average(best, networks), networks, best])
-    best = _first_good(examples, [best, _linear_candidate(examples, ridge, CROWD_LINE)])
+        candidates.append(_network_candidate(examples, ridge, duration_s, rng))
+    best = _weighted_mean(examples, candidates, duration_s)
     _log.info("  validation chose %s", best.name)
     pan_deg = examples.pan_deg[: examples.true_count]
     game = fit_game(best.held_out_deg, pan_deg, duration_s, limits if settings.game else None)
@@ -115,7 +116,9 @@ def _linear_candidate(examples: Examples, ridge: Ridge, design: Design) -> _Cand
     for fold in range(FOLDS):
         held = examples.true_in(fold)
         held_out_deg[held] = linear_forecast(ridge.fit(design, fold), examples.inputs[held])
-    return _Candidate(design.name, ridge.fit(design), held_out_deg, np.empty((0, WEIGHT_COUNT), np.float32), 0.0)
+    return _Candidate(
+        design.name, ridge.fit(design), held_out_deg, np.empty((0, WEIGHT_COUNT), np.float32), 0.0, design.prior
+    )
 
 
 def _network_candidate(examples: Examples, ridge: Ridge, duration_s: float, rng: np.random.Generator) -> _Candidate:
@@ -142,30 +145,22 @@ def _network_candidate(examples: Examples, ridge: Ridge, duration_s: float, rng:
         finally:
             # Ctrl-C must not wait for the other folds.
             stop.set()
-    return _Candidate(f"{FOLDS} networks", np.mean(lines, axis=0), held_out_deg, np.array(networks), unit_deg / FOLDS)
-
-
-def _average(linear: _Candidate, networks: _Candidate) -> _Candidate:
     return _Candidate(
-        name=f"the average of {networks.name} and {linear.name}",
-        linear=(linear.linear + networks.linear) / 2,
-        held_out_deg=(linear.held_out_deg + networks.held_out_deg) / 2,
-        networks=networks.networks,
-        network_gain_deg=networks.network_gain_deg / 2,
+        "networks", np.mean(lines, axis=0), held_out_deg, np.array(networks), unit_deg / FOLDS, _NETWORK_PRIOR
     )
 
 
-def _first_good(examples: Examples, candidates: Sequence[_Candidate]) -> _Candidate:
-    """Return the first candidate that the best does not clearly beat on held-out play."""
-    pan_deg, fold = examples.pan_deg[: examples.true_count], examples.fold[: examples.true_count]
-    losses = np.array(
-        [
-            np.bincount(fold, np.nansum((one.held_out_deg - pan_deg)[:, _JUDGED_LEADS] ** 2, axis=1), FOLDS)
-            for one in candidates
-        ]
+def _weighted_mean(examples: Examples, candidates: Sequence[_Candidate], duration_s: float) -> _Candidate:
+    """Average the candidates by their held-out error. Short recordings hedge, and long ones settle on the best."""
+    pan_deg = examples.pan_deg[: examples.true_count, _JUDGED_LEADS]
+    losses = np.array([np.nanmean((one.held_out_deg[:, _JUDGED_LEADS] - pan_deg) ** 2) + 1e-9 for one in candidates])
+    shares = np.array([one.prior for one in candidates]) * (losses.min() / losses) ** (duration_s / _EVIDENCE_S)
+    shares[shares < _LEAST_SHARE * shares.sum()] = 0.0
+    used = [(share, one) for share, one in zip((shares / shares.sum()).tolist(), candidates, strict=True) if share]
+    return _Candidate(
+        name=", ".join(f"{share:.0%} {one.name}" for share, one in used),
+        linear=np.sum([share * one.linear for share, one in used], axis=0),
+        held_out_deg=np.sum([share * one.held_out_deg for share, one in used], axis=0),
+        networks=np.concatenate([one.networks for _, one in used]),
+        network_gain_deg=sum(share * one.network_gain_deg for share, one in used),
     )
-    # In logarithms, or the one fold with a fast break would outvote the rest.
-    losses = np.log(losses + 1e-9)
-    behind = losses - losses[losses.sum(1).argmin()]
-    good = behind.mean(1) <= _MARGIN_ERRORS * behind.std(1, ddof=1) / np.sqrt(FOLDS)
-    return candidates[int(good.argmax())]
