@@ -19,6 +19,8 @@ from tioc_ros.nodes.messages import joint_from, stamp_s
 from tioc_ros.workflows.node_processes import running_nodes
 
 RATE_HZ = 60
+# Slower than the operator, so that the limits are put to the test.
+SLOW_RIG = {"limits.max_speed_deg_s": 10.0, "limits.max_accel_deg_s2": 15.0}
 MAX_GROWTH_MB = 2.0
 MAX_MISSED = 0.001
 # A track's six decimals, or a wall-time stamp's rounding, show as this much in a second difference.
@@ -84,7 +86,7 @@ def main() -> int:
     parser.add_argument("--method", choices=("live", "paper"), default="live")
     arguments = parser.parse_args()
     runs = (soak_fast, arguments.fast_minutes), (soak_at_real_time, arguments.real_minutes)
-    with simulated_model(arguments.method) as model:
+    with simulated_model({"train.method": arguments.method, **SLOW_RIG}) as model:
         results = [passed for soak, minutes in runs if minutes for passed in soak(model, minutes)]
     return 0 if all(results) else 1
 

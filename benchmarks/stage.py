@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,7 @@ from tioc_ros.files.model import write_model
 from tioc_ros.files.recording import read_track
 from tioc_ros.nodes.executor import LeanExecutor
 from tioc_ros.nodes.lockstep import NEWEST, PROGRESS_TOPIC
+from tioc_ros.settings.section import Overrides
 from tioc_ros.workflows.node_processes import NAMESPACE, private_domain, replay_nodes, running_nodes, wait_for_node
 from tioc_ros.workflows.train import train
 
@@ -62,10 +64,10 @@ def stage() -> Iterator[Stage]:
 
 
 @contextmanager
-def simulated_model(method: str = "live") -> Iterator[Path]:
+def simulated_model(overrides: Overrides = MappingProxyType({})) -> Iterator[Path]:
     """Yield the file of a model of the demo's size, in a scratch folder."""
     with tempfile.TemporaryDirectory() as folder:
-        write_model(path := Path(folder, "model.npz"), train(simulate_split(0)[:1], {"train.method": method}))
+        write_model(path := Path(folder, "model.npz"), train(simulate_split(0)[:1], overrides))
         yield path
 
 

@@ -43,7 +43,12 @@ def run_node(make_node: Callable[[], Node], work: Callable[[Any], None] | None =
     try:
         try:
             _init()
+            # Loading makes many objects and little garbage; collecting meanwhile adds a tenth to a node's start.
+            gc.disable()
             node = make_node()
+            # Going through all that was loaded would hold up a later collection for several ticks.
+            gc.freeze()
+            gc.enable()
             log.target = node.get_logger()
             (work or spin)(node)
         finally:
@@ -79,8 +84,6 @@ def spin(node: Node, make_executor: Callable[[], Any] = SingleThreadedExecutor) 
     steady_timer(node, SIGNAL_CHECK_S, lambda: None)
     executor = make_executor()
     executor.add_node(node)
-    # Going through all that was imported would hold up a later collection for several ticks.
-    gc.freeze()
     while not signals:
         executor.spin_once()
 
