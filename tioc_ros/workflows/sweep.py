@@ -23,7 +23,7 @@ from tioc_ros.workflows.train import train
 from tioc_ros.workflows.trial import Trial, tripod_settings
 
 HELD_OUT_SHARE = 0.25
-_ROUGH_BELOW_S = 120.0
+_ENOUGH_PLAY_S = 120.0
 _log = logging.getLogger(__name__)
 
 Values = Mapping[str, Sequence[float]]
@@ -80,8 +80,10 @@ def hold_out(recording: Recording) -> tuple[Recording, Recording]:
 def sweep(model: Model, recordings: Sequence[Recording], values: Values, overrides: Overrides) -> Sweep:
     """Run `model` on recordings that it has not seen. Each curve also passes through the rig that `overrides` gives."""
     trial, settings = Trial(recordings), tripod_settings(model.limits, overrides)
-    if trial.duration_s < _ROUGH_BELOW_S:
-        _log.warning("Only %.0f s of play are held out, so the curves are rough", trial.duration_s)
+    if trial.duration_s < _ENOUGH_PLAY_S:
+        _log.warning(
+            "Only %.0f s are held out, which may have no fast break: too little to choose a head by", trial.duration_s
+        )
 
     @cache
     def controller_score(limits: Limits, control: Control) -> Score:

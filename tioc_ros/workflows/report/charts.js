@@ -3,8 +3,8 @@
 const MARGIN = { left: 40, right: 8, top: 24, bottom: 20 };
 const WINDOW_SECONDS = 24;
 
-const [lowestPan, highestPan] = operator.pan.reduce(
-  ([low, high], pan) => [Math.min(low, pan - 6), Math.max(high, pan + 6)],
+const [lowestPan, highestPan] = [...operator.pan, ...cameras[data.robot].pan].reduce(
+  ([low, high], pan) => [Math.min(low, pan - 4), Math.max(high, pan + 4)],
   [Infinity, -Infinity],
 );
 
