@@ -64,7 +64,7 @@ def main() -> None:
             error, accel, speed = (verdict[key] for key in ("mse_deg2", "rms_accel_over_operator", "peak_speed"))
             limits = f"{wanted.max_speed_deg_s:g}, {wanted.max_accel_deg_s2:g}"
             print(
-                f"| {limits} | {name} | {error:.1f} | {error / best - 1:+.0%} | {accel:.2f} | {speed:.1f} |", flush=True
+                f"| {limits} | {name} | {error:.2f} | {error / best - 1:+.1%} | {accel:.2f} | {speed:.1f} |", flush=True
             )
 
 

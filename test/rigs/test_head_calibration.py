@@ -96,6 +96,12 @@ async def test_the_whole_table_of_a_quick_motor_is_measured_when_the_limit_asks_
 
 
 @virtual
+async def test_a_camera_that_seldom_renews_its_reading_is_measured():
+    head = simulated_head(build=Build(slow_speeds_deg_s=()), refresh_s=0.21)
+    assert_recovers((await measured(head))[0], head)
+
+
+@virtual
 async def test_an_onvif_camera_is_measured():
     head = simulated_head("onvif", latency_s=0.04)
     rig, _ = await measured(head, {"limits.max_speed_deg_s": 5})

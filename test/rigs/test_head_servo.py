@@ -64,6 +64,16 @@ async def test_a_slow_drift_is_smooth(build, ripple_deg, speed_deg_s):
             assert speeds_deg_s[240:].min() > 0
 
 
+@pytest.mark.parametrize("refresh_s", [0.1, 0.25, 0.5])
+@virtual
+async def test_a_reading_that_is_seldom_renewed_does_not_shake_the_head(refresh_s):
+    async with staged(simulated_head(refresh_s=refresh_s + 0.003)) as stage:
+        errors_deg, speeds_deg_s = await stage.pan(8, 9.0)
+        assert np.abs(errors_deg[180:]).max() < 0.6
+        assert 8 < speeds_deg_s[180:].min() < speeds_deg_s[180:].max() < 10
+        assert stage.driver.faults == 0
+
+
 @pytest.mark.parametrize("seed", range(6))
 @virtual
 async def test_no_command_makes_the_head_pass_its_limits(seed):

@@ -59,7 +59,8 @@ async def scripted(scheme, answer):
 
 
 def bare_camera(position):
-    return lambda frame: [f"90 50 {position} ff"] if frame == "81 09 06 12 ff" else DONE
+    answers = {"81 09 06 12": position, "81 09 06 07": "07 0f 0f 0f 07 0f 0f 0f", "81 09 06 44": "02"}
+    return lambda frame: [f"90 50 {answers[frame[:11]]} ff"] if frame[:11] in answers else DONE
 
 
 def sony_camera(packet):
@@ -119,11 +120,13 @@ async def test_limits_and_slow_mode_are_the_manuals():
         await link.fence(-0x2200, 0x2200, 51.2)
         await link.unfence()
         await link.set_slow_mode(True)
-    assert [frame for frame in heard[1:] if frame != "81 09 06 12 ff"][:6] == [
+    assert heard[2:10] == [
+        "81 09 06 07 00 ff",
         "81 01 06 07 00 00 0d 0e 00 00 0f 0c 00 00 ff",
+        "81 09 06 07 01 ff",
         "81 01 06 07 00 01 02 02 00 00 00 04 00 00 ff",
-        "81 01 06 07 01 00 07 0f 0f 0f 07 0f 0f 0f ff",
         "81 01 06 07 01 01 07 0f 0f 0f 07 0f 0f 0f ff",
+        "81 01 06 07 01 00 07 0f 0f 0f 07 0f 0f 0f ff",
         "81 01 06 44 02 ff",
         "81 09 06 44 ff",
     ]

@@ -1,8 +1,10 @@
 """tioc calibrate-rig and tioc check, as users run them."""
 
+import io
 import signal
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,6 +12,7 @@ from geometry_msgs.msg import PoseArray
 from node_stage import ServedHead
 from rig_support import simulated_head, virtual
 
+from tioc_ros.cli.main import main
 from tioc_ros.errors import InputError
 from tioc_ros.files.config import read_config, write_config
 from tioc_ros.files.model import read_model
@@ -159,3 +162,22 @@ def test_a_simulation_never_keeps_the_real_heads_address():
     settings = game_settings(with_simulated_head(real), None)
     assert settings["head.url"] == f"visca+udp://127.0.0.1:{settings['sim.port']}"
     assert ("joints.output" in settings, settings["limits.max_speed_deg_s"]) == (False, 9.6)
+
+
+def test_the_example_rig_file_needs_only_an_address():
+    example = read_config(Path(__file__).parents[2] / "config/rig.yaml")
+    with pytest.raises(InputError, match="no head is set"):
+        checked_rig(example)
+    overrides = example | {"head.url": RIG["head.url"]}
+    assert not complaints(check_settings(checked_rig(overrides), overrides))
+
+
+@pytest.mark.parametrize(("typed", "cause"), [("", "keyboard"), ("\n\n", "did not turn")])
+def test_sighting_asks_for_each_landmark(request, tmp_path, monkeypatch, capsys, typed, cause):
+    monkeypatch.setattr(sys, "stdin", io.StringIO(typed))
+    url, rig = str(ServedHead(request, simulated_head()).address), tmp_path / "rig.yaml"
+    assert main(["calibrate-rig", url, "--sight", "14", "-8", "--out", str(rig)]) == 1
+    printed = capsys.readouterr()
+    assert "x = 0 m, y = 15.24 m" in printed.out
+    assert cause in printed.err
+    assert not rig.exists()

@@ -17,6 +17,7 @@ from tioc_ros.settings.head import Joints
 from tioc_ros.settings.topics import Topics
 
 MOST_MESSAGES = 1000
+CHECK_PERIOD_S = 0.1
 
 
 class Listener(Node):
@@ -37,14 +38,20 @@ class Listener(Node):
         self._command_topic = joints.command_topic
         for role, (topic, kind, content) in wanted.items():
             self.create_subscription(kind, topic, partial(self._note, self._heard[role], content), any_publisher(10))
-        steady_timer(self, duration_s, self._finish)
+        # Discovery can take seconds, so the time counts from the first message, and silence gets twice as long.
+        self._duration_s, self._end_s = duration_s, time.monotonic() + 2 * duration_s
+        steady_timer(self, CHECK_PERIOD_S, self._finish_if_due)
 
     def _note(self, heard: list[Any], content: Any, message: Any) -> None:
         sent_s = stamp_s(message.header.stamp) if hasattr(message, "header") else 0.0
+        if not any(self._heard.values()):
+            self._end_s = time.monotonic() + self._duration_s
         if len(heard) < MOST_MESSAGES:
             heard.append((time.monotonic(), ros_time_s(self) - sent_s if sent_s else None, content(message)))
 
-    def _finish(self) -> None:
+    def _finish_if_due(self) -> None:
+        if time.monotonic() < self._end_s:
+            return
         published = {
             topic: sorted({one.topic_type for one in self.get_publishers_info_by_topic(topic)})
             for topic, _ in self.get_topic_names_and_types()

@@ -7,6 +7,8 @@ from typing import NamedTuple
 from tioc_ros.rigs.link import Link, LinkError, RefusedError, now_s
 from tioc_ros.settings.head import Head
 
+SLOWEST_REFRESH_S = 0.55
+"""A reading that stays the same for longer than this means that the head stands still."""
 STOP_TRIES = 3
 STOP_RETRY_S = 0.1
 

@@ -12,7 +12,7 @@ class Background:
     def __init__(self, work: Coroutine[Any, Any, None]) -> None:
         self._loop = asyncio.new_event_loop()
         self._task = self._loop.create_task(work)
-        self._thread = threading.Thread(target=self._loop.run_until_complete, args=[self._finished()])
+        self._thread = threading.Thread(target=self._loop.run_until_complete, args=[self._finished()], daemon=True)
         self._thread.start()
 
     def raise_if_failed(self) -> None:

@@ -16,6 +16,7 @@ REACH_DEG = 30.0
 FIRST_SPEED_BOUND_DEG_S = 15.0
 LARGEST_STEP_RATIO = 2.5
 WANTED_TRAVEL_DEG = 4.0
+LEAST_READINGS = 8
 RUN_S = (0.8, 3.0)
 CRUISE_S = 0.2
 EARLY_STOP_S = 0.3
@@ -104,6 +105,7 @@ class _Bench:
         """A run covers at most its speed times its length, so a bound on the speed keeps it within reach."""
         bound_deg_s = max(LARGEST_STEP_RATIO * last_deg_s, FIRST_SPEED_BOUND_DEG_S if last_deg_s < 2 else 0.0)
         wanted_s = float(np.clip(WANTED_TRAVEL_DEG / last_deg_s, *RUN_S)) if last_deg_s else 2.0
+        measured = None
         for _ in range(3):
             pan_deg = (await self.axis.read()).pan_deg
             trial = await self._run(step, pan_deg, min(wanted_s, (REACH_DEG + abs(pan_deg)) / bound_deg_s))
@@ -119,9 +121,12 @@ class _Bench:
             # At a crawl the ramp is too short to see, and too short to matter.
             ramp_s = speed_deg_s / self.fit.accel_deg_s2 if speed_deg_s > 2 else 0.0
             if trial.stop_s >= ramp_s + CRUISE_S:
-                return trial, speed_deg_s
-            bound_deg_s, wanted_s = 1.15 * speed_deg_s, 1.5 * (ramp_s + CRUISE_S)
-        return None
+                measured = trial, speed_deg_s
+            needed_s = ramp_s + max(CRUISE_S, min(LEAST_READINGS * trial.refresh_s, RUN_S[1]))
+            if trial.stop_s >= needed_s:
+                break
+            bound_deg_s, wanted_s = 1.15 * speed_deg_s, 1.5 * needed_s
+        return measured
 
     async def _run(self, step: int, pan_deg: float, duration_s: float) -> Trial:
         """Run towards the start and beyond it."""

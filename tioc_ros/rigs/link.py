@@ -39,7 +39,7 @@ class Link(Protocol):
         """Have the head stop by itself, at these limits or by a timeout, should we die. Return whether it will."""
 
     async def unfence(self) -> None:
-        """Undo `fence`."""
+        """Give the camera back the limits that it had before `fence`."""
 
     async def close(self) -> None:
         """Drop the connection, but keep what lets the next `open` send its stop at once."""

@@ -1,9 +1,11 @@
 """A conversation in ONVIF, on onvif-zeep-async."""
 
 import asyncio
+import math
 from collections.abc import Awaitable
 from contextlib import suppress
 from datetime import timedelta
+from http import HTTPStatus
 from typing import Any, NamedTuple
 
 import aiohttp
@@ -67,7 +69,7 @@ class OnvifLink:
 
     async def position(self) -> float:
         status = await self._ptz("GetStatus")
-        if not (status and status.Position and status.Position.PanTilt):
+        if not (status and status.Position and status.Position.PanTilt and math.isfinite(status.Position.PanTilt.x)):
             raise RefusedError("the camera does not report its pan position")
         return float(status.Position.PanTilt.x)
 
@@ -160,7 +162,10 @@ async def _translated(timeout_s: float, call: Awaitable[Any]) -> Any:
         raise
     except (SoapError, ONVIFError) as error:
         text = " ".join(str(error).split())[:200]
-        hint = f"; check the URL's user and {PASSWORD_VARIABLE}" if "authoriz" in text.lower() else ""
+        is_login = "auth" in text.lower() or getattr(error, "status_code", 0) == HTTPStatus.UNAUTHORIZED
+        hint = f"; check the URL's user and {PASSWORD_VARIABLE}" if is_login else ""
         raise RefusedError(f"the camera refused: {text}{hint}") from error
+    except (AttributeError, LookupError, TypeError) as error:
+        raise RefusedError(f"the camera's answer lacks a part that ONVIF requires ({error})") from error
     except (aiohttp.ClientError, OSError, asyncio.TimeoutError) as error:
         raise LinkError(f"cannot connect: {error}") from error

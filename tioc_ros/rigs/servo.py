@@ -8,6 +8,7 @@ import math
 from collections import deque
 
 from tioc_ros.errors import InputError
+from tioc_ros.rigs.axis import SLOWEST_REFRESH_S
 from tioc_ros.rigs.motor import Motor
 from tioc_ros.rigs.watchdog import Aim
 from tioc_ros.settings.camera import Limits
@@ -20,6 +21,7 @@ END_APPROACH_S = 0.3
 """Coarse steps brake late, so the end of the range is never less than this far ahead."""
 STICKINESS = 0.3
 """A new step must be nearer than the present one by this share of the gap between them."""
+LEAD_S = 0.05
 OFFSET_SMOOTHING_S = 0.2
 ACCEL_HEADROOM = 1.3
 """The servo has to be able to outrun a plan that is at the limit."""
@@ -77,8 +79,10 @@ class Servo:
         self._limits, self._delay_s = limits, head.delay_s
         self._model = Motor(head.accel_deg_s2)
         self._offset_deg = pan_deg
+        self._last_reading = (now_s, pan_deg, 0.0)
         self._recent = deque([(now_s, pan_deg, 0.0)])
         self._chosen_s, self._smooth_deg_s = now_s, 0.0
+        self._last_aim: Aim | None = None
         self.step = 0
         self.error_deg = 0.0
 
@@ -95,8 +99,9 @@ class Servo:
         else:
             pan_deg = self._model.state_at(due_s)[0] + self._offset_deg
             self.error_deg = aim.pan_at(due_s) - pan_deg
-            wanted_deg_s = chase_speed_deg_s(aim, due_s, pan_deg, self._limits)
+            wanted_deg_s = chase_speed_deg_s(self._led(aim, due_s), due_s, pan_deg, self._limits)
             self._smooth_deg_s = ramped_deg_s(self._smooth_deg_s, wanted_deg_s, elapsed_s, self._limits)
+        self._last_aim = aim
         step = self._nearest_step(self._smooth_deg_s)
         if step != self.step:
             self.step = step
@@ -106,8 +111,12 @@ class Servo:
     def measure(self, time_s: float, pan_deg: float) -> None:
         """Take a reading of the real pan."""
         model_deg, model_deg_s = self._model.state_at(time_s)
+        last_s, last_deg, last_model_deg = self._last_reading
+        if pan_deg == last_deg and model_deg != last_model_deg and time_s - last_s < SLOWEST_REFRESH_S:
+            return  # Some cameras renew their reading only a few times a second, and repeat it in between.
+        self._last_reading = (time_s, pan_deg, model_deg)
         offset_deg = pan_deg - model_deg
-        weight = -math.expm1(-max(time_s - self._recent[-1][0], 0.0) / OFFSET_SMOOTHING_S)
+        weight = -math.expm1(-max(time_s - last_s, 0.0) / OFFSET_SMOOTHING_S)
         self._offset_deg += weight * (offset_deg - self._offset_deg)
         self._recent.append((time_s, offset_deg, abs(model_deg_s)))
         while self._recent[1][0] < time_s - OBEDIENCE_WINDOW_S:
@@ -118,6 +127,17 @@ class Servo:
         (first_s, first_deg, _), (last_s, last_deg, _) = self._recent[0], self._recent[-1]
         travel_deg = max(speed for _, _, speed in self._recent) * (last_s - first_s)
         return abs(last_deg - first_deg) <= OBEDIENCE_SLACK_DEG + OBEDIENCE_SLACK_SHARE * travel_deg
+
+    def _led(self, aim: Aim, due_s: float) -> Aim:
+        """Return the aim with the speed that it will soon have: a step holds for a while, and the motor ramps to it."""
+        last = self._last_aim
+        if last is None or aim.time_s <= last.time_s:
+            return aim
+        top_deg_s2 = self._limits.max_accel_deg_s2
+        accel_deg_s2 = min(
+            max((aim.speed_deg_s - last.speed_deg_s) / (aim.time_s - last.time_s), -top_deg_s2), top_deg_s2
+        )
+        return Aim(due_s, aim.pan_at(due_s), aim.speed_deg_s + accel_deg_s2 * LEAD_S)
 
     def _nearest_step(self, wanted_deg_s: float) -> int:
         speeds = self._speeds_deg_s

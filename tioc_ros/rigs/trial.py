@@ -9,13 +9,13 @@ import numpy as np
 from scipy.optimize import least_squares
 
 from tioc_ros.arrays import Floats
-from tioc_ros.rigs.axis import Axis, Reading
+from tioc_ros.rigs.axis import SLOWEST_REFRESH_S, Axis, Reading
 from tioc_ros.rigs.link import RefusedError, now_s
 from tioc_ros.rigs.motor import Motor
 
 SAMPLE_S = 0.025
 LONGEST_DELAY_S = 1.0
-STILL_S, STILL_DEG = 0.3, 0.08
+STILL_DEG = 0.08
 LONGEST_STOP_S = 5.0
 REPEAT_S = 0.5
 
@@ -29,6 +29,11 @@ class Trial:
     time_s: Floats
     pan_deg: Floats
     longest_reply_s: float
+
+    @property
+    def refresh_s(self) -> float:
+        """The usual time from one new reading to the next."""
+        return float(np.median(np.diff(self.time_s)))
 
     @property
     def mean_speed_deg_s(self) -> float:
@@ -73,7 +78,9 @@ async def run_trial(axis: Axis, step: int, duration_s: float, room_deg: float, d
         readings.append(await _sample(axis))
     time_s, pan_deg = np.array(readings).T
     longest_reply_s = float(np.percentile(np.diff(time_s), 90))
-    return Trial(step, stop_s - start_s, time_s - start_s, pan_deg - pan_deg[0], longest_reply_s)
+    # A repeated reading may be an old one, unless the head was surely at rest.
+    is_news = np.append(True, np.diff(pan_deg) != 0) | (time_s > time_s[-1] - 2 * SAMPLE_S)
+    return Trial(step, stop_s - start_s, time_s[is_news] - start_s, pan_deg[is_news] - pan_deg[0], longest_reply_s)
 
 
 def fit_motor(trials: Sequence[Trial], like: MotorFit | None = None) -> MotorFit:
@@ -101,7 +108,8 @@ def _misses_deg(trial: Trial, fit: MotorFit, index: int) -> Floats:
     motor.set_speed(fit.delay_s + trial.stop_s + fit.late_stops_s[index], 0.0)
     misses_deg = np.array([motor.state_at(time_s)[0] for time_s in trial.time_s.tolist()]) - trial.pan_deg
     # The first reading is rounded to a count like any other, so it is no exact zero.
-    return np.asarray(misses_deg - misses_deg.mean())
+    # A stop that is on time counts as one more reading, which matters where readings are few.
+    return np.append(misses_deg - misses_deg.mean(), fit.late_stops_s[index] * trial.mean_speed_deg_s)
 
 
 async def _sample(axis: Axis) -> Reading:
@@ -113,5 +121,5 @@ async def _sample(axis: Axis) -> Reading:
 
 def _has_rested(readings: list[Reading], since_s: float) -> bool:
     last = readings[-1]
-    earlier = next((one for one in reversed(readings) if one.time_s <= last.time_s - STILL_S), None)
+    earlier = next((one for one in reversed(readings) if one.time_s <= last.time_s - SLOWEST_REFRESH_S), None)
     return earlier is not None and earlier.time_s >= since_s and abs(last.pan_deg - earlier.pan_deg) < STILL_DEG

@@ -94,5 +94,6 @@ class HeadSimulation(Section):
     jitter_s: float = setting(0.01, "Each command's delay is longer or shorter by up to this.", "s", (0, 0.5))
     latency_s: float = setting(0.002, "Time that a message spends on the network, each way.", "s", (0, 1))
     accel_deg_s2: float = setting(120.0, "How quickly the motor changes its speed.", "deg/s^2", (1, 10000))
+    refresh_s: float = setting(0.0, "Its pan reading is renewed only this often; 0 means at each inquiry.", "s", (0, 2))
     ceiling: bool = setting(False, "It hangs upside down, so its right is the court's left.")
     faults: str = setting("", "Faults to show, with spaces between. May be changed while it runs.")

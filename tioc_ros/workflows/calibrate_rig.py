@@ -58,8 +58,8 @@ async def measure_rig(
 ) -> dict[str, Any]:
     """Return the rig's settings. With `point_at`, `landmarks` are sighted first; unset, they are the far corners."""
     head = Head().overridden({**overrides, "head.url": str(address)})
-    limits, court, mount = (section().overridden(overrides) for section in (Limits, Court, Mount))
-    viewpoint = _viewpoint(court, mount)
+    limits, court = Limits().overridden(overrides), Court().overridden(overrides)
+    viewpoint = _viewpoint(court, Mount().overridden(overrides))
     landmarks = landmarks or [(0.0, court.width_m), (court.length_m, court.width_m)]
     if point_at:
         check_landmarks(viewpoint, landmarks)
@@ -82,6 +82,9 @@ async def measure_rig(
     rig |= _keepable(limits, measured, *np.clip(range_deg, -WIDEST_PAN_DEG, WIDEST_PAN_DEG)).as_overrides()
     if alignment:
         rig |= Mount(viewpoint.x_m, viewpoint.y_m, round(viewpoint.zero_bearing_deg, 2)).as_overrides()
+        if viewpoint.y_m <= 0:
+            # Unless told otherwise, a model trained with this file was taught on this head.
+            rig = {"court.camera_x_m": viewpoint.x_m, "court.camera_y_m": viewpoint.y_m} | rig
     return rig
 
 
@@ -93,7 +96,6 @@ def _viewpoint(court: Court, mount: Mount) -> Viewpoint:
 async def _sight(
     link: Link, viewpoint: Viewpoint, landmarks: Sequence[Landmark], point_at: Pointer, known_scale: float | None
 ) -> Alignment:
-    await link.unfence()
     sightings = []
     for landmark in landmarks:
         # The camera may take one connection only, and the person's own tool may need it.

@@ -85,6 +85,11 @@ class SimulatedHead:
         pan_deg, speed_deg_s = self.motor.state_at(time_s)
         return self._sign * pan_deg, self._sign * speed_deg_s
 
+    def reported_deg(self, now_s: float) -> float:
+        """Return the pan that the camera gives when asked, in its own frame."""
+        refresh_s = self.settings.refresh_s
+        return self.motor.state_at(now_s // refresh_s * refresh_s if refresh_s else now_s)[0]
+
     def turn(self, now_s: float, speed_deg_s: float) -> None:
         jitter_s = self._random.uniform(-1, 1) * self.settings.jitter_s
         self.motor.set_speed(now_s + max(self.settings.delay_s + jitter_s, 0.0), speed_deg_s)

@@ -92,7 +92,7 @@ class OnvifCamera:
         return f"<SystemDateAndTime>{clock}</SystemDateAndTime>"
 
     def _status(self) -> str:
-        x = self._head.motor.state_at(now_s())[0] / END_STOP_DEG
+        x = self._head.reported_deg(now_s()) / END_STOP_DEG
         position = f'<tt:PanTilt x="{x:.5f}" y="0" space="{SPACES}PositionGenericSpace"/>'
         # Like many real cameras, it claims to be idle whatever it does.
         status = _tags(Position=position, MoveStatus=_tags(PanTilt="IDLE"), UtcTime=self._clock().isoformat())

@@ -45,8 +45,12 @@ class ViscaCamera:
     def _inquired(self, frame: bytes) -> bytes:
         build = self.head.build
         if frame == frames.POSITION_INQUIRY:
-            pan = round(self.head.motor.state_at(now_s())[0] * build.counts_per_degree)
+            pan = round(self.head.reported_deg(now_s()) * build.counts_per_degree)
             return Position(pan, round(TILT_DEG * abs(build.counts_per_degree)), *build.nibbles).encoded()
+        if frames.asks_for_position(frame):
+            stop_deg, corner = self.head.motor.stops_deg[frame[4]], Position(0, 0, *build.nibbles)
+            corner = corner._replace(pan=round(stop_deg * build.counts_per_degree))
+            return (corner if abs(stop_deg) < END_STOP_DEG else corner.unlimited()).encoded()
         if frame == frames.VERSION_INQUIRY:
             return build.vendor.to_bytes(2, "big") + bytes.fromhex("05 1C 01 00 02")
         if frame == frames.SLOW_MODE_INQUIRY and build.slow_speeds_deg_s:

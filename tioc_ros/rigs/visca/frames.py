@@ -34,6 +34,10 @@ class Position(NamedTuple):
     def encoded(self) -> bytes:
         return _to_nibbles(self.pan, self.pan_nibbles) + _to_nibbles(self.tilt, self.tilt_nibbles)
 
+    def unlimited(self) -> "Position":
+        """The largest values, which stand for no limit."""
+        return self._replace(pan=16**self.pan_nibbles // 2 - 1, tilt=16**self.tilt_nibbles // 2 - 1)
+
     @classmethod
     def decoded(cls, payload: bytes) -> "Position":
         """Read 4 + 4, 5 + 4 or 5 + 5 nibbles."""
@@ -58,12 +62,19 @@ def set_limit(up_right: bool, corner: Position) -> bytes:
 
 
 def clear_limit(up_right: bool, layout: Position) -> bytes:
-    largest = layout._replace(pan=16**layout.pan_nibbles // 2 - 1, tilt=16**layout.tilt_nibbles // 2 - 1)
-    return bytes([0x81, 0x01, 0x06, 0x07, 0x01, up_right]) + largest.encoded() + TERMINATOR
+    return bytes([0x81, 0x01, 0x06, 0x07, 0x01, up_right]) + layout.unlimited().encoded() + TERMINATOR
+
+
+def limit_inquiry(up_right: bool) -> bytes:
+    return bytes([0x81, 0x09, 0x06, 0x07, up_right, 0xFF])
 
 
 def is_inquiry(frame: bytes) -> bool:
     return frame[1] == 0x09
+
+
+def asks_for_position(frame: bytes) -> bool:
+    return frame in (POSITION_INQUIRY, limit_inquiry(False), limit_inquiry(True))
 
 
 def with_header(payload_type: int, sequence: int, frame: bytes) -> bytes:

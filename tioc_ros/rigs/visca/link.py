@@ -29,6 +29,7 @@ class ViscaLink:
         self._unsplit = b""
         self._sequence = 0
         self._usual_reply_s = 0.0
+        self._undo_limits: dict[bool, bytes] = {}
         self._replies: list[bytes] = []
         self._reply_came: asyncio.Future[None] | None = None
 
@@ -68,10 +69,9 @@ class ViscaLink:
         return left and right
 
     async def unfence(self) -> None:
-        layout = await self._position()
-        for up_right in (False, True):
+        while self._undo_limits:
             with suppress(LinkError):
-                await self._request(frames.clear_limit(up_right, layout), until_done=True)
+                await self._request(self._undo_limits.popitem()[1], until_done=True)
 
     async def close(self) -> None:
         self._channel.close()
@@ -83,12 +83,22 @@ class ViscaLink:
         return Position.decoded(await self._request(frames.POSITION_INQUIRY))
 
     async def _set_corner(self, up_right: bool, corner: Position, tilt_counts_per_degree: float) -> bool:
+        if up_right not in self._undo_limits:
+            self._undo_limits[up_right] = await self._undoing(up_right, corner)
         for room_deg in TILT_ROOMS_DEG:
             roomy = corner._replace(tilt=corner.tilt + round(room_deg * tilt_counts_per_degree))
             with suppress(LinkError):
                 await self._request(frames.set_limit(up_right, roomy), until_done=True)
                 return True
         return False
+
+    async def _undoing(self, up_right: bool, corner: Position) -> bytes:
+        """Return the frame that gives the owner's limit back. One equal to ours was left by a driver that died."""
+        with suppress(LinkError):
+            earlier = Position.decoded(await self._request(frames.limit_inquiry(up_right)))
+            if earlier.pan not in (corner.pan, earlier.unlimited().pan):
+                return frames.set_limit(up_right, earlier)
+        return frames.clear_limit(up_right, corner)
 
     async def _request(self, frame: bytes, until_done: bool = False) -> bytes:
         """Send a frame until the camera takes it, and return the payload of an inquiry's reply."""
@@ -163,5 +173,5 @@ def _answers(reply: bytes, frame: bytes, until_done: bool) -> bool:
     if kind == 6:
         return reply[2] in (frames.SYNTAX_ERROR, frames.BUFFER_FULL, frames.NOT_NOW)
     if frames.is_inquiry(frame):
-        return kind == 5 and len(reply) > 3 and (len(reply) > 10) == (frame == frames.POSITION_INQUIRY)
+        return kind == 5 and len(reply) > 3 and (len(reply) > 10) == frames.asks_for_position(frame)
     return len(reply) == 3 and (kind == 5 or (kind == 4 and not until_done))
