@@ -3,6 +3,7 @@
 import time
 from array import array
 from contextlib import closing
+from functools import partial
 from types import SimpleNamespace as Fields
 
 import cv2
@@ -10,6 +11,7 @@ import numpy as np
 import pytest
 from vision_support import NOBODY, SIZE, RtspCamera, gym, matched, pipeline
 
+from tioc_ros.cli.main import main
 from tioc_ros.errors import InputError
 from tioc_ros.files.points import write_points
 from tioc_ros.settings.vision import PASSWORD_VARIABLE, Detector, Video
@@ -71,6 +73,19 @@ def test_a_password_in_the_address_is_refused_without_being_repeated():
     assert "hunter2" not in str(refusal.value)
 
 
+def test_points_are_checked_against_a_live_camera(points, tmp_path, monkeypatch, capfd):
+    with closing(RtspCamera(people_come(tmp_path / "wide.avi", 2), 10, PASSWORD)) as camera:
+        monkeypatch.setenv(PASSWORD_VARIABLE, PASSWORD)
+        assert main(["calibrate-court", camera.url, "--points", points]) == 0
+        assert cv2.imread(str(tmp_path / "points-overlay.png")).shape[1::-1] == SIZE
+        monkeypatch.setattr("tioc_ros.vision.live._SNAPSHOT_PATIENCE_S", 0.5)
+        assert main(["calibrate-court", camera.url.replace("admin", "admin:wr0ng"), "--points", points]) == 1
+        assert camera.refusals
+    said = capfd.readouterr().err
+    assert "no picture came" in said
+    assert "wr0ng" not in said
+
+
 def test_another_detectors_boxes():
     """vision_msgs is seldom installed, so plain objects carry its fields."""
     pytest.importorskip("rclpy")
@@ -93,10 +108,13 @@ def test_pictures_on_topics_keep_their_stamps_and_bad_ones_do_no_harm(ros, point
     from sensor_msgs.msg import CompressedImage, Image
     from std_msgs.msg import Header
 
-    from tioc_ros.nodes.messages import stamp_s, to_stamp
+    from tioc_ros.nodes.messages import any_publisher, stamp_s, to_stamp
 
     players, node = ros.collect(PoseArray, "players"), ros.start("detector", {"video.points": points})
-    raw, compressed = ros.publisher(Image, "image"), ros.publisher(CompressedImage, "image/compressed")
+    raw, compressed = (
+        ros.publisher(Image, "image"),
+        ros.publisher(CompressedImage, "image/compressed", any_publisher(5)),
+    )
 
     def answer(publisher, message, time_s):
         message.header = Header(stamp=to_stamp(time_s))
@@ -110,8 +128,10 @@ def test_pictures_on_topics_keep_their_stamps_and_bad_ones_do_no_harm(ros, point
         )
 
     assert not answer(raw, image(NOBODY), 100.0).poses
-    compressed.publish(CompressedImage(data=b"no picture"))
-    ros.wait_for(lambda: "neither JPEG nor PNG" in node.output, "a complaint")
+    subscribers = partial(ros.node.get_subscriptions_info_by_topic, "/image")
+    ros.wait_for(lambda: [one.qos_profile.reliability.name for one in subscribers()] == ["RELIABLE"], "a reliable link")
+    broken = CompressedImage(data=b"no picture")
+    ros.wait_for(lambda: compressed.publish(broken) or "neither JPEG nor PNG" in node.output, "a complaint")
     answer(raw, image(PEOPLE_M), 100.5)
     jpeg = cv2.imencode(".jpg", gym().picture(PEOPLE_M))[1].tobytes()
     assert sees_everyone(answer(compressed, CompressedImage(data=array("B", jpeg)), 101.0))

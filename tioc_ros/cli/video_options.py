@@ -7,8 +7,12 @@ from typing import Any
 from tioc_ros.cli.options import overrides_from
 
 
-def add_wide_video(parser: argparse.ArgumentParser, points_required: bool = True) -> None:
+def add_wide_video(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("video", type=Path, metavar="VIDEO", help="The fixed wide camera's video.")
+    add_court(parser, points_required=True)
+
+
+def add_court(parser: argparse.ArgumentParser, points_required: bool) -> None:
     text = "The file of u_px,v_px,x_m,y_m that ties the picture to the court."
     parser.add_argument("--points", type=Path, required=points_required, metavar="points.csv", help=text)
     text = "The court's size in metres. Default: the one that the points were clicked for, or else 28.65 15.24."

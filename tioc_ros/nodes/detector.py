@@ -9,6 +9,7 @@ import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from geometry_msgs.msg import PoseArray
 from rclpy.node import Node
+from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CompressedImage, Image
 
 from tioc_ros.arrays import Floats
@@ -33,6 +34,27 @@ from tioc_ros.vision.pipeline import Pipeline
 from tioc_ros.vision.view import Picture, Size
 
 REPORT_EVERY_S = 1.0
+MATCH_EVERY_S = 0.5
+
+
+class _NewestPicture:
+    """A subscription with a queue of one, which is reliable whenever all its publishers are.
+
+    Best effort would hear anyone, but loses most large pictures, as one lost fragment loses the whole.
+    """
+
+    def __init__(self, node: Node, kind: type, topic: str, callback: Callable[[Any], None]) -> None:
+        self._node, self._arguments = node, (kind, topic, callback)
+        self._subscription = node.create_subscription(kind, topic, callback, any_publisher(1))
+        steady_timer(node, MATCH_EVERY_S, self._match)
+
+    def _match(self) -> None:
+        publishers = self._node.get_publishers_info_by_topic(self._subscription.topic_name)
+        offered = {publisher.qos_profile.reliability for publisher in publishers}
+        wanted = QoSProfile(depth=1) if offered == {ReliabilityPolicy.RELIABLE} else any_publisher(1)
+        if offered and wanted.reliability != self._subscription.qos_profile.reliability:
+            self._node.destroy_subscription(self._subscription)
+            self._subscription = self._node.create_subscription(*self._arguments, wanted)
 
 
 class DetectorNode(Node):
@@ -54,9 +76,8 @@ class DetectorNode(Node):
         elif video.boxes_topic:
             self._subscribe_to_boxes(video.boxes_topic)
         else:
-            # A queue of one holds only the newest picture.
-            self.create_subscription(Image, video.image_topic, self._on_image, any_publisher(1))
-            self.create_subscription(CompressedImage, video.compressed_topic, self._on_compressed, any_publisher(1))
+            _NewestPicture(self, Image, video.image_topic, self._on_image)
+            _NewestPicture(self, CompressedImage, video.compressed_topic, self._on_compressed)
         steady_timer(self, REPORT_EVERY_S, self._report)
 
     def destroy_node(self) -> None:
@@ -68,7 +89,7 @@ class DetectorNode(Node):
         return Pipeline(self._points, size, self._court, self._settings)
 
     def _open(self, source: str) -> None:
-        self._source = LiveSource(source, self.create_guard_condition(self._on_shot).trigger)
+        self._source = LiveSource(source, self.create_guard_condition(self._on_shot).trigger, self._points.size)
         if (first := self._source.first_picture()) is not None:
             self._pipeline_for(Size.of(first))
         self._source.start()

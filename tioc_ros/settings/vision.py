@@ -50,6 +50,10 @@ class Film(Section):
 
     prefix: ClassVar[str] = "film"
     fov_deg: float | None = setting(
-        None, "Horizontal field of view. Unset, it spans half the court's length.", "deg", (2, 120), flag="--fov"
+        None,
+        "Horizontal field of view. Unset: half the court's length, and at most half the wide camera's.",
+        "deg",
+        (2, 120),
+        flag="--fov",
     )
     height_px: int = setting(720, "Height of the 16:9 film.", "px", (90, 2160), flag="--height")

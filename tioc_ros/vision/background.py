@@ -5,6 +5,7 @@ is learned under a person, so one who stands still stays. And a patch that stand
 that is sharper in the memory than in the picture, something has left, and the memory is mended at once.
 """
 
+import logging
 from typing import Any
 
 import cv2
@@ -50,6 +51,8 @@ _OUTLINE_RATIO = 0.5
 # Of about 8 for a square that stands free.
 _MIN_OUTLINE = 5.0
 
+_log = logging.getLogger(__name__)
+
 
 class Background:
     def __init__(self, first: Picture, time_s: float, still_s: float, px_per_m: float) -> None:
@@ -74,6 +77,7 @@ class Background:
         strange_px, change = cv2.countNonZero(evidence), abs(np.log(gains))
         if strange_px > UPHEAVAL_SHARE * evidence.size or change.mean() > np.log(UPHEAVAL_GAIN):
             if time_s - self._calm_s > UPHEAVAL_S:
+                _log.warning("The whole picture changed, and is learned anew. If the camera moved, click new points.")
                 self._restart(picture, time_s)
             return None
         if change.max() > _SWITCH_CHANGE and strange_px - self._strange_px > _SWITCH_M2 * self._px_per_m2:

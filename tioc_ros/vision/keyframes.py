@@ -22,7 +22,8 @@ MAX_KEYFRAMES = 300
 _SPACING = 0.2
 _TRIES = 3
 _CORNERS = 200
-_FLOW_WINDOW_PX = 15
+# OpenCV works on 8 pixels at once, so 16 is much quicker than 15.
+_FLOW_WINDOW_PX = 16
 _TOLERANCE_PX = 1.0
 _MIN_AGREEING = 12
 _MIN_AGREEING_SHARE = 0.25
@@ -31,8 +32,10 @@ _SEARCHES_PER_FRAME = 4
 
 def texture_of(picture: Picture, size: Size) -> Picture:
     """Return the local contrast in grey, which a change of exposure leaves alone."""
-    grey = cv2.cvtColor(shrunk(picture, size), cv2.COLOR_BGR2GRAY).astype(np.float32) + np.float32(10)
-    return cast(Picture, cv2.convertScaleAbs(grey / cv2.blur(grey, (41, 41)), alpha=128))
+    grey = cv2.convertScaleAbs(
+        shrunk(cast(Picture, cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY)), size), alpha=0.96, beta=10
+    )
+    return cast(Picture, cv2.divide(grey, cv2.blur(grey, (41, 41)), scale=128))
 
 
 def flow(first: Picture, second: Picture, points_px: Floats) -> tuple[Floats, Bools]:

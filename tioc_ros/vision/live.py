@@ -6,6 +6,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from pathlib import Path
 from typing import Any, cast
 from urllib.parse import quote
@@ -16,13 +17,17 @@ import numpy as np
 from tioc_ros.errors import InputError
 from tioc_ros.settings.vision import PASSWORD_VARIABLE
 from tioc_ros.vision.video import Shot, VideoFile
-from tioc_ros.vision.view import Picture
+from tioc_ros.vision.view import Picture, Size
 
 RETRY_S = 1.0
 OPEN_TIMEOUT_MS = 8000
 READ_TIMEOUT_MS = 3000
 # The quickest picture of this long a past is taken to have arrived at once.
 CLOCK_MEMORY_S = 10.0
+_DEVICE_SIZE = Size(1920, 1080)
+# A stream starts between key frames, and a camera takes a moment to set its exposure.
+_SETTLE_S = 1.0
+_SNAPSHOT_PATIENCE_S = 12.0
 
 _ENCODINGS = {
     "bgr8": (3, None),
@@ -67,6 +72,22 @@ def decoded_picture(data: Any) -> Picture:
     return cast(Picture, picture)
 
 
+def is_live(source: str) -> bool:
+    return "://" in source or source.startswith("/dev/")
+
+
+def snapshot(source: str) -> Picture:
+    """Return one picture from a camera or a stream."""
+    arrived = threading.Event()
+    with closing(LiveSource(source, arrived.set)) as camera:
+        camera.start()
+        if arrived.wait(_SNAPSHOT_PATIENCE_S):
+            time.sleep(_SETTLE_S)
+        if (shot := camera.take()) is None:
+            raise InputError(f"{camera.name}: no picture came in {_SNAPSHOT_PATIENCE_S:g} s")
+        return shot.picture
+
+
 class CaptureClock:
     """Puts a stream's own stamps on the steady clock, so that a picture held up on its way keeps its true age."""
 
@@ -87,10 +108,9 @@ class CaptureClock:
 class LiveSource:
     """Reads in a thread of its own and keeps only the newest picture, stamped by `time.monotonic`."""
 
-    def __init__(self, source: str, notify: Callable[[], object]) -> None:
-        self._source = f"/dev/video{source}" if source.isdigit() else source
-        is_live = "://" in source or self._source.startswith("/dev/")
-        self._file = None if is_live else VideoFile(Path(source).expanduser())
+    def __init__(self, source: str, notify: Callable[[], object], device_size: Size | None = None) -> None:
+        self._source, self._device_size = source, device_size or _DEVICE_SIZE
+        self._file = None if is_live(source) else VideoFile(Path(source).expanduser())
         # Some cameras take their password in the path or the query, so only the host is ever named.
         self.name = (
             source.split("://")[-1].rpartition("@")[2].split("/")[0].split("?")[0] if "://" in source else source
@@ -151,10 +171,15 @@ class LiveSource:
 
     def _open(self) -> cv2.VideoCapture:
         if self._source.startswith("/dev/"):
-            return cv2.VideoCapture(self._source, cv2.CAP_V4L2)
+            device = cv2.VideoCapture(self._source, cv2.CAP_V4L2)
+            # Unasked, a USB camera gives 640 x 480; uncompressed, it gives few large frames a second.
+            device.set(cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*"MJPG"))
+            device.set(cv2.CAP_PROP_FRAME_WIDTH, self._device_size.width_px)
+            device.set(cv2.CAP_PROP_FRAME_HEIGHT, self._device_size.height_px)
+            return device
         user, at, rest = self._source.partition("@")
         password = os.environ.get(PASSWORD_VARIABLE)
-        url = f"{user}:{quote(password, safe='')}@{rest}" if at and password else self._source
+        url = f"{user}:{quote(password, safe='')}@{rest}" if at and password and user.count(":") == 1 else self._source
         timeouts = [cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, OPEN_TIMEOUT_MS, cv2.CAP_PROP_READ_TIMEOUT_MSEC, READ_TIMEOUT_MS]
         # Each decoding thread holds one more frame back. OpenCV 4.6 offers no choice.
         threads = [cv2.CAP_PROP_N_THREADS, 2] if hasattr(cv2, "CAP_PROP_N_THREADS") else []

@@ -2,13 +2,13 @@
 
 from typing import NamedTuple
 
+import cv2
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from tioc_ros.arrays import Bools, Floats
 
 _HYPOTHESES = 128
-_REFINEMENTS = 3
+_REFINEMENTS = 2
 
 
 class Pose(NamedTuple):
@@ -26,10 +26,10 @@ class Pose(NamedTuple):
 
     def moved(self, step: Floats) -> "Pose":
         """Turn by step[:3] radians about the camera's own axes, and zoom by exp(step[3])."""
-        return Pose(self.rotation @ Rotation.from_rotvec(step[:3]).as_matrix(), self.focal_px * float(np.exp(step[3])))
+        return Pose(self.rotation @ cv2.Rodrigues(step[:3])[0], self.focal_px * float(np.exp(step[3])))
 
     def step_to(self, other: "Pose") -> Floats:
-        turn = Rotation.from_matrix(self.rotation.T @ other.rotation).as_rotvec()
+        turn = cv2.Rodrigues(self.rotation.T @ other.rotation)[0]
         return np.append(turn, np.log(other.focal_px / self.focal_px))
 
     def homography_to(self, other: "Pose", centre_px: Floats) -> Floats:
@@ -55,7 +55,7 @@ def fit_pose(
     slopes, misses_px = jacobian(expected_px, guess.focal_px), offsets_px - expected_px
     pairs = random.integers(len(directions), size=(_HYPOTHESES, 2))
     steps = _solve(slopes[pairs].reshape(-1, 4, 4), misses_px[pairs].reshape(-1, 4, 1))[..., 0].clip(-1, 1)
-    left_px2 = ((slopes @ steps.T - misses_px[..., None]) ** 2).sum(axis=1)
+    left_px2 = (slopes[:, 0] @ steps.T - misses_px[:, :1]) ** 2 + (slopes[:, 1] @ steps.T - misses_px[:, 1:]) ** 2
     best = np.argmin(np.minimum(left_px2, tolerance_px**2).sum(axis=0))
     pose, agree = guess, left_px2[:, best] < tolerance_px**2
     for _ in range(_REFINEMENTS):

@@ -36,13 +36,15 @@ def wide_view(court: Court, size: Size, k1: float = -0.15) -> View:
 class Gym:
     """A wooden floor with shadows and reflections, stands behind it, and a sensor's noise."""
 
-    def __init__(self, view: View, court: Court, seed: int = 0) -> None:
+    def __init__(self, view: View, court: Court, seed: int = 0, noise_levels: float = 2.5) -> None:
         self.view = view
         self._random = np.random.default_rng(seed)
         self._markings = markings_for(court.length_m, court.width_m)
         self._empty = _draw_room(view, self._markings, self._random)
         self._heights_m = self._random.uniform(1.7, 2.05, len(_KITS))
-        self._noise = self._random.normal(0, 2.5, (view.size.height_px + 64, view.size.width_px, 3)).astype(np.int8)
+        self._noise = self._random.normal(0, noise_levels, (view.size.height_px + 64, view.size.width_px, 3)).astype(
+            np.int8
+        )
 
     def points(self) -> CourtPoints:
         """Return the landmarks, as perfect clicks would give them."""

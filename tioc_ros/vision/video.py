@@ -48,8 +48,7 @@ class VideoFile:
         if self.size.width_px * self.size.height_px > MAX_PIXELS:
             raise InputError(f"{path}: pictures of {self.size} are larger than 8K")
         # Variable-rate files may give their clock's resolution in place of a rate.
-        self._has_rate = 0 < rate_hz < 500
-        self.rate_hz = rate_hz if self._has_rate else 30.0
+        self.rate_hz = rate_hz if 0 < rate_hz < 500 else 30.0
         self.duration_s = max(self._frame_count, 0) / rate_hz if rate_hz > 0 else 0.0
         """As the header gives it; 0 if it does not."""
 
@@ -63,7 +62,7 @@ class VideoFile:
                 if held is None or time_s - held.time_s > 0.75 / max_rate_hz:
                     if held is not None:
                         yield held
-                    held = Shot(time_s, cast(Picture, capture.retrieve()[1]))
+                    held = Shot(time_s, self._retrieve(capture, time_s))
         finally:
             capture.release()
         # The last picture of a file that was cut is usually half decoded.
@@ -90,21 +89,33 @@ class VideoFile:
         capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
         return capture
 
+    def _retrieve(self, capture: cv2.VideoCapture, time_s: float) -> Picture:
+        picture = cast(Picture | None, capture.retrieve()[1])
+        if picture is None or Size.of(picture) != self.size:
+            raise InputError(f"{self.path}: the picture at {time_s:.1f} s is not of {self.size}, as the first is")
+        return picture
+
     def _grab_times_s(self, capture: cv2.VideoCapture) -> Iterator[float]:
-        """Grab each frame in turn. Where stamps are missing or start again, go on at the nominal rate."""
-        time_s, last_stamp_s, origin_s = -1 / self.rate_hz, float("inf"), 0.0
+        """Grab each frame in turn. Where stamps are missing or start again, go on at the last rate."""
+        step_s = 1 / self.rate_hz
+        time_s, last_stamp_s = -step_s, float("inf")
         while any(capture.grab() for _ in range(MAX_FAILED_READS)):
             stamp_s = capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
-            if stamp_s <= last_stamp_s:
-                origin_s = stamp_s - time_s - 1 / self.rate_hz
-            time_s, last_stamp_s = stamp_s - origin_s, stamp_s
-            yield time_s
+            if stamp_s > last_stamp_s:
+                step_s = stamp_s - last_stamp_s
+            time_s, last_stamp_s = time_s + step_s, stamp_s
+            yield round(time_s, 6)
 
     def _warn_if_cut(self, count: int, last_s: float) -> bool:
+        if not self.duration_s and count > 1:
+            _log.warning(
+                "%s: the header gives no length. It is truncated, or a bare stream whose times assume %g frames/s.",
+                *(self.path, self.rate_hz),
+            )
         cut = count < self._frame_count and last_s < self.duration_s - max(0.5, 2 / self.rate_hz)
         if cut:
             _log.warning(
-                "%s: the video is truncated: it ends at %.1f s of %.1f s. Only that part is used.",
+                "%s: the pictures end at %.1f s of %.1f s: the video is truncated, or was trimmed. That part is used.",
                 *(self.path, last_s, self.duration_s),
             )
         return cut

@@ -8,21 +8,23 @@ from tioc_ros.files.points import read_points, write_points
 from tioc_ros.settings.camera import Court
 from tioc_ros.settings.section import Overrides
 from tioc_ros.vision.calibration import calibrate
+from tioc_ros.vision.live import is_live, snapshot
 from tioc_ros.vision.markings import markings_for, with_court
 from tioc_ros.vision.video import VideoFile, png_bytes
+from tioc_ros.vision.view import Size
 
 
 def calibrate_court(
-    video_path: Path, given: Path | None, out: Path | None, time_s: float, overrides: Overrides
+    source: str, given: Path | None, out: Path | None, time_s: float, overrides: Overrides
 ) -> list[str]:
     """Check the `given` points, or have the user click some. Write them and an overlay, and return what to print."""
     named = out or given
     if named is None:
         raise InputError("give --out for the points that you click, or --points for a file to check")
-    if named.resolve() == video_path.resolve():
+    if named.resolve() == Path(source).resolve():
         raise InputError(f"{named}: is the video; choose another name for the points")
-    video = VideoFile(video_path)
-    picture = video.picture_at(time_s)
+    picture = snapshot(source) if is_live(source) else VideoFile(Path(source)).picture_at(time_s)
+    size = Size.of(picture)
     points = read_points(given) if given else None
     court = points.court(Court(), overrides) if points else Court().overridden(overrides)
     markings = markings_for(court.length_m, court.width_m)
@@ -30,12 +32,12 @@ def calibrate_court(
         from tioc_ros.vision.clicking import click_points
 
         points = click_points(picture, markings)
-    calibration = calibrate(points, video.size)
+    calibration = calibrate(points, size)
     if out and not (given and out.resolve() == given.resolve()):
         write_points(out, points)
     overlay = named.with_name(f"{named.stem}-overlay.png")
     with atomic_path(overlay) as draft:
-        draft.write_bytes(png_bytes(with_court(picture, calibration.view, markings, points.pixels_in(video.size))))
+        draft.write_bytes(png_bytes(with_court(picture, calibration.view, markings, points.pixels_in(size))))
     rows = zip(points.ground_m, calibration.errors_m, strict=True)
     return [
         "point     x_m     y_m  error_m",

@@ -4,14 +4,15 @@ import argparse
 from pathlib import Path
 
 from tioc_ros.cli.options import Commands, add_settings
-from tioc_ros.cli.video_options import add_wide_video, overrides_with_court
+from tioc_ros.cli.video_options import add_court, overrides_with_court
 
 
 def register(commands: Commands) -> None:
     summary = "Click the court's landmarks on a wide camera's picture."
     description = f"{summary} With --points, check that file and open no window."
     parser = commands.add_parser("calibrate-court", help=summary, description=description)
-    add_wide_video(parser, points_required=False)
+    parser.add_argument("video", metavar="VIDEO", help="The wide camera: a video, a picture, /dev/videoN or rtsp://.")
+    add_court(parser, points_required=False)
     parser.add_argument("--out", type=Path, metavar="points.csv", help="The points to write.")
     parser.add_argument("--standard", choices=("nba", "fiba", "high-school"), help="The court's size and markings.")
     parser.add_argument("--at", type=float, default=0.0, metavar="S", help="The time of the picture. Default: 0.")
