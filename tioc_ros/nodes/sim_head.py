@@ -22,6 +22,7 @@ from tioc_ros.settings.topics import Topics
 TRUTH_TOPIC = "sim/joint_states"
 TRUTH_PERIOD_S = 0.02
 FAILURE_CHECK_S = 0.2
+LINGER_S = 1.0
 
 
 class SimHead(Node):
@@ -36,6 +37,8 @@ class SimHead(Node):
         steady_timer(self, FAILURE_CHECK_S, self._background.raise_if_failed)
 
     def destroy_node(self) -> None:
+        # A real head outlasts the Ctrl-C that ends its driver, and so hears the last stop.
+        time.sleep(LINGER_S)
         self._background.close()
         super().destroy_node()
 

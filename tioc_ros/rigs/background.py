@@ -6,6 +6,14 @@ from collections.abc import Coroutine
 from typing import Any
 
 
+def close_loop(loop: asyncio.AbstractEventLoop) -> None:
+    """Cancel the tasks that are left, let them end, and close the loop."""
+    for task in asyncio.all_tasks(loop):
+        task.cancel()
+        loop.run_until_complete(asyncio.wait([task]))
+    loop.close()
+
+
 class Background:
     """Runs one coroutine in a thread. The loop's clock is `time.monotonic`."""
 
@@ -23,7 +31,7 @@ class Background:
         """Cancel the work, and wait until it has tidied up."""
         self._loop.call_soon_threadsafe(self._task.cancel)
         self._thread.join()
-        self._loop.close()
+        close_loop(self._loop)
 
     async def _finished(self) -> None:
         await asyncio.wait([self._task])

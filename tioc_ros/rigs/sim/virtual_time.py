@@ -8,6 +8,8 @@ import selectors
 from collections.abc import Callable, Coroutine
 from typing import Any, TypeVar
 
+from tioc_ros.rigs.background import close_loop
+
 T = TypeVar("T")
 
 
@@ -41,7 +43,4 @@ def run_in_virtual_time(work: Coroutine[Any, Any, T]) -> T:
     try:
         return loop.run_until_complete(work)
     finally:
-        for task in asyncio.all_tasks(loop):
-            task.cancel()
-            loop.run_until_complete(asyncio.wait([task]))
-        loop.close()
+        close_loop(loop)
