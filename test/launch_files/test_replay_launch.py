@@ -29,6 +29,6 @@ class TestReplay(unittest.TestCase):
 class TestResults(unittest.TestCase):
     def test_every_node_ends_cleanly_and_the_figure_is_there(self, proc_info, real_time):
         for node in ("trainer", "controller", "player", "evaluator"):
-            launch_testing.asserts.assertExitCodes(proc_info, process=node)
+            launch_testing.asserts.assertExitCodes(proc_info, process=node, strict_proc_matching=False)
         assert (FOLDER / str(real_time) / "figure1.png").read_bytes().startswith(b"\x89PNG")
         assert len(read_track(FOLDER / str(real_time) / "track_1.csv").time_s) > 300

@@ -1,5 +1,6 @@
 """The trainer, the player and the evaluator, with the controller between them."""
 
+import filecmp
 import json
 import signal
 import sys
@@ -9,6 +10,7 @@ import numpy as np
 import pytest
 from geometry_msgs.msg import PoseArray
 from rosgraph_msgs.msg import Clock
+from std_msgs.msg import Float64
 
 from tioc_ros.camera.presence import presence_vectors
 from tioc_ros.camera.recording import Detections, Presences, Recording, Track
@@ -17,6 +19,7 @@ from tioc_ros.cli.main import main as tioc
 from tioc_ros.files.bag.writer import write_bag
 from tioc_ros.files.model import read_model
 from tioc_ros.files.recording import read_track, write_folder
+from tioc_ros.nodes.lockstep import NEWEST, PROGRESS_TOPIC
 from tioc_ros.nodes.messages import stamp_s
 from tioc_ros.settings.camera import Court
 from tioc_ros.workflows.node_processes import replay_nodes
@@ -66,7 +69,7 @@ def test_a_real_recordings_bag_gives_the_track_of_tioc_run(ros, shared, tmp_path
     assert trainer.exit_code(300) == 0
     replay(ros, replay_nodes([model], [bag], tmp_path / "out", {}))
     wanted = track_by_tioc_run(model, gym / "second_half", tmp_path)
-    assert (tmp_path / "out/track_1.csv").read_text() == wanted.read_text()
+    assert filecmp.cmp(tmp_path / "out/track_1.csv", wanted, shallow=False)
 
 
 def test_replay_at_real_time_publishes_the_clock_and_skips_long_pauses(ros, live_model_file, tmp_path):
@@ -84,6 +87,13 @@ def test_replay_at_real_time_publishes_the_clock_and_skips_long_pauses(ros, live
     )
     first = wanted.time_s < 1000
     assert abs(ours.at(wanted.time_s) - wanted.pan_deg)[first].mean() < 3
+
+
+def test_an_evaluator_that_is_stopped_early_does_not_claim_success(ros, live_model_file, tmp_path):
+    progress = ros.collect(Float64, PROGRESS_TOPIC, NEWEST)
+    evaluator = ros.start("evaluator", {"models": [live_model_file], "out": tmp_path, "simulate.sequences": 2})
+    ros.wait_for(lambda: progress)
+    assert evaluator.stop() == 130
 
 
 def test_the_live_player_loops_with_wall_time_stamps(ros, tmp_path):

@@ -1,6 +1,7 @@
 """The controller: a lifecycle node from players to pan commands."""
 
 import gc
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -70,23 +71,10 @@ class Controller(LifecycleNode):
             raise SystemExit(1)
 
     def on_configure(self, state: Any) -> Any:
-        try:
-            self._configure()
-        except Exception as error:  # rclpy would swallow it without a word.
-            self._failure = str(error) if isinstance(error, InputError) else repr(error)
-            self.get_logger().error(self._failure)
-            return TransitionCallbackReturn.FAILURE
-        self._configured, self._failure = True, ""
-        return SUCCESS
+        return self._attempt(self._configure)
 
     def on_activate(self, state: Any) -> Any:
-        if self._argument("lockstep"):
-            self._inputs = LockstepInputs(self, self._topics, self._policy, self._send)
-        else:
-            wait = self._argument("wait_for_head")
-            self._loop = LiveLoop(self, self._topics, self._policy, self._takeover, self._send, wait, self._command)
-            self._inputs = self._loop.inputs
-        return SUCCESS
+        return self._attempt(self._activate)
 
     def on_deactivate(self, state: Any) -> Any:
         if running := self._loop or self._inputs:
@@ -115,6 +103,16 @@ class Controller(LifecycleNode):
     def _argument(self, name: str) -> Any:
         return self.get_parameter(name).value
 
+    def _attempt(self, transition: Callable[[], None]) -> Any:
+        try:
+            transition()
+        except Exception as error:  # rclpy would swallow it without a word.
+            self._failure = str(error) if isinstance(error, InputError) else repr(error)
+            self.get_logger().error(self._failure)
+            return TransitionCallbackReturn.FAILURE
+        self._failure = ""
+        return SUCCESS
+
     def _configure(self) -> None:
         manual, path = self._argument("manual"), self._argument("model")
         if not manual and not path:
@@ -131,7 +129,16 @@ class Controller(LifecycleNode):
             f"Method: {self._model.learned.method}{', trained on simulated play' * self._model.simulated}. "
             f"Limits: {limits.max_speed_deg_s:g} deg/s, {limits.max_accel_deg_s2:g} deg/s^2."
         )
+        self._configured = True
         gc.freeze()
+
+    def _activate(self) -> None:
+        if self._argument("lockstep"):
+            self._inputs = LockstepInputs(self, self._topics, self._policy, self._send)
+        else:
+            wait = self._argument("wait_for_head")
+            self._loop = LiveLoop(self, self._topics, self._policy, self._takeover, self._send, wait, self._command)
+            self._inputs = self._loop.inputs
 
     def _send(self, command: Command) -> None:
         self._commands.publish(joint_message(command.time_s, self._topics.joint, command.pan_deg, command.speed_deg_s))
@@ -147,7 +154,7 @@ class Controller(LifecycleNode):
 
     def _report(self) -> None:
         level, summary = self._health()
-        if summary != self._summary:
+        if summary not in (self._summary, self._failure):
             self._summary = summary
             self.get_logger().info(summary)
         self._diagnostics.publish(diagnostics_message(self, level, summary, self._figures()))

@@ -16,7 +16,7 @@ from tioc_ros.files.model import read_model
 from tioc_ros.nodes.lockstep import LOSSLESS, NEWEST, PROGRESS_TOPIC, STAMP_ROUNDING_S, WINDOW
 from tioc_ros.nodes.messages import joint_from, stamp_s
 from tioc_ros.nodes.parameters import declare_argument, declare_settings
-from tioc_ros.nodes.runner import Finished, run_node, spin_lean, steady_timer
+from tioc_ros.nodes.runner import Finished, allow_interrupts, run_node, spin_lean, steady_timer
 from tioc_ros.settings.camera import Control, Limits
 from tioc_ros.settings.recording import Checks
 from tioc_ros.settings.report import Report
@@ -58,6 +58,15 @@ class Evaluator(Node):
         steady_timer(self, PROGRESS_PERIOD_S, self._tell_progress)
         steady_timer(self, LOG_PERIOD_S, self._log_progress)
 
+    def run(self) -> None:
+        try:
+            spin_lean(self)
+        except Finished:
+            allow_interrupts()
+            self._report()
+        else:
+            raise KeyboardInterrupt
+
     def _on_command(self, message: JointState) -> None:
         commanded, time_s = joint_from(message, self._topics.joint), stamp_s(message.header.stamp)
         if commanded is None:
@@ -75,27 +84,23 @@ class Evaluator(Node):
             self._progress.publish(Float64(data=newest_s))
             self._heard_at_s, self._told_s = time.monotonic(), newest_s
         if newest_s >= self._end_s - STAMP_ROUNDING_S:
-            self._finish()
+            raise Finished
         if time.monotonic() - self._heard_at_s > PATIENCE_S:
             raise InputError(f"no command has come on {self._topics.command} for {PATIENCE_S:g} s")
 
     def _log_progress(self) -> None:
         self.get_logger().info(f"{len(self._time_s)} of {self._tick_count} commands")
 
-    def _finish(self) -> None:
-        if self._lockstep and len(self._time_s) != self._tick_count:
-            raise InputError(
-                f"{len(self._time_s)} commands came for {self._tick_count} ticks; do the nodes' settings differ?"
-            )
+    def _report(self) -> None:
+        count = len(self._time_s)
+        if self._lockstep and count != self._tick_count:
+            raise InputError(f"{count} commands came for {self._tick_count} ticks; do the nodes' settings differ?")
         tracks = self._playlist.split(Track(np.array(self._time_s), np.array(self._pan_deg)))
-        print(
-            report_replay(self._models, self._playlist.recordings, self._overrides, tracks, Path(self._out)), flush=True
-        )
-        raise Finished
+        print(report_replay(self._models, self._playlist.recordings, self._overrides, tracks, Path(self._out)))
 
 
 def main() -> int:
-    return run_node(Evaluator, spin_lean)
+    return run_node(Evaluator, Evaluator.run)
 
 
 if __name__ == "__main__":

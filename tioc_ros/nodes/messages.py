@@ -9,7 +9,6 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from geometry_msgs.msg import Point, Pose, PoseArray, Quaternion
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
-from rclpy.serialization import serialize_message
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float32MultiArray, Header
 
@@ -48,20 +47,11 @@ def players_message(time_s: float, people: Floats) -> PoseArray:
     return PoseArray(header=Header(stamp=to_stamp(time_s), frame_id=COURT_FRAME), poses=poses)
 
 
-def people_from(message: PoseArray) -> Floats:
-    """The inverse of `players_message`."""
-    return frame_from(serialize_message(message))[1]
-
-
 def frame_from(data: bytes) -> tuple[float, Floats]:
     """Return the stamp and the (people, 3) of a serialised PoseArray, far sooner than rclpy makes its objects."""
     decoder = PoseArrays()
     decoder.add(0, data)
     return int(decoder.times_ns()[1][0]) / NS_PER_S, decoder.people()
-
-
-def presence_message(vector: Floats) -> Float32MultiArray:
-    return Float32MultiArray(data=vector.astype(float).tolist())
 
 
 def presence_from(message: Float32MultiArray) -> Floats:

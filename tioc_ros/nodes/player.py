@@ -123,9 +123,8 @@ class Player(Node):
                 for event, time_s in batch:
                     ahead_s.append(-math.inf if event is Event.SEQUENCE else time_s + offset_s)
                     if event in (Event.POSITIONS, Event.PRESENCE):
-                        self._publish_frame(
-                            time_s + offset_s, recording, int(recording.players.time_s.searchsorted(time_s))
-                        )
+                        index = int(recording.players.time_s.searchsorted(time_s))
+                        self._publish_frame(time_s + offset_s, recording, index)
         yield from self._wait_for_evaluator(ahead_s, 0)
 
     def _wait_for_evaluator(self, ahead_s: deque[float], at_most: int) -> Iterator[None]:

@@ -37,7 +37,7 @@ def run_node(make_node: Callable[[], Node], work: Callable[[Any], None] | None =
     However the run ends, `node.destroy_node()` is called while the node can still publish, and no further
     signal disturbs it: override that method to stop a head or close a file.
     """
-    _on_stop_signals(signal.default_int_handler)
+    allow_interrupts()
     log = _RosLog()
     node = None
     try:
@@ -90,6 +90,11 @@ def spin(node: Node, make_executor: Callable[[], Any] = SingleThreadedExecutor) 
 
 def spin_lean(node: Node) -> None:
     spin(node, LeanExecutor)
+
+
+def allow_interrupts() -> None:
+    """Make a stop signal raise KeyboardInterrupt at once. While a node spins, it waits for the callback to return."""
+    _on_stop_signals(signal.default_int_handler)
 
 
 def _on_stop_signals(handler: Any) -> None:

@@ -4,6 +4,7 @@ import fcntl
 import json
 import os
 import random
+import signal
 import sys
 import tempfile
 import time
@@ -51,6 +52,8 @@ def running_nodes(
 ) -> Iterator[dict[str, Popen[bytes]]]:
     """Start each executable with its parameters, and end them all afterwards. `options` go to Popen."""
     with ExitStack() as cleanup:
+        # By default SIGTERM would skip the clean-up, and leave the nodes running.
+        cleanup.callback(signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, signal.default_int_handler))
         processes = {}
         for name, parameters in nodes.items():
             process = Popen(
