@@ -12,13 +12,19 @@ from tioc_ros.camera.recording import PRESENCE_SIZE, Demonstration, Players, Tra
 from tioc_ros.camera.ticks import sequence_ticks
 from tioc_ros.settings.camera import Control, Court, Limits
 
+# In people². The three scales nearly repeat each other, and on a short recording plain least squares fits the gaps.
+_RIDGE = 0.1
+
 
 def fit_regression(demonstrations: Sequence[Demonstration], court: Court) -> Floats:
-    """Return the least-squares (15,) weights on the presence vector, then the offset."""
+    """Return the (15,) weights on the presence vector, then the offset."""
     presence = np.concatenate([presence_vectors(shown.players, court) for shown in demonstrations])
     pan_deg = np.concatenate([shown.pan.at(shown.players.time_s) for shown in demonstrations])
-    # The three scales nearly repeat each other; the cut-off drops the directions that only rounding fills.
-    return np.linalg.lstsq(np.c_[presence, np.ones(len(presence))], pan_deg, rcond=1e-6)[0]
+    mean = presence.mean(0)
+    centred = presence - mean
+    covariance = centred.T @ centred / len(centred) + _RIDGE * np.eye(PRESENCE_SIZE)
+    weights = np.linalg.solve(covariance, centred.T @ pan_deg / len(centred))
+    return np.append(weights, pan_deg.mean() - mean @ weights)
 
 
 def regression_track(model: Model, players: Players) -> Track:

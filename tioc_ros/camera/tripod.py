@@ -4,22 +4,35 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tioc_ros.camera.presence import BIN_COUNTS, presence_vectors
+from tioc_ros.camera.presence import BIN_COUNTS, COURT_MARGIN_M, presence_vectors
 from tioc_ros.camera.recording import Demonstration
 from tioc_ros.camera.viewpoint import Viewpoint
-from tioc_ros.settings.camera import Court
+from tioc_ros.settings.camera import Court, Mount
 
 _RANGE_MARGIN_DEG = 2.0
+_SAME_ZERO_DEG = 5.0
 # The distance of a basket from its baseline.
 _BASKET_INSET_M = 1.6
 
 
-def estimate_zero_bearing_deg(demonstrations: Sequence[Demonstration], court: Court) -> float:
+def zero_bearing_of(demonstrations: Sequence[Demonstration], court: Court, mount: Mount) -> float:
+    """Return the bearing of the operator's zero: the sighted one if the lesson was given on the head itself."""
+    estimate_deg = _estimate_zero_bearing_deg(demonstrations, court)
+    sighted_deg = mount.zero_bearing_deg
+    if sighted_deg is None or (mount.x_m, mount.y_m) != (court.camera_x_m, court.camera_y_m):
+        return estimate_deg
+    # A tripod may stand in the head's place with a zero of its own, which the estimate would show.
+    return sighted_deg if abs((sighted_deg - estimate_deg + 180) % 360 - 180) < _SAME_ZERO_DEG else estimate_deg
+
+
+def _estimate_zero_bearing_deg(demonstrations: Sequence[Demonstration], court: Court) -> float:
     """Return the bearing of zero pan, taking it that the operator faces the players about as often left as right."""
     bins = BIN_COUNTS[-1]
     left_deg, right_deg = Viewpoint(court.camera_x_m, court.camera_y_m).pan_to(np.array([0.0, court.length_m]), 0.0)
     centres_deg = left_deg + (np.arange(bins) + 0.5) / bins * (right_deg - left_deg)
-    counts = np.concatenate([presence_vectors(shown.players, court)[:, -bins:] for shown in demonstrations])
+    counts = np.concatenate(
+        [presence_vectors(shown.players, court, COURT_MARGIN_M)[:, -bins:] for shown in demonstrations]
+    )
     pan_deg = np.concatenate([shown.pan.at(shown.players.time_s) for shown in demonstrations])
     seen = counts.sum(1) > 0
     if not seen.any():

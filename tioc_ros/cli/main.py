@@ -29,6 +29,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     logging.getLogger("tioc_ros").setLevel(logging.INFO)
     try:
         return int(arguments.run(arguments) or 0)
+    except BrokenPipeError:
+        # The reader, such as `head`, has all that it wants.
+        return 1
     except (InputError, OSError) as error:
         print(f"tioc: {error}", file=sys.stderr)
         return 1

@@ -10,7 +10,7 @@ from tioc_ros.camera.model import Model
 from tioc_ros.camera.policy import Policy
 from tioc_ros.camera.recording import Players, Track
 from tioc_ros.camera.ticks import sequence_ticks
-from tioc_ros.errors import InputError
+from tioc_ros.files.atomic import refuse_overwriting
 from tioc_ros.files.model import read_model
 from tioc_ros.files.recording import write_track
 from tioc_ros.settings.camera import Control, Mount
@@ -52,11 +52,7 @@ def run_players(policy: Policy, players: Players) -> Track:
 
 def run_files(model_path: Path, recording_path: Path, out: Path, overrides: Overrides) -> None:
     """Write the track that a model commands for a recording."""
-    if out.resolve() in (
-        model_path.resolve(),
-        *(part.resolve() for part in recording_path.glob("*.csv") if part.stem.lower() in ("players", "pan")),
-    ):
-        raise InputError(f"{out}: is one of the inputs; choose another name for the track")
+    refuse_overwriting(out, [model_path, recording_path])
     model = read_model(model_path)
     policy = make_policy(model, overrides)
     track = run_players(policy, load_players(recording_path, overrides, model.court))

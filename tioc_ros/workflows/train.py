@@ -10,10 +10,11 @@ import numpy as np
 from tioc_ros.camera.baselines import fit_regression
 from tioc_ros.camera.model import Learned, Model
 from tioc_ros.camera.recording import Demonstration, Recording, demonstrations
-from tioc_ros.camera.tripod import estimate_zero_bearing_deg, pan_range_deg
+from tioc_ros.camera.tripod import pan_range_deg, zero_bearing_of
 from tioc_ros.errors import InputError
+from tioc_ros.files.atomic import refuse_overwriting
 from tioc_ros.files.model import write_model
-from tioc_ros.settings.camera import Court, Limits, Training
+from tioc_ros.settings.camera import Court, Limits, Mount, Training
 from tioc_ros.settings.section import Overrides
 from tioc_ros.workflows.recordings import load_recording
 
@@ -32,7 +33,7 @@ def train(recordings: Sequence[Recording], overrides: Overrides) -> Model:
     simulated = any(recording.simulated for recording in recordings)
     _log.info("Training on %.0f s of %splay in %d sequences", duration_s, "simulated " * simulated, len(shown))
     learned, summary = _learn(shown, court, limits, overrides)
-    zero_bearing_deg = estimate_zero_bearing_deg(shown, court)
+    zero_bearing_deg = zero_bearing_of(shown, court, Mount().overridden(overrides))
     return Model(
         learned=learned,
         court=court,
@@ -47,8 +48,7 @@ def train(recordings: Sequence[Recording], overrides: Overrides) -> Model:
 
 def train_files(paths: Sequence[Path], out: Path, overrides: Overrides) -> Model:
     """Read, check and align recordings, train on them, and write the model."""
-    if out.is_dir():
-        raise InputError(f"{out}: is a folder; the model needs a file name")
+    refuse_overwriting(out, paths)
     court = Court().overridden(overrides)
     model = train([load_recording(path, overrides, court, need_pan=True) for path in paths], overrides)
     write_model(out, model)

@@ -21,7 +21,7 @@ from tioc_ros.camera.live.scene import (
     see_presence,
 )
 from tioc_ros.camera.live.tracker import MAX_TRACKS, TRACK_COLUMNS
-from tioc_ros.camera.presence import frame_presence
+from tioc_ros.camera.presence import anyone_on_court, frame_presence
 from tioc_ros.camera.recording import PRESENCE_SIZE, Frame
 from tioc_ros.settings.camera import Court, Limits
 
@@ -105,7 +105,7 @@ class LiveAimer:
             people = _compilable(frame.people)
             count = see_people(self._memory, self._tracks, people, elapsed_s, self._geometry, self._scene, self._rows)
         else:
-            presence = _compilable(frame_presence(frame, self._court))
+            presence = _compilable(frame_presence(frame, self._court) * anyone_on_court(frame, self._court))
             count = see_presence(self._memory, presence, elapsed_s, self._geometry, self._scene)
         self._row_count = max(count, 0)
         return bool(count >= 0)

@@ -65,12 +65,16 @@ def see_people(
     floor_m = (-2.0, length_m + 2.0, -1.0, width_m + 1.0)
     count = tracker.update_tracks(tracks, int(memory[_TRACK_COUNT]), people, elapsed_s, floor_m)
     memory[_TRACK_COUNT] = count
+    watched_before = memory[_WATCHED_S] > 0.5
     memory[_WATCHED_S] += elapsed_s
     weights, playing = np.empty(count), False
     for index in range(count):
         track = tracks[index]
         # Referees keep to the side lines, and benches never move.
-        past_end_m, past_side_m = abs(track[X] - length_m / 2) - length_m / 2, abs(track[Y] - width_m / 2) - width_m / 2
+        past_end_m, past_side_m = _past_lines_m(track, geometry)
+        if track[AGE] == 0 and watched_before and max(past_end_m, past_side_m) > 0:
+            # A spectator whom the detector loses and finds must not count as a player each time.
+            track[ROAMING] = 0.0
         inside = min(max(1 - max(past_end_m - 1.0, past_side_m + 0.7), 0.02), 1.0)
         roams = min(max(track[ROAMING] / 0.8 - 0.3, 0.05), 1.0)
         weights[index] = track[CONFIDENCE] ** 2 * inside * roams + 1e-9
@@ -125,6 +129,13 @@ def _bearing_deg(x_m: float, y_m: float, geometry: Geometry) -> float:
     length_m, width_m, camera_x_m, camera_y_m = geometry
     centre = math.atan2(length_m / 2 - camera_x_m, width_m / 2 - camera_y_m)
     return math.degrees(math.atan2(x_m - camera_x_m, y_m - camera_y_m) - centre)
+
+
+@compiled
+def _past_lines_m(track: Floats, geometry: Geometry) -> tuple[float, float]:
+    """Return how far someone is past the nearer end line and the nearer side line; negative is inside."""
+    half_length_m, half_width_m = geometry[0] / 2, geometry[1] / 2
+    return abs(track[X] - half_length_m) - half_length_m, abs(track[Y] - half_width_m) - half_width_m
 
 
 @compiled
@@ -206,13 +217,17 @@ def _describe_people(tracks: Floats, geometry: Geometry, summary: Floats, rows: 
     count = 0
     for index in range(len(tracks)):
         track, row = tracks[index], rows[count]
-        if track[CONFIDENCE] < 0.1:
+        trust = (track[CONFIDENCE] - 0.1) / 0.9
+        if max(_past_lines_m(track, geometry)) > 0:
+            # Someone who has just stepped out is inbounding. Someone who stays there is watching.
+            trust *= min(max(2 * track[ROAMING] - 0.6, 0.0), 1.0)
+        if trust <= 0:
             continue
         x, y, vx, vy = track[X] - geometry[0] / 2, track[Y] - geometry[1] / 2, track[VX], track[VY]
         row[0], row[1], row[2], row[3] = x / 8, y / 4, (x - 8 * summary[2]) / 3, y / 3 - summary[3]
         row[4], row[5], row[6] = vx / 2, vy / 1.5, vx - 2 * summary[1]
         row[7], row[8], row[9] = vx - track[SLOW_VX], vy - track[SLOW_VY], track[SLOWER_VX] / 1.5
-        row[10], row[TRUST] = math.hypot(vx, vy) / 1.5 - 1, (track[CONFIDENCE] - 0.1) / 0.9
+        row[10], row[TRUST] = math.hypot(vx, vy) / 1.5 - 1, trust
         row[12], row[13], row[14], row[15] = min(track[ROAMING], 4.0) / 2 - 1, summary[2], summary[1], abs(y) / 2 - 2
         count += 1
     return count

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tioc_ros.arrays import Floats, Ints
-from tioc_ros.camera.presence import BIN_COUNTS, presence_vectors
+from tioc_ros.camera.presence import BIN_COUNTS, COURT_MARGIN_M, presence_vectors
 from tioc_ros.camera.recording import SEQUENCE_GAP_S, Detections, Players, Presences, Track
 from tioc_ros.camera.viewpoint import Viewpoint
 from tioc_ros.settings.camera import Court
@@ -41,7 +41,7 @@ def sample_signals(players: Players, pan: Track, court: Court) -> Signals:
     grid_s = np.arange(first_s, last_s + STEP_S, STEP_S)
     frames = np.unique(np.searchsorted(players.time_s, grid_s - 1e-3).clip(max=len(players.time_s) - 1))
     bins = BIN_COUNTS[-1]
-    counts = presence_vectors(_chosen(players, frames), court)[:, -bins:]
+    counts = presence_vectors(_chosen(players, frames), court, COURT_MARGIN_M)[:, -bins:]
     seen = counts.sum(axis=1) > 0
     left_deg, right_deg = Viewpoint(court.camera_x_m, court.camera_y_m).pan_to(np.array([0.0, court.length_m]), 0.0)
     bearing_deg = counts[seen] @ np.arange(bins) / counts[seen].sum(axis=1) * (right_deg - left_deg) / bins
