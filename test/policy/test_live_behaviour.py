@@ -121,6 +121,12 @@ def test_thirty_seconds_teach_a_usable_model_with_any_zero(game, ten_hz, seed):
     assert mse(run(small, ten_hz), Track(game.pan.time_s, game.pan.pan_deg + 100)) < game.pan.pan_deg.var() / 10
 
 
+def test_pan_and_players_need_not_share_stamps():
+    game = simulate_game(3, 3, 150, 10.0)
+    pan = Track(game.pan.time_s[::3] + 0.013, game.pan.pan_deg[::3])
+    assert train([Recording("apart", game.players, pan)], {}).summary["expected_mse_deg2"] < pan.pan_deg.var()
+
+
 def test_too_little_play_is_refused():
     with pytest.raises(InputError, match="training needs"):
         train([simulate_game(0, 1, 20, 10.0)], {})

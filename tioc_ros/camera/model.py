@@ -18,8 +18,9 @@ HORIZON_KNOTS = 30
 class Aimer(Protocol):
     """A method's half of the policy: from the past, where the camera should point next, in the operator's pan."""
 
-    accel_cost_s4: float
-    """What the planner charges per (deg/s^2)^2, beside 1 per deg^2 off the aim."""
+    @property
+    def accel_cost_s4(self) -> float:
+        """What the planner charges per (deg/s^2)^2, beside 1 per deg^2 off the aim."""
 
     def reset(self) -> None:
         """Forget the past: a new sequence starts."""

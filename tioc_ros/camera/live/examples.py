@@ -70,6 +70,7 @@ def make_examples(
         for index, shown in enumerate(demonstrations):
             players, elapsed_s = _variant(shown.players, mirrors, court, rng)
             wanted = np.diff(np.floor((players.time_s - players.time_s[0]) / spacing_s), prepend=-1) > 0
+            wanted &= players.time_s <= shown.pan.time_s[-1]
             restarts = np.isinf(elapsed_s) if history else np.ones(len(wanted), bool)
             inputs, people, counts = _features(players, court, use_people, elapsed_s, restarts, wanted)
             inputs[:, FLAGS:CROWD] = mirrors

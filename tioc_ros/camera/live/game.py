@@ -76,4 +76,4 @@ def project_paths(paths_deg: Floats, limits: Limits) -> Floats:
 def _project_rows(paths: Floats, max_step: float, max_bend: float) -> None:
     low, high = np.full(paths.shape[1], -UNBOUNDED_DEG), np.full(paths.shape[1], UNBOUNDED_DEG)
     for row in range(len(paths)):
-        project_path(paths[row], np.int64(0), low, high, max_step, max_bend, 0.0)
+        project_path(paths[row], 0, low, high, max_step, max_bend, 0.0)

@@ -94,7 +94,7 @@ def _fly(
         elapsed_s = time_s[moment + 1] - time_s[moment]
         ticks = max(round(elapsed_s / _TICK_S), 1)
         pan_deg, speed_deg_s = follow_plan(
-            states[:ticks], plan_deg, np.int64(0), pan_deg, speed_deg_s, envelope, elapsed_s / ticks
+            states[:ticks], plan_deg, 0, pan_deg, speed_deg_s, envelope, elapsed_s / ticks
         )
         pans_deg[moment + 1] = pan_deg
     return pans_deg
