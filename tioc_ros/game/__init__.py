@@ -1,9 +1,9 @@
 """Transfer IOC for any two finite decision processes. It knows nothing of cameras or ROS."""
 
 from tioc_ros.game.bound import Bound, loss_bound, sampling_slack
-from tioc_ros.game.oracle import double_oracle
 from tioc_ros.game.gradient import learn_by_gradient
 from tioc_ros.game.newton import learn, solve_game
+from tioc_ros.game.oracle import double_oracle
 from tioc_ros.game.policy import MixedPolicy, best_response
 from tioc_ros.game.problem import Example, Features, Game, Objective
 from tioc_ros.game.process import Process

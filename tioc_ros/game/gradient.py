@@ -13,7 +13,7 @@ from tioc_ros.game.results import Fit
 
 # The games' tolerance, as a share of the gap so far: a rough gradient will do while w is far off.
 INNER_GAP_SHARE = 0.01
-RATE = 0.3
+RATE = 1.0
 _log = logging.getLogger(__name__)
 
 
@@ -32,7 +32,7 @@ def learn_by_gradient(
 def gradient_steps(objective: Objective, tolerance: float, rate: float = RATE) -> Iterator[Fit]:
     """Yield the best fit so far after each step w ← w - λ_t (E[φ] - c̃ + ρw), without end.
 
-    The step is taken in whitened features, with λ_t = rate × the loss's spread / √t. The lower bound comes from the
+    The step is taken in whitened features, with λ_t ∝ rate / √(Σ of the squared gradients so far). The lower bound comes from the
     running average of the adversary's policies, which matches the moments long before any one of them does.
     """
     game, examples = objective.game, objective.examples
@@ -41,7 +41,7 @@ def gradient_steps(objective: Objective, tolerance: float, rate: float = RATE) -
     weights = np.zeros(len(objective.demonstrated))
     solved: list[OracleEquilibrium | None] = [None] * len(examples)
     average = [np.zeros((example.features.steps, game.demonstrator.states)) for example in examples]
-    iteration, lower, upper = 0, -np.inf, np.inf
+    iteration, lower, upper, squares = 0, -np.inf, np.inf, 1e-12 * spread
     while True:
         iteration += 1
         inner = max(tolerance / 4, INNER_GAP_SHARE * min(upper - lower, spread))
@@ -62,7 +62,8 @@ def gradient_steps(objective: Objective, tolerance: float, rate: float = RATE) -
             lower, upper, tolerance, iteration, best_weights, objective.moment_error(totals), learners.__getitem__
         )
         gradient = objective.moment_error(_totals(objective, occupancies)) + objective.penalty * weights
-        weights = weights - rate / np.sqrt(iteration) * (whitening @ gradient)
+        squares += float(gradient @ whitening @ gradient)
+        weights = weights - rate * np.sqrt(spread / squares) * (whitening @ gradient)
 
 
 def _totals(objective: Objective, occupancies: list[Floats]) -> Floats:

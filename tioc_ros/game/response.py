@@ -24,17 +24,20 @@ class Response:
         """The expected value of the first state: at temperature 0, the most reward that any policy can expect."""
         return float(self._first_states() @ self._values[0])
 
+    def occupancy(self, flows: Floats = _NO_FLOWS) -> Floats:
+        """Return P(s_t), (steps, states). Fill `flows`, if given."""
+        nothing = np.empty((0, self.process.actions, self.process.states))
+        return self.visits(np.empty((0, self.process.states)), nothing, flows)[0]
+
     def flows(self) -> Floats:
         """Return P(s_t, a_t), (steps, states, actions). The last step's states are filed under action 0."""
-        process = self.process
-        flows = np.zeros((*self._values.shape, process.actions))
-        occupancy, _ = self.visits(np.empty((process.states, 0)), np.empty((process.actions, process.states, 0)), flows)
-        flows[-1, :, 0] = occupancy[-1]
+        flows = np.zeros((*self._values.shape, self.process.actions))
+        flows[-1, :, 0] = self.occupancy(flows)[-1]
         return flows
 
     def visits(self, here: Floats, there: Floats, flows: Floats = _NO_FLOWS) -> tuple[Floats, Floats]:
         """Return P(s_t), (steps, states), and the `products` of `spread`."""
-        process, values, size = self.process, self._values, here.shape[1]
+        process, values, size = self.process, self._values, len(here)
         occupancy, products = np.zeros(values.shape), np.zeros((len(values), 2, size, size))
         occupancy[0] = self._first_states()
         spread(

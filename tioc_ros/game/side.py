@@ -47,8 +47,9 @@ class Side:
         return np.column_stack([self.factors, directions[:, strengths > 1e-6] * np.sqrt(states)])
 
     @cached_property
-    def _next_basis(self) -> Floats:
-        return np.ascontiguousarray(self.process.expected_next(self.basis))
+    def _here_and_there(self) -> tuple[Floats, Floats]:
+        """z(s) and E[z(s') | s, a], with the states last."""
+        return self.basis.T.copy(), self.process.expected_next(self.basis).transpose(2, 0, 1).copy()
 
     @cached_property
     def _moment_table(self) -> Floats:
@@ -57,7 +58,7 @@ class Side:
         return np.column_stack([np.ones(len(basis)), basis, pairs])
 
     def visit(self, response: Response) -> "Visit":
-        occupancy, products = response.visits(self.basis, self._next_basis)
+        occupancy, products = response.visits(*self._here_and_there)
         moments = occupancy @ self._moment_table
         # The sweep drops negligible states, and centring would magnify even that little.
         products[:-1] /= moments[1:, 0, None, None, None]

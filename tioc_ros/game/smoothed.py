@@ -9,15 +9,15 @@ from typing import NamedTuple
 import numpy as np
 
 from tioc_ros.arrays import Floats
-from tioc_ros.game.policy import MixedPolicy
 from tioc_ros.game.problem import Features, Game
 from tioc_ros.game.response import Response
 from tioc_ros.game.riccati import solve_chain
-from tioc_ros.game.side import Chain
+from tioc_ros.game.side import Visit
 
-P = dict(kL=0.5, kD=0.03, over=1.5)
-COUNT = [0]
-SHORTEST_STEP = 0.01
+# A step is shortened while it passes the best length by this factor, down to this share of itself.
+OVERSHOOT, SHORTEST_STEP = 1.2, 0.01
+LEARNER_FLOOR, ADVERSARY_FLOOR = 0.8, 0.1
+NO_WEIGHTS = np.empty(0)
 
 
 class Guess(NamedTuple):
@@ -54,11 +54,13 @@ class SmoothedGame:
         self.guess = Guess(np.zeros(self._features.count), np.zeros((self.steps, size)))
 
     def play(self, guess: Guess, temperature: float) -> None:
-        """Let both sides answer a guess."""
-        COUNT[0] += self.steps
+        """Let both sides answer a guess, and build Newton's model there."""
+        self._linearise(*self._visit(guess, temperature))
+
+    def _visit(self, guess: Guess, temperature: float) -> tuple[Visit, Visit]:
         game = self.game
-        adversary = game.adversary.visit(self._adversary(guess, temperature))
-        learner = game.imitator.visit(self._learner(guess, temperature))
+        adversary = game.adversary.visit(self.adversary(guess, temperature))
+        learner = game.imitator.visit(self.learner(guess, temperature))
         self.guess, self.temperature = guess, temperature
         self.means = np.concatenate([adversary.mean, learner.mean], axis=1)
         self.totals = self._features.totals(adversary.occupancy @ self._features.basis)
@@ -66,12 +68,13 @@ class SmoothedGame:
         if self._fixed_rewards is not None:
             self._adversary_own += float(np.vdot(adversary.occupancy, self._fixed_rewards))
         self._learner_own = float(np.sum(learner.occupancy @ game.imitator.own))
-        self._chains = adversary.chain(), learner.chain()
+        return adversary, learner
 
-    def linearise(self) -> tuple[Floats, Floats]:
-        """Return H and b: by Newton's model, this game's equilibrium at weights w has feature totals b + H w."""
+    def _linearise(self, adversary: Visit, learner: Visit) -> None:
+        """Find Newton's model: this game's equilibrium at weights w has the feature totals `offset` + `slope` @ w."""
         size, count, split = self.means.shape[1], self._features.count, self._split
-        drift, noise = self._joint_chain()
+        drift, noise = joint = np.zeros((2, self.steps, size, size))
+        joint[:, :, :split, :split], joint[:, :, split:, split:] = adversary.chain(), learner.chain()
         mismatch = self.means - self.guess.means
         floor = self._floor(mismatch, noise)[:, :, None] / self.temperature
         lift = self._in_basis @ self._features.mixing.transpose(0, 2, 1)
@@ -88,57 +91,46 @@ class SmoothedGame:
         self._tilts = gains[:, :, :size] @ moves + gains[:, :, size:]
         self._moves = moves + floor * self._tilts
         response = np.tensordot(lift, self._moves[:, :split], ([0, 1], [0, 1]))
-        return response[:, :-1], self.totals + response[:, -1] - response[:, :-1] @ self.guess.weights
+        self.slope = response[:, :-1]
+        self.offset = self.totals + response[:, -1] - self.slope @ self.guess.weights
 
     def aim(self, weights: Floats) -> float:
         """Find Newton's step to these weights. Return its decrement: twice the divergence that it expects, in nats."""
         columns = np.append(weights - self.guess.weights, 1.0)
         self._tilt, move = self._tilts @ columns, self._moves @ columns
-        self._goal, self._curvature = Guess(weights, self.means + move), float(np.vdot(self._tilt, move))
+        self.goal, self._curvature = Guess(weights, self.means + move), float(np.vdot(self._tilt, move))
         return self._curvature / self.temperature
 
-    def advance(self) -> float:
-        """Take as much of that step as does not overshoot far. Return the share taken."""
+    def advance(self) -> None:
+        """Take as much of that step as does not overshoot far."""
         start, means, share = self.guess, self.means, 1.0
         while True:
-            self.play(start.toward(self._goal, share), self.temperature)
+            visits = self._visit(start.toward(self.goal, share), self.temperature)
             # The game is monotone, so this grows with the share; by the model it reaches the curvature at 1.
             progress = float(np.vdot(self._tilt, self.means - means))
-            if progress <= P["over"] * abs(self._curvature) or share < SHORTEST_STEP:
-                return share
+            if progress <= OVERSHOOT * abs(self._curvature) or share < SHORTEST_STEP:
+                return self._linearise(*visits)
             share *= min(0.7, max(0.2, self._curvature / progress))
 
     def regret(self) -> float:
         """Return what both sides give up by being soft: the part of the gap that only cooling removes."""
         tilt = self.guess.means @ self._coupling.T
         earned = self._adversary_own + self._learner_own + np.vdot(tilt, self.means) + self.guess.weights @ self.totals
-        return self._adversary(self.guess).value + self._learner(self.guess).value - float(earned)
+        return self.adversary(self.guess).value + self.learner(self.guess).value - float(earned)
 
     def bounds(self, weights: Floats) -> tuple[float, float]:
         """Return the least that the adversary's policy gets (w·φ apart), and the most that the learner's gives."""
         actual = Guess(weights, self.means)
-        return self._adversary_own - self._learner(actual).value, self._adversary(actual).value - self._learner_own
+        return self._adversary_own - self.learner(actual).value, self.adversary(actual).value - self._learner_own
 
-    def adversary_policy(self, guess: Guess, temperature: float) -> MixedPolicy:
-        return MixedPolicy.of(self._adversary(guess, temperature))
-
-    def learner_policy(self, guess: Guess, temperature: float) -> MixedPolicy:
-        return MixedPolicy.of(self._learner(guess, temperature))
-
-    def _adversary(self, guess: Guess, temperature: float = 0.0) -> Response:
+    def adversary(self, guess: Guess, temperature: float = 0.0) -> Response:
         rewards = self.game.adversary.rewards(guess.means[:, self._x] * self.game.coupling)
         rewards += self._features.rewards(guess.weights) if self._fixed_rewards is None else self._fixed_rewards
         return Response(self.game.demonstrator, rewards, temperature)
 
-    def _learner(self, guess: Guess, temperature: float = 0.0) -> Response:
+    def learner(self, guess: Guess, temperature: float = 0.0) -> Response:
         rewards = self.game.imitator.rewards(-guess.means[:, self._y] * self.game.coupling)
         return Response(self.game.learner, rewards, temperature)
-
-    def _joint_chain(self) -> Chain:
-        size, split = self.means.shape[1], self._split
-        joint = np.zeros((2, self.steps, size, size))
-        joint[:, :, :split, :split], joint[:, :, split:, split:] = self._chains
-        return Chain(*joint)
 
     def _floor(self, mismatch: Floats, noise: Floats) -> Floats:
         """Return a variance to add to each mean, which fades with the mismatch and keeps Newton's step in bounds.
@@ -149,6 +141,24 @@ class SmoothedGame:
         off = abs(mismatch[:, self._x])
         variance = np.maximum(np.diagonal(noise, axis1=1, axis2=2)[:, self._x], 1e-13)
         floor = np.zeros(mismatch.shape)
-        floor[:, self._x] = P["kL"] * off / (1 + np.log1p(off / variance))
-        floor[:, self._y] = P["kD"] * off
+        floor[:, self._x] = LEARNER_FLOOR * off / (1 + np.log1p(off / variance))
+        floor[:, self._y] = ADVERSARY_FLOOR * off
         return floor
+
+
+def quick_learner(game: Game, rewards: Floats, temperature: float, newton_steps: int) -> Floats:
+    """Return the learner's P(s_t), (steps, states), after a few steps at one temperature. It proves nothing.
+
+    This is for a control loop. The steps start from the states that `rewards` favour, and the learner's nearest.
+    """
+    favoured = rewards.argmax(axis=1)
+    means = np.concatenate(
+        [game.adversary.basis[favoured], game.imitator.basis[game.loss[favoured].argmin(axis=1)]], axis=1
+    )
+    smoothed = SmoothedGame(game, rewards)
+    smoothed.play(Guess(NO_WEIGHTS, means), temperature)
+    smoothed.aim(NO_WEIGHTS)
+    for _ in range(newton_steps - 1):
+        smoothed.advance()
+        smoothed.aim(NO_WEIGHTS)
+    return smoothed.learner(smoothed.goal, temperature).occupancy()

@@ -95,6 +95,10 @@ class Lattice:
             angle, speed, allowed = angle[can_brake], speed[can_brake], allowed[np.ix_(can_brake, can_brake)]
         return Moves(angle, speed, allowed)
 
+    def learner_pan_deg(self, limits: Limits) -> Floats:
+        """Return the pan of each of the learner's states."""
+        return self.centre_deg + self.offset_deg(self.learner(limits).angle)
+
     @cached_property
     def basis(self) -> Floats:
         """[θ, θ², θ̇, θ̇²] of each of the operator's states, in degrees and seconds."""
@@ -103,18 +107,26 @@ class Lattice:
         return np.column_stack([pan_deg, pan_deg**2, speed_deg_s, speed_deg_s**2])
 
     def features(self, presence: Floats) -> Features:
-        """Return the paper's φ = [θ, θ², θ̇, θ̇², θX, θ̇X], for X (steps, 14)."""
+        """Return the paper's φ = [θ, θ², θ̇, θ̇², θX, θ̇X], for X (steps, 14).
+
+        Σ θ̇X is summed by parts, as -Σ θẊ. That holds the true speed, where a class would let the adversary match the
+        moments by creeping within it. The terms at the ends are left out, since the play goes on past them.
+        """
         mixing = np.zeros((len(presence), FEATURE_COUNT, 4))
         mixing[:, :4] = np.eye(4)
-        mixing[:, 4:-PRESENCE_SIZE, 0] = mixing[:, -PRESENCE_SIZE:, 2] = presence
+        mixing[:, 4:-PRESENCE_SIZE, 0] = presence
+        if len(presence) > 1:
+            mixing[:, -PRESENCE_SIZE:, 0] = -np.gradient(presence, self.tick_s, axis=0)
         return Features(self.basis, mixing)
 
     def game(self, limits: Limits) -> Game:
-        """Return the game with loss (θ - θ')². Each process's first coordinate is θ; both may start anywhere."""
+        """Return the game with loss (θ - θ')². Both cameras may start anywhere."""
         learner = self.learner(limits)
-        coordinates = np.column_stack([self.offset_deg(learner.angle), learner.speed])
+        pan_deg, speed = self.offset_deg(learner.angle), learner.speed
+        # With the products, the solver tells apart the few paths that a cold learner mixes.
+        coordinates = np.column_stack([pan_deg, speed, pan_deg**2, pan_deg * speed, speed**2])
         return Game(
             Process.from_successors(self.operator.allowed, coordinates=self.basis),
             Process.from_successors(learner.allowed, coordinates=coordinates),
-            (self.basis[:, :1] - coordinates[:, 0]) ** 2,
+            (self.basis[:, :1] - pan_deg) ** 2,
         )

@@ -37,7 +37,7 @@ class PaperGame:
         return self.lattice.features(presence - self.mean_presence).rewards(self.weights)
 
     def equilibrium(self, presence: Floats, limits: Limits, gap_deg2: float = Paper.gap_deg2) -> Equilibrium:
-        """Return both mixed policies for one presence vector per tick. `lattice.learner` names the learner's states."""
+        """Return both mixed policies for one presence vector per tick. See `lattice.learner_pan_deg`."""
         return solve_game(self.lattice.game(limits), self.rewards(presence), gap_deg2)
 
     def offline_track(self, players: Players, court: Court, limits: Limits) -> Track:
@@ -46,7 +46,7 @@ class PaperGame:
         The mean is drawn at the control rate, and its corners are rounded to the limits.
         """
         game, presence = self.lattice.game(limits), presence_vectors(players, court)
-        pan_deg = self.lattice.centre_deg + self.lattice.offset_deg(self.lattice.learner(limits).angle)
+        pan_deg = self.lattice.learner_pan_deg(limits)
         times_s, pans_deg = [], []
         controls = sequence_ticks(players.time_s, Control.rate_hz)
         for frames, (control_s, _) in zip(sequence_slices(players.time_s), controls, strict=True):

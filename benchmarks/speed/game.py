@@ -1,0 +1,114 @@
+"""The lattice game: training, single games, long sequences, and the live controller. All data is simulated."""
+
+import time
+import tracemalloc
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from benchmarks.flat_lp import flat_value
+from benchmarks.speed.row import Row, best_time_s
+from tioc_ros.arrays import Floats
+from tioc_ros.camera.paper.lattice import Lattice
+from tioc_ros.camera.paper.learned import PaperGame
+from tioc_ros.camera.paper.training import lattice_objective
+from tioc_ros.camera.presence import presence_vectors
+from tioc_ros.camera.recording import demonstrations
+from tioc_ros.camera.simulator.game import simulate_game
+from tioc_ros.game import Game, Objective, double_oracle, learn, solve_game
+from tioc_ros.game.gradient import gradient_steps
+from tioc_ros.game.results import Certificate
+from tioc_ros.settings.camera import Court, Limits
+from tioc_ros.settings.paper import Paper
+from tioc_ros.workflows.run import make_policy
+from tioc_ros.workflows.train import train
+
+GAP_DEG2 = 0.01
+# The solver was tuned on seeds 0 to 2.
+SEED = 11
+# One cell per tick², and two per tick: both cameras have the paper's 61 x 5 states.
+PAPER_LIMITS, PAPER = Limits(20.0, 100.0), Paper(tick_s=0.1)
+
+
+def paper_problem(sequences: int) -> tuple[Lattice, Floats, Objective]:
+    """Return what `lattice_objective` does, for sequences of 400 steps."""
+    shown = demonstrations(simulate_game(SEED, sequences, 400, rate_hz=10.0))
+    return lattice_objective(shown, Court(), PAPER_LIMITS, PAPER)
+
+
+def measure() -> Iterator[Row]:
+    learn(paper_problem(1)[2], 10.0)
+    lattice, mean_presence, objective = paper_problem(23)
+    start_s = time.perf_counter()
+    fit = learn(objective, GAP_DEG2)
+    training_s = time.perf_counter() - start_s
+    _proved(fit)
+    yield from _single_games(objective, fit.weights)
+    yield from _long_game(PaperGame(lattice, mean_presence, fit.weights), objective.game)
+    yield _controller()
+    tenfold = paper_problem(230)[2]
+    tenfold_s = best_time_s(lambda: _proved(learn(tenfold, GAP_DEG2)), 1)
+    yield Row("Paper training, 230 × 400 steps", "Itself on 23", tenfold_s, training_s, at_most=12)
+    yield _against_algorithm_2(objective, fit.upper, training_s)
+
+
+def _proved(result: Certificate) -> None:
+    assert result.converged, "a time counts only if the gap was reached"
+
+
+def _against_algorithm_2(objective: Objective, optimum_deg2: float, training_s: float) -> Row:
+    """The peer need only reach our objective, not prove it. It is stopped once it has taken over 100 times as long."""
+    start_s = time.perf_counter()
+    for fit in gradient_steps(objective, GAP_DEG2):
+        peer_s, arrived = time.perf_counter() - start_s, fit.upper <= optimum_deg2
+        if arrived or peer_s > 100 * training_s:
+            break
+    peer = f"Algorithms 1 and 2, at objective {fit.upper:.1f} against {optimum_deg2:.1f}"
+    return Row("Paper training, 23 × 400 steps", peer, training_s, peer_s, faster=100, peer_was_capped=not arrived)
+
+
+def _single_games(objective: Objective, weights: Floats) -> Iterator[Row]:
+    """Hard w is the learned one, at which the adversary mixes most. Twice that pins it to one path; 0 frees it."""
+    game, examples = objective.game, objective.examples
+    for name, scale, faster in (("w = 0", 0, 1), ("easy w", 2, 1), ("hard w", 1, 10)):
+        batch = [example.features.rewards(scale * weights) for example in examples[:5]]
+        ours_s, oracle_s = (_mean_time_s(solver, game, batch) for solver in (solve_game, double_oracle))
+        start_s = time.perf_counter()
+        is_solved = flat_value(game, batch[0], time_limit_s=oracle_s) is not None
+        flat_s = time.perf_counter() - start_s if is_solved else np.inf
+        peer = "Double oracle" if oracle_s < flat_s else "Flat LP"
+        yield Row(f"One 400-step game, {name}", peer, ours_s, min(oracle_s, flat_s), faster=faster)
+
+
+def _long_game(model: PaperGame, game: Game) -> Iterator[Row]:
+    players = simulate_game(SEED + 1, 1, 4000, rate_hz=10.0).players
+    long_play = model.rewards(presence_vectors(players, Court()))
+    short = np.split(long_play, 10)
+    long_s, short_s = _mean_time_s(solve_game, game, [long_play]), _mean_time_s(solve_game, game, short)
+    yield Row("One 4,000-step game", "Itself at 400", long_s, short_s, at_most=12)
+    long_mb, short_mb = (_peak_mb(lambda part=part: solve_game(game, part)) for part in (long_play, short[0]))
+    yield Row("One 4,000-step game, memory", "Itself at 400", long_mb, short_mb, "MB", at_most=12)
+
+
+def _mean_time_s(solver: Callable[..., Certificate], game: Game, batch: list[Floats]) -> float:
+    return float(np.mean([best_time_s(lambda one=one: _proved(solver(game, one, GAP_DEG2)), 2) for one in batch]))
+
+
+def _peak_mb(work: Callable[[], object]) -> float:
+    tracemalloc.start()
+    work()
+    peak_mb = tracemalloc.get_traced_memory()[1] / 1e6
+    tracemalloc.stop()
+    return peak_mb
+
+
+def _controller() -> Row:
+    """A minute of frames at 60 Hz, through the step that the controller node calls."""
+    policy = make_policy(train([simulate_game(SEED, 23)], {"train.method": "paper"}), {})
+    players, times_ms = simulate_game(SEED + 1, 1, 3600).players, []
+    for frame in map(players.frame, range(3600)):
+        start_s = time.perf_counter()
+        policy.step(frame.time_s, [frame])
+        times_ms.append(1e3 * (time.perf_counter() - start_s))
+    work = f"One step of the paper's method, p99 (worst {max(times_ms):.1f} ms)"
+    return Row(work, "A tick at 60 Hz", float(np.percentile(times_ms, 99)), 1e3 / 60, "ms", faster=1)

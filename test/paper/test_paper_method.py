@@ -1,0 +1,150 @@
+import json
+import logging
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from tioc_ros.camera.baselines import reg_const_track
+from tioc_ros.camera.paper.fitting import presence_at
+from tioc_ros.camera.paper.learned import PaperGame
+from tioc_ros.camera.paper.training import train_paper
+from tioc_ros.camera.presence import presence_vectors
+from tioc_ros.camera.recording import Demonstration, Frame, Presences, Track, demonstrations
+from tioc_ros.camera.simulator.game import simulate_game, simulate_split
+from tioc_ros.cli.main import main
+from tioc_ros.settings.camera import Court, Limits
+from tioc_ros.workflows.run import make_policy, run_players
+from tioc_ros.workflows.train import train
+
+PAPER = {"train.method": "paper"}
+
+
+@pytest.fixture(scope="module")
+def split():
+    return simulate_split(3)
+
+
+@pytest.fixture(scope="module")
+def model(split):
+    return train([split[0]], PAPER)
+
+
+def test_training_at_the_papers_size_proves_its_gap():
+    shown = demonstrations(simulate_game(4, 23, 400, rate_hz=10.0))
+    game, summary = train_paper(shown, Court(), Limits(20, 100), {"paper.tick_s": 0.1})
+    assert game.lattice.operator.allowed.shape == (305, 305)
+    assert summary["converged"] and summary["gap_deg2"] <= 0.01
+    assert game.weights[1] == pytest.approx(-1, abs=0.01)
+
+
+def test_it_recovers_an_operator_who_lags_the_players():
+    time_s = np.arange(0, 200, 0.1)
+
+    def crowd(time_s):
+        return 3 * np.sin(0.4 * time_s) + 2 * np.sin(0.17 * time_s)
+
+    players = Presences(time_s, 5 + np.outer(crowd(time_s), np.eye(14)[0]))
+    pan = Track(time_s, 100 + 4 * crowd(time_s - 0.5))
+    game, _ = train_paper([Demonstration(players, pan)], Court(), Limits(), {"paper.gap_deg2": 0.1})
+    track = game.offline_track(players, Court(), Limits())
+    ignoring_the_lag = np.mean((100 + 4 * crowd(time_s) - pan.pan_deg) ** 2)
+    assert np.mean((track.pan_deg - pan.at(track.time_s)) ** 2) < 0.2 * ignoring_the_lag
+
+
+def test_advlearn_beats_regconst_on_simulated_play(model, split):
+    test = split[1]
+    adv_learn = model.learned.offline_track(test.players, model.court, model.limits)
+    errors = [
+        np.mean((track.pan_deg - test.pan.at(track.time_s)) ** 2)
+        for track in (adv_learn, reg_const_track(model, test.players, model.limits))
+    ]
+    assert errors[0] < errors[1]
+
+
+def test_a_stored_model_gives_the_learners_mixed_policy(model, split):
+    game, slow = PaperGame.from_arrays(model.learned.to_arrays()), Limits(10, 30)
+    presence = presence_vectors(split[1].players, model.court)[:360:12]
+    found = game.equilibrium(presence, slow)
+    path_deg = game.lattice.learner_pan_deg(slow)[found.learner.sample(np.random.default_rng(0))]
+    assert found.converged and found.upper == model.learned.equilibrium(presence, slow).upper
+    assert abs(np.diff(path_deg)).max() <= 10 * game.lattice.tick_s + 1e-9
+
+
+@pytest.mark.parametrize(
+    ("name", "damage"),
+    [("weights", lambda a: a[:-1]), ("weights", lambda a: a * np.nan), ("grid", lambda a: a * [1, 1, 1e6, 1, 1])],
+)
+def test_damaged_arrays_are_refused(model, name, damage):
+    arrays = dict(model.learned.to_arrays())
+    with pytest.raises(ValueError, match=r"do not fit|paper\.angles"):
+        PaperGame.from_arrays(arrays | {name: damage(arrays[name])})
+
+
+def test_the_learner_has_fewer_transitions_than_the_operator(model):
+    operator, learner = model.learned.transition_masks(Limits(10, 15))
+    assert operator.shape == learner.shape == (305, 305)
+    assert 0 < learner.sum() < operator.sum()
+
+
+def test_the_live_aim_is_near_the_proved_equilibriums_mean(model, split):
+    game, players = model.learned, demonstrations(split[1])[0].players
+    aimer, presence, tick_s = (
+        game.aimer(model.court, model.limits),
+        presence_vectors(players, model.court),
+        game.lattice.tick_s,
+    )
+    differences_deg = []
+    for index in range(len(players.time_s)):
+        aimer.observe(players.frame(index))
+        if index % 60 == 59:
+            now_s, seen = players.time_s[index], slice(index + 1)
+            ticks_s = now_s + tick_s * np.arange(-3, 16)
+            exact = game.equilibrium(presence_at(ticks_s, tick_s, players.time_s[seen], presence[seen]), model.limits)
+            exact_deg = exact.learner.mean(game.lattice.learner_pan_deg(model.limits))
+            aim_deg = aimer.aim(now_s, None, 0.0)
+            differences_deg.append(aim_deg - np.interp(now_s + 0.1 * np.arange(1, 31), ticks_s, exact_deg))
+    assert np.sqrt(np.mean(np.square(differences_deg))) < 1.0
+
+
+def test_the_live_track_is_causal_and_repeatable(model):
+    players = simulate_game(5, 1, 600).players
+    whole, part = (run_players(make_policy(model, {}), one) for one in (players, players.part(slice(0, 400))))
+    assert np.ptp(part.pan_deg) > 1
+    assert np.array_equal(whole.pan_deg[:390], part.pan_deg[:390])
+
+
+@pytest.mark.parametrize("count", [1e-300, -5.0, 1e3, 1e30])
+def test_an_absurd_presence_vector_gives_an_aim_on_the_lattice(model, count):
+    aimer = model.learned.aimer(model.court, model.limits)
+    aimer.observe(Frame(0.0, presence=np.full(14, count)))
+    assert (
+        abs(aimer.aim(0.0, None, 0.0) - model.learned.lattice.centre_deg).max()
+        <= 30.001 * model.learned.lattice.cell_deg
+    )
+
+
+def test_the_papers_algorithms_can_be_chosen_and_say_when_they_stop_short(caplog):
+    shown = demonstrations(simulate_game(0, 2))
+    with caplog.at_level(logging.WARNING):
+        _, summary = train_paper(shown, Court(), Limits(), {"paper.solver": "gradient", "paper.max_iterations": 3})
+    assert not summary["converged"] and summary["iterations"] == 3
+    assert "Algorithm 2 stopped short" in caplog.text
+
+
+@pytest.mark.parametrize("halves", [("first_half", "second_half"), ("second_half", "first_half")])
+def test_the_judge_calls_the_gym_tracks_valid(shared, tmp_path, halves):
+    taught, filmed = (shared / "data/gym" / half for half in halves)
+    model, track = str(tmp_path / "model.npz"), str(tmp_path / "track.csv")
+    assert main(["train", str(taught), "--method", "paper", "--out", model]) == 0
+    assert main(["run", model, str(filmed), "--out", track]) == 0
+    judge = [
+        sys.executable,
+        shared / "tools/score_track.py",
+        filmed / "pan.csv",
+        track,
+        "--max-speed=20",
+        "--max-accel=30",
+    ]
+    assert json.loads(subprocess.run(judge, capture_output=True, check=True).stdout)["valid"]

@@ -1,0 +1,103 @@
+"""Follow the smoothed equilibrium of several games that share their weights, from hot to cold."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tioc_ros.arrays import Floats
+from tioc_ros.game.smoothed import Guess, SmoothedGame
+
+# As a share of the loss's range: hot enough for Newton's method to start from nothing.
+FIRST_TEMPERATURE = 0.3
+# Newton's decrement, in nats per step: at which a temperature is settled, that a prediction should leave, and past
+# which a prediction is given up for a nearer one.
+SETTLED, WELL_PREDICTED, BADLY_PREDICTED = 1e-3, 0.05, 0.5
+# The ratio of one temperature to the last.
+BOLDEST_RATIO, MILDEST_RATIO = 0.4, 0.75
+# Cooling ends when softness explains no more than this share of the tolerance.
+REGRET_SHARE = 0.7
+# Corrections at one temperature, after which another is tried.
+PATIENCE = 25
+
+Map = Callable[[Callable[[SmoothedGame], Any], Sequence[SmoothedGame]], Iterable[Any]]
+
+
+class Point(NamedTuple):
+    """The shared weights, and each game's guess, at one temperature."""
+
+    weights: Floats
+    guesses: list[Guess]
+    temperature: float
+
+
+class Cooling:
+    """A predictor-corrector method. Newton's steps settle each temperature, and a secant predicts the next.
+
+    The weights w make the adversaries' features per step equal `demonstrated` - `penalty` w; there may be none.
+    `each` maps a function over the games, perhaps in threads.
+    """
+
+    def __init__(self, games: Sequence[SmoothedGame], demonstrated: Floats, penalty: Floats, each: Map = map) -> None:
+        self._games, self._demonstrated, self._penalty, self._each = games, demonstrated, penalty, each
+        self._steps = sum(game.steps for game in games)
+        self._settled: list[Point] = []
+        self._ratio = 0.5
+
+    def points(self, tolerance: float) -> Iterator[tuple[Point, bool]]:
+        """Yield, without end, where the games stand after each iteration, and whether a proof is worth trying."""
+        hottest = max(FIRST_TEMPERATURE * float(np.ptp(self._games[0].game.loss)), tolerance)
+        self._start([game.guess for game in self._games], hottest)
+        regret, small_regret = np.inf, REGRET_SHARE * tolerance
+        while True:
+            weights, decrement = self._aim()
+            is_settled = decrement < SETTLED
+            if is_settled and regret > small_regret:
+                regret = sum(self._each(SmoothedGame.regret, self._games)) / self._steps
+            point = Point(weights, [game.guess for game in self._games], self._temperature)
+            yield point, is_settled and regret <= tolerance
+            if self._corrections == 0 and self._settled:
+                self._adapt_ratio(decrement)
+            if is_settled and regret > small_regret:
+                self._cool(weights, max(self._ratio, 0.9 * small_regret / regret))
+            elif is_settled and self._corrections >= PATIENCE:
+                self._cool(weights, MILDEST_RATIO)
+            elif not is_settled and self._has_overreached(decrement):
+                self._predict(np.sqrt(self._temperature * self._settled[-1].temperature))
+            else:
+                self._corrections += 1
+                list(self._each(SmoothedGame.advance, self._games))
+
+    def _aim(self) -> tuple[Floats, float]:
+        """Return the weights that Newton's model asks for, and its decrement per step."""
+        slope = sum(game.slope for game in self._games) / self._steps + np.diag(self._penalty)
+        weights = np.linalg.solve(slope, self._demonstrated - sum(game.offset for game in self._games) / self._steps)
+        return weights, sum(game.aim(weights) for game in self._games) / self._steps
+
+    def _adapt_ratio(self, decrement: float) -> None:
+        """A secant's error is the square of its reach, and the decrement is the square of that."""
+        reach = min(1.3, (WELL_PREDICTED / max(decrement, 1e-9)) ** 0.25)
+        self._ratio = min(max(self._ratio**reach, BOLDEST_RATIO), MILDEST_RATIO)
+
+    def _has_overreached(self, decrement: float) -> bool:
+        if not self._settled:
+            return False
+        if self._corrections == 0:
+            return decrement > BADLY_PREDICTED and self._temperature < MILDEST_RATIO * self._settled[-1].temperature
+        return self._corrections >= PATIENCE
+
+    def _cool(self, weights: Floats, ratio: float) -> None:
+        self._settled = [*self._settled[-1:], Point(weights, [game.goal for game in self._games], self._temperature)]
+        self._predict(self._temperature * ratio)
+
+    def _predict(self, temperature: float) -> None:
+        """Start a temperature on the line through the last two; near zero the path is straight."""
+        before, last = self._settled[0], self._settled[-1]
+        share = 0.0 if before is last else (temperature - last.temperature) / (before.temperature - last.temperature)
+        pairs = zip(last.guesses, before.guesses, strict=True)
+        self._start([now.toward(then, share) for now, then in pairs], temperature)
+
+    def _start(self, guesses: list[Guess], temperature: float) -> None:
+        guess_of = dict(zip(self._games, guesses, strict=True))
+        self._temperature, self._corrections = temperature, 0
+        list(self._each(lambda game: game.play(guess_of[game], temperature), self._games))
