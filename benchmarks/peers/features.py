@@ -22,11 +22,11 @@ class History:
 
     A row holds the present values, then for each of AVERAGES_S how far they are above their average.
     Trees cannot subtract, so they do much better on those differences than on the averages.
-    The bearings are those of the people within `margin_m` of the court.
+    Only the people within `margin_m` of the court count.
     """
 
     def __init__(self, court: Court, margin_m: float) -> None:
-        self._court = court
+        self._court, self._margin_m = court, margin_m
         self._geometry = np.array([court.length_m, court.width_m, court.camera_x_m, court.camera_y_m, margin_m])
         self._last_s = np.full(1, -np.inf)
         self._state = np.zeros((1 + len(AVERAGES_S), PRESENT_SIZE))
@@ -34,7 +34,7 @@ class History:
     def extend(self, players: Detections) -> Floats:
         """Return (frames, SIZE)."""
         rows = np.empty((len(players.time_s), SIZE))
-        rows[:, :PRESENCE_SIZE] = presence_vectors(players, self._court)
+        rows[:, :PRESENCE_SIZE] = presence_vectors(players, self._court, self._margin_m)
         _fill(rows, players.time_s, players.first_row, players.people, self._geometry, self._last_s, self._state)
         return rows
 

@@ -48,9 +48,11 @@ def _centroid() -> list[Design]:
 def _forest() -> list[Design]:
     """A random forest on the 14 presence features."""
     forest = partial(RandomForestRegressor, 60, max_features=0.35, max_samples=0.5, n_jobs=-1, random_state=0)
+    columns = tuple(range(PRESENCE_SIZE))
     return [
-        Design(f"leaves of {leaf}", partial(forest, min_samples_leaf=leaf), tuple(range(PRESENCE_SIZE)), mirrored)
-        for leaf, mirrored in ((10, False), (3, False), (5, True), (20, True))
+        Design(f"leaves of {leaf}", partial(forest, min_samples_leaf=leaf), columns, mirrored, margin_m)
+        for leaf, mirrored in ((10, False), (5, True), (20, True))
+        for margin_m in (math.inf, 1.0)
     ]
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from tioc_ros.camera.metrics import error_deg, resampling_groups
+from tioc_ros.camera.presence import on_court
 from tioc_ros.camera.recording import Detections, Track
 from tioc_ros.settings.report import Report
 from tioc_ros.workflows.evaluate import Evaluation
@@ -65,10 +66,9 @@ def _shares_in_frame(evaluation: Evaluation, cameras: list[list[Track]]) -> list
     for index, shown in enumerate(evaluation.trial.sequences):
         players = shown.players
         if isinstance(players, Detections):
-            places_m = players.people[:, :2]
-            on_court = ((places_m >= 0) & (places_m <= (court.length_m, court.width_m))).all(axis=1)
-            frame = np.repeat(np.arange(len(players.time_s)), np.diff(players.first_row))[on_court]
-            wanted_deg = viewpoint.pan_to(*places_m[on_court].T)
+            playing = on_court(players.people, court)
+            frame = np.repeat(np.arange(len(players.time_s)), np.diff(players.first_row))[playing]
+            wanted_deg = viewpoint.pan_to(*players.people[playing, :2].T)
             for camera, tracks in enumerate(cameras):
                 off_deg = (wanted_deg - tracks[index].at(players.time_s)[frame] + 180) % 360 - 180
                 in_frame[camera] += np.count_nonzero(abs(off_deg) <= half_fov_deg)

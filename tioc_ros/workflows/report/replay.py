@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tioc_ros.arrays import Floats, Ints
+from tioc_ros.camera.presence import on_court
 from tioc_ros.camera.recording import Detections, Players
 from tioc_ros.settings.camera import Court
 from tioc_ros.settings.report import Report
@@ -78,7 +79,7 @@ def _people_at(players: Players, time_s: Floats, court: Court) -> tuple[Ints, Fl
     sample = np.repeat(np.arange(len(frames)), sizes)
     rows = np.arange(len(sample)) + (players.first_row[frames] - np.cumsum(sizes) + sizes)[sample]
     across = (players.people[rows, :2] + _SURROUND_M) / np.add((court.length_m, court.width_m), 2 * _SURROUND_M)
-    near = ((across >= 0) & (across <= 1)).all(axis=1)
+    near = on_court(players.people[rows], court, _SURROUND_M)
     sample, across = sample[near], across[near]
     kept = np.arange(len(sample)) - np.searchsorted(sample, sample) < _MAX_PEOPLE_DRAWN
     return np.bincount(sample[kept], minlength=len(frames)), np.rint(255 * across[kept])
