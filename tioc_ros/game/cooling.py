@@ -47,7 +47,7 @@ class Cooling:
     def points(self, tolerance: float) -> Iterator[tuple[Point, bool]]:
         """Yield, without end, where the games stand after each iteration, and whether a proof is worth trying."""
         hottest = max(FIRST_TEMPERATURE * float(np.ptp(self._games[0].game.loss)), tolerance)
-        self._start([game.guess for game in self._games], hottest)
+        self._start([game.blank_guess() for game in self._games], hottest)
         regret, small_regret = np.inf, REGRET_SHARE * tolerance
         while True:
             weights, decrement = self._aim()
@@ -63,7 +63,7 @@ class Cooling:
             elif is_settled and self._corrections >= PATIENCE:
                 self._cool(weights, MILDEST_RATIO)
             elif not is_settled and self._has_overreached(decrement):
-                self._predict(np.sqrt(self._temperature * self._settled[-1].temperature))
+                self._retreat()
             else:
                 self._corrections += 1
                 list(self._each(SmoothedGame.advance, self._games))
@@ -80,11 +80,16 @@ class Cooling:
         self._ratio = min(max(self._ratio**reach, BOLDEST_RATIO), MILDEST_RATIO)
 
     def _has_overreached(self, decrement: float) -> bool:
-        if not self._settled:
-            return False
-        if self._corrections == 0:
+        if self._corrections == 0 and self._settled:
             return decrement > BADLY_PREDICTED and self._temperature < MILDEST_RATIO * self._settled[-1].temperature
         return self._corrections >= PATIENCE
+
+    def _retreat(self) -> None:
+        """Try halfway back to the last settled temperature; or, if there is none, start again hotter."""
+        if self._settled:
+            self._predict(np.sqrt(self._temperature * self._settled[-1].temperature))
+        else:
+            self._start([game.blank_guess() for game in self._games], 30 * self._temperature)
 
     def _cool(self, weights: Floats, ratio: float) -> None:
         self._settled = [*self._settled[-1:], Point(weights, [game.goal for game in self._games], self._temperature)]

@@ -85,7 +85,8 @@ def double_oracle(
             learners.add(response)
             value, adversary, learner = restricted_equilibrium()
     mixtures = adversary_mixture, learner_mixture
-    equilibrium = OracleEquilibrium(lower, upper, tolerance, iterations, *map(MixedPolicy.mixing, mixtures), *mixtures)
+    policies = MixedPolicy.mixing(adversary_mixture), MixedPolicy.mixing(learner_mixture)
+    equilibrium = OracleEquilibrium(lower, upper, tolerance, iterations, *policies, *mixtures)
     equilibrium.warn_if_short("The double oracle")
     return equilibrium
 

@@ -39,7 +39,7 @@ class Certificate:
 
 @dataclass(frozen=True, eq=False)
 class Equilibrium(Certificate):
-    """One game's solution. No adversary gets more than `upper` from `learner`; no learner pays `adversary` under `lower`."""
+    """One game's policies: `learner` pays at most `upper` to anyone, and `adversary` gets at least `lower`."""
 
     adversary: MixedPolicy
     learner: MixedPolicy

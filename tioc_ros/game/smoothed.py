@@ -51,7 +51,9 @@ class SmoothedGame:
             -np.diag(game.coupling),
         )
         self._in_basis = np.linalg.lstsq(basis, self._features.basis - self._features.basis.mean(axis=0), rcond=None)[0]
-        self.guess = Guess(np.zeros(self._features.count), np.zeros((self.steps, size)))
+
+    def blank_guess(self) -> Guess:
+        return Guess(np.zeros(self._features.count), np.zeros((self.steps, len(self._coupling))))
 
     def play(self, guess: Guess, temperature: float) -> None:
         """Let both sides answer a guess, and build Newton's model there."""

@@ -6,7 +6,7 @@ Inner loops run along the states, so that they compile to vector instructions.
 import math
 
 import numpy as np
-from numba import njit, uint64
+from numba import njit
 from numpy.typing import NDArray
 
 from tioc_ros.arrays import Floats
@@ -38,15 +38,16 @@ def _weigh_actions(
     probability: Floats,
     later: Floats,
     temperature: float,
-    first: int,
-    stop: int,
+    first: np.uint64,
+    stop: np.uint64,
     weight: Floats,
     best: Floats,
     total: Floats,
 ) -> None:
     """For states first to stop, fill best = max_a Q, weight = exp((Q - best) / τ) and total = Σ_a weight.
 
-    Q(s, a) is the expectation of `later`. At τ = 0, weight is left holding Q.
+    Q(s, a) is the expectation of `later`. At τ = 0, weight is left holding Q. The range is unsigned, since a
+    negative index would need a branch.
     """
     actions, outcomes, _ = probability.shape
     for s in range(first, stop):
@@ -77,7 +78,7 @@ def back_up(next_state: NDArray[np.uint32], probability: Floats, values: Floats,
     weight, best, total = np.empty((actions, states)), np.empty(states), np.empty(states)
     for step in range(len(values) - 2, -1, -1):
         _weigh_actions(
-            next_state, probability, values[step + 1], temperature, uint64(0), uint64(states), weight, best, total
+            next_state, probability, values[step + 1], temperature, np.uint64(0), np.uint64(states), weight, best, total
         )
         now = values[step]
         for s in range(states):
@@ -113,7 +114,7 @@ def spread(
             low += 1
         while low < high - 1 and now[high - 1] < NEGLIGIBLE:
             high -= 1
-        first, stop = uint64(low), uint64(high)
+        first, stop = np.uint64(low), np.uint64(high)
         _weigh_actions(next_state, probability, values[step + 1], temperature, first, stop, flow, best, total)
         for a in range(0 if temperature > 0 else actions):
             for s in range(first, stop):

@@ -69,7 +69,7 @@ def _fit_range(pan_deg: Floats, paper: Paper) -> tuple[float, float]:
 
 
 def _fit_tick_s(cell_deg: float, limits: Limits) -> float:
-    """Return the shortest tick at which top speed is whole cells per tick, and one cell per tick² is within the limit."""
+    """Return the shortest tick at which top speed is whole cells per tick, and one cell per tick² is allowed."""
     shortest_s = max(TICK_RANGE_S[0], math.sqrt(cell_deg / limits.max_accel_deg_s2))
     cell_s = cell_deg / limits.max_speed_deg_s
     return min(math.ceil(shortest_s / cell_s - 1e-9) * cell_s, TICK_RANGE_S[1])
