@@ -15,7 +15,7 @@ endif
 demo: install
 	$(BIN)/tioc demo
 
-install: .venv/installed
+install: .venv/installed .venv/compiled
 
 test: install
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses=auto --maxprocesses=4
@@ -32,4 +32,9 @@ docs: install
 .venv/installed: setup.py
 	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV_FLAGS) .venv
 	$(BIN)/python -m pip install --quiet --no-compile $(REQUIREMENTS)
+	touch $@
+
+# numba's cache misses a change to a function that is called from another file.
+.venv/compiled: $(shell grep -rlE --include='*.py' 'numba|@compiled' tioc_ros) | .venv/installed
+	find tioc_ros -name '*.nb[ic]' -delete
 	touch $@
