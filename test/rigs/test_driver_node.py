@@ -5,11 +5,12 @@ import time
 
 import numpy as np
 import pytest
+from diagnostic_msgs.msg import DiagnosticArray
 from lifecycle_msgs.msg import Transition
 from lifecycle_msgs.srv import ChangeState
 from node_stage import Commander, ServedHead, driver_statuses
 from rcl_interfaces.msg import Log, ParameterEvent
-from rcl_interfaces.srv import SetParameters
+from rcl_interfaces.srv import GetParameters, ListParameters, SetParameters
 from rclpy.parameter import Parameter
 from rig_support import simulated_head
 from rosgraph_msgs.msg import Clock
@@ -122,7 +123,7 @@ def test_the_watchdog_survives_a_bag_that_pauses_and_loops(ros, request):
 
 def test_a_password_reaches_the_camera_and_nothing_else(ros, request):
     served, commander = ServedHead(request, simulated_head("onvif"), "hunter2"), Commander(ros)
-    topics = [(ParameterEvent, "/parameter_events"), (Log, "/rosout")]
+    topics = [(ParameterEvent, "/parameter_events"), (Log, "/rosout"), (DiagnosticArray, "/diagnostics")]
     heard, statuses = [ros.collect(kind, topic, 1000) for kind, topic in topics], driver_statuses(ros)
     careless = ros.start("driver", served.settings | {"head.url": str(served.address).replace("@", ":hunter2@")})
     ros.environment["TIOC_HEAD_PASSWORD"] = "hunter2"
@@ -131,10 +132,13 @@ def test_a_password_reaches_the_camera_and_nothing_else(ros, request):
     assert careless.exit_code() == 1
     assert "TIOC_HEAD_PASSWORD" in careless.output
     ros.wait_for(lambda: "Following the commands" in statuses(), "a good report")
+    names = ros.call(ListParameters, "driver/list_parameters").result.names
+    parameters = repr(ros.call(GetParameters, "driver/get_parameters", names=names))
+    ros.wait_for(lambda: "admin@127.0.0.1" in repr(heard), "the address in a report")
     assert_stops(ros, served, lambda: driver.send_signal(signal.SIGTERM))
     assert driver.exit_code() == 0
-    assert "admin@127.0.0.1" in repr(heard) + repr(statuses())
-    assert "hunter2" not in repr(heard) + repr(statuses()) + careless.output + driver.output
+    assert "admin@127.0.0.1" in parameters
+    assert "hunter2" not in repr(heard) + parameters + careless.output + driver.output
 
 
 def test_the_simulated_head_node_is_driven_and_takes_faults_while_it_runs(ros):

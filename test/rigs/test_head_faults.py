@@ -234,3 +234,22 @@ async def test_an_idle_driver_leaves_the_remote_alone():
         await asyncio.sleep(2)
         assert stage.told_deg_s == 10
         assert stage.readings[-1].pan_deg > 15
+
+
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+@virtual
+async def test_after_any_run_of_faults_the_head_stops_and_then_works(protocol):
+    random = np.random.default_rng(0)
+    # A camera that honours neither form of stop cannot be stopped by anyone.
+    faults = [one for one in Fault if one not in (Fault.IGNORE_ZERO, Fault.REPLY_PORT)]
+    async with staged(simulated_head(protocol), password="s3cret") as stage:
+        for _ in range(20):
+            stage.head.faults = {one for one in faults if random.random() < 0.15}
+            await stage.pan(random.uniform(0.05, 1.5), -math.copysign(random.uniform(0, 15), stage.pan_deg))
+            await asyncio.sleep(random.choice([0, 0, 0.4]))
+        stage.head.faults = set()
+        await asyncio.sleep(3)
+        assert stage.told_deg_s == 0
+        assert max(abs(one.speed_deg_s) for one in stage.head.told) <= 20
+        await stage.until_connected()
+        await assert_tracks(stage)
