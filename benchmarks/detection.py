@@ -78,11 +78,11 @@ def main() -> None:
         compare(video.shots(), pipeline, pets_truth(), parts)
     else:
         print("PETS is skipped: the real recordings (../shared) are absent.")
-    if not settings.onnx:
-        gym, play = Gym(wide_view(Court(), Size(1920, 1080)), Court(), seed=101), simulate_play(101, 60, 15)
-        pipeline = Pipeline(gym.points(), gym.view.size, Court(), settings)
+    for height_m in () if settings.onnx else (7.0, 3.5):
+        gym = Gym(wide_view(Court(), Size(1920, 1080), height_m), Court(), seed=101)
+        play, pipeline = simulate_play(101, 60, 15), Pipeline(gym.points(), gym.view.size, Court(), settings)
         truth = [pipeline.on_court(people_m, 0.0).people for people_m in play.people_m]
-        compare(gym.shots(play), pipeline, truth, {"Simulated game, from 5 s": np.s_[75:]})
+        compare(gym.shots(play), pipeline, truth, {f"Simulated game, camera {height_m:g} m up": np.s_[75:]})
 
 
 if __name__ == "__main__":

@@ -5,13 +5,15 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from benchmarks.speed.row import SHARED
-from tioc_ros.camera.recording import Track
+from tioc_ros.camera.recording import Detections, Track
 from tioc_ros.camera.simulator.game import simulate_play
 from tioc_ros.settings.camera import Court
-from tioc_ros.settings.vision import Film
+from tioc_ros.settings.vision import Detector, Film
 from tioc_ros.vision.cutting import VirtualHead, cut
 from tioc_ros.vision.footage import read_footage
+from tioc_ros.vision.pipeline import Pipeline
 from tioc_ros.vision.scene import Gym, wide_view
+from tioc_ros.vision.sync import clock_offset_s
 from tioc_ros.vision.video import Shot, VideoFile
 from tioc_ros.vision.view import Lens, Size, View
 
@@ -39,6 +41,20 @@ def errors_deg(shots: Iterable[Shot], size: Size, fov_deg: float, truth: Track) 
     return np.where(found, pan.at(truth.time_s) - (truth.pan_deg - truth.pan_deg[0]), np.nan)
 
 
+def clock_error_s(seed: int) -> float:
+    """Line up 60 s of an operator's footage with the players detected in 90 s of wide video. NaN if it declines."""
+    gym, play = Gym(wide_view(Court(), Size(1280, 720)), Court(), seed), simulate_play(seed, 90, 10)
+    head = VirtualHead.beside(gym.view, Court(), Film(height_px=270))
+    pipeline = Pipeline(gym.points(), gym.view.size, Court(), Detector())
+    start_s, people, filmed = 17.3, [], []
+    for (time_s, picture), pan_deg in zip(gym.shots(play), play.pan.pan_deg, strict=True):
+        people.append(pipeline.detect(picture, time_s).people)
+        if start_s <= time_s < start_s + 60:
+            filmed.append(Shot(time_s - start_s, head.film(picture, pan_deg)))
+    drift = read_footage(filmed, head.lens.size, head.fov_deg, with_drift=True).drift
+    return (clock_offset_s(drift, Detections.from_frames(play.time_s, people)) or np.nan) - start_s
+
+
 def _print(name: str, errors: np.ndarray) -> None:
     tenth = len(errors) // 10
     drift = np.nanmean(errors[-tenth:]) - np.nanmean(errors[:tenth])
@@ -60,6 +76,7 @@ def main() -> None:
     pairs = zip(gym.shots(play), play.pan.pan_deg, strict=True)
     shots = (Shot(shot.time_s, head.film(shot.picture, pan_deg)) for shot, pan_deg in pairs)
     _print("Simulated game, 10 min", errors_deg(shots, head.lens.size, head.fov_deg, play.pan))
+    print("Clock errors in three simulated games (s):", *(f"{clock_error_s(seed):+.2f}" for seed in (105, 106, 107)))
 
 
 if __name__ == "__main__":

@@ -20,7 +20,7 @@ def watch(detector, pictures, start_s, rate_hz=5):
 def settled(people_m, **settings):
     """Return a detector that has seen the empty gym, and then these people, up to 2 s."""
     detector = pipeline(**settings)
-    watch(detector, [gym().picture(NOBODY)] * 5 + [gym().picture(people_m)] * 5, 0.0)
+    watch(detector, [gym().picture(NOBODY)] * 5 + [gym().picture(people_m, 1.0)] * 5, 0.0)
     return detector
 
 
@@ -37,7 +37,7 @@ def test_a_game_that_is_under_way_from_the_first_frame():
 
 
 def test_players_who_stand_for_a_minute_are_kept_in_flat_memory_and_leave_no_ghosts():
-    detector, pictures = settled(LANE_M), [gym().picture(LANE_M) for _ in range(5)]
+    detector, pictures = settled(LANE_M), [gym().picture(LANE_M, time_s) for time_s in range(5)]
     tracemalloc.start()
     watch(detector, pictures, 2.0)
     before = tracemalloc.get_traced_memory()[0]
@@ -55,7 +55,7 @@ def test_what_stands_past_the_limit_becomes_background():
 
 def test_those_in_the_first_frame_leave_no_ghosts():
     moved_m = LANE_M + np.array([3, 0])
-    found = watch(pipeline(), [gym().picture(LANE_M)] + [gym().picture(moved_m)] * 8, 0.0)
+    found = watch(pipeline(), [gym().picture(LANE_M)] + [gym().picture(moved_m, 1.0)] * 8, 0.0)
     assert_sees(found[-1], moved_m)
 
 

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
@@ -40,6 +42,17 @@ def test_a_game_with_tilt_zoom_changing_exposure_and_a_score_in_the_corner():
         picture = cv2.convertScaleAbs(picture, alpha=0.8 + 0.25 * np.sin(time_s))
         pictures.append(cv2.putText(picture, "HOME 42 : 40", (10, 205), cv2.FONT_HERSHEY_SIMPLEX, 0.6, (255,) * 3, 2))
     assert recovered(pictures).pan_deg == pytest.approx(pans_deg, abs=0.3)
+
+
+def test_a_tight_view_in_which_the_players_run_with_the_camera():
+    play = simulate_play(3, 20, 10)
+    play = replace(play, **{name: getattr(play, name)[140:] for name in ("time_s", "people_m", "ball_m")})
+    pans_deg = play.pan.at(play.time_s)
+    pictures = (
+        filmed(shot.picture, pan_deg, 12, 24) for shot, pan_deg in zip(gym().shots(play), pans_deg, strict=True)
+    )
+    assert np.ptp(pans_deg) > 24
+    assert recovered(pictures, 24).pan_deg == pytest.approx(pans_deg - pans_deg[0], abs=0.3)
 
 
 def test_errors_do_not_add_up_over_many_sweeps():

@@ -107,7 +107,8 @@ class Background:
         gone = _without_outline(
             picture, self.scene, evidence, np.asarray(patches), count, _LARGEST_GROUP_M2 * self._px_per_m2
         )
-        mend = np.asarray(cv2.dilate(gone | (still & (hollow > 0) & (occupied == 0)), np.ones((3, 3), np.uint8)))
+        gone |= still & (hollow > 0) & (occupied == 0)
+        mend = np.asarray(cv2.dilate(gone, np.ones((3, 3), np.uint8)), np.uint8)
         rate = elapsed_s / min(MEMORY_S, time_s - self._started_s + 1.0)
         memory = self.scene, self._variance, self._still_for_s
         _learn(picture, *memory, evidence, occupied, mend, rate, self._still_s)

@@ -71,7 +71,7 @@ def _drift_deg(earlier: Keyframe, now: Keyframe) -> float | None:
     if len(points_px) < _MOVING_POINTS:
         return None
     points_px = points_px[:: len(points_px) // _MOVING_POINTS]
-    moved_px, found = flow(now.texture, steadied, points_px)
-    there_and_back = found & (abs(flow(steadied, now.texture, moved_px)[0] - points_px).max(axis=1) < 1)
+    moved_px, found = flow(now.texture, steadied, points_px, 3)
+    there_and_back = found & (abs(flow(steadied, now.texture, moved_px, 3)[0] - points_px).max(axis=1) < 1)
     shifts_px = (points_px - moved_px)[there_and_back, 0]
     return float(np.degrees(shifts_px.mean() / now.pose.focal_px)) if len(shifts_px) > _MOVING_POINTS / 4 else None

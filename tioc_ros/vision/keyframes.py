@@ -21,29 +21,33 @@ MAX_KEYFRAMES = 300
 # A new keyframe is stored this far from all others, in picture widths; a zoom by a fifth counts as much.
 _SPACING = 0.2
 _TRIES = 3
+_LOCAL_PX = 13
+_SATURATION = np.rint(128 + 127 * np.tanh((np.arange(256) - 128) / 8)).astype(np.uint8)
+# A shallow pyramid comes first: at coarse levels, players drag the points around them along.
+_LEVELS = (1, 3)
+_QUALITY = 0.003
 _CORNERS = 200
 # OpenCV works on 8 pixels at once, so 16 is much quicker than 15.
 _FLOW_WINDOW_PX = 16
 _TOLERANCE_PX = 1.0
 _MIN_AGREEING = 12
-_MIN_AGREEING_SHARE = 0.25
+_MIN_AGREEING_SHARE = 0.12
 _SEARCHES_PER_FRAME = 4
 
 
 def texture_of(picture: Picture, size: Size) -> Picture:
-    """Return the local contrast in grey, which a change of exposure leaves alone."""
-    grey = cv2.convertScaleAbs(
-        shrunk(cast(Picture, cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY)), size), alpha=0.96, beta=10
-    )
-    return cast(Picture, cv2.divide(grey, cv2.blur(grey, (41, 41)), scale=128))
+    """Return the local contrast in grey, which exposure leaves alone. It saturates, so that a floor's grain counts."""
+    grey = cv2.convertScaleAbs(shrunk(cast(Picture, cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY)), size), None, 0.92, 20)
+    ratio = cv2.divide(grey, cv2.blur(grey, (_LOCAL_PX, _LOCAL_PX)), scale=128)
+    return cast(Picture, cv2.LUT(ratio, _SATURATION))
 
 
-def flow(first: Picture, second: Picture, points_px: Floats) -> tuple[Floats, Bools]:
+def flow(first: Picture, second: Picture, points_px: Floats, levels: int) -> tuple[Floats, Bools]:
     """Return where (points, 2) of the first picture are in the second, and which were found."""
     stop = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 12, 0.02)
     start = points_px.astype(np.float32)
     moved_px, found, _ = cv2.calcOpticalFlowPyrLK(
-        first, second, start, start.copy(), winSize=(_FLOW_WINDOW_PX, _FLOW_WINDOW_PX), maxLevel=3, criteria=stop
+        first, second, start, start.copy(), winSize=(_FLOW_WINDOW_PX, _FLOW_WINDOW_PX), maxLevel=levels, criteria=stop
     )
     return moved_px.reshape(-1, 2).astype(np.float64), found.ravel() > 0
 
@@ -64,7 +68,7 @@ class Keyframe:
     @cached_property
     def corners_px(self) -> Floats:
         """Faint corners count too, and all keep their distance, so that the room outvotes the players."""
-        corners = cv2.goodFeaturesToTrack(self.texture, _CORNERS, 0.002, 16, blockSize=7)
+        corners = cv2.goodFeaturesToTrack(self.texture, _CORNERS, _QUALITY, 16, blockSize=7)
         return np.empty((0, 2)) if corners is None else corners.reshape(-1, 2).astype(np.float64)
 
     @cached_property
@@ -100,8 +104,8 @@ class TurnTracker:
             self._keyframes, self._last, self._last_s = [first], first, time_s
             return first.pose
         elapsed_s = time_s - self._last_s
-        for keyframe, guess in self._attempts(texture, self._last, elapsed_s):
-            pose = self._match(keyframe, texture, guess)
+        for keyframe, guess, levels in self._attempts(texture, self._last, elapsed_s):
+            pose = self._match(keyframe, texture, guess, levels)
             if pose is not None:
                 self._step_per_s = self._last.pose.step_to(pose) / elapsed_s
                 self._last, self._last_s = Keyframe(texture, pose), time_s
@@ -109,27 +113,31 @@ class TurnTracker:
                 return pose
         return None
 
-    def _attempts(self, texture: Picture, last: Keyframe, elapsed_s: float) -> Iterator[tuple[Keyframe, Pose]]:
+    def _attempts(self, texture: Picture, last: Keyframe, elapsed_s: float) -> Iterator[tuple[Keyframe, Pose, int]]:
         guess = last.pose.moved(self._step_per_s * min(elapsed_s, 0.3))
         nearest = sorted(self._keyframes, key=lambda keyframe: keyframe.distance(guess))
         for keyframe in nearest[:_TRIES]:
-            yield keyframe, guess
+            for levels in _LEVELS:
+                yield keyframe, guess, levels
         # After a jerk or a cut the guess is worthless, and the picture has to be recognised.
         unknown = Keyframe(texture, guess)
         self._searched += _SEARCHES_PER_FRAME
         in_turn = [nearest[(self._searched + index) % len(nearest)] for index in range(_SEARCHES_PER_FRAME)]
         for keyframe in dict.fromkeys([nearest[0], *in_turn]):
             if (recognised := self._recognise(keyframe, unknown)) is not None:
-                yield min(nearest, key=lambda other: other.distance(recognised)), recognised
-        yield last, guess
+                yield min(nearest, key=lambda other: other.distance(recognised)), recognised, _LEVELS[0]
+        for levels in _LEVELS:
+            yield last, guess, levels
 
-    def _match(self, keyframe: Keyframe, texture: Picture, guess: Pose) -> Pose | None:
+    def _match(self, keyframe: Keyframe, texture: Picture, guess: Pose, levels: int) -> Pose | None:
         centre_px = keyframe.centre_px
         directions = keyframe.pose.directions(keyframe.corners_px - centre_px)
         shared = (abs(guess.offsets_px(directions)) < centre_px - _FLOW_WINDOW_PX / 2).all(axis=1)
         if shared.sum() < _MIN_AGREEING:
             return None
-        moved_px, found = flow(keyframe.texture, seen_from(texture, guess, keyframe.pose), keyframe.corners_px[shared])
+        moved_px, found = flow(
+            keyframe.texture, seen_from(texture, guess, keyframe.pose), keyframe.corners_px[shared], levels
+        )
         if found.sum() < _MIN_AGREEING:
             return None
         offsets_px = guess.offsets_px(keyframe.pose.directions(moved_px[found] - centre_px))

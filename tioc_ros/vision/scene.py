@@ -16,7 +16,7 @@ from tioc_ros.vision.view import Lens, Picture, Size, View, pixel_grid
 
 Colour = tuple[int, int, int]
 
-CAMERA_HEIGHT_M = 7.0
+_BARREL = -0.15
 _FLOOR_PX_PER_M = 30
 _APRON_M = 3.0
 _KITS: tuple[Colour, ...] = ((40, 40, 200),) * 5 + ((235, 230, 225),) * 5 + ((50, 50, 50),) * 2
@@ -24,13 +24,13 @@ _SKINS: tuple[Colour, ...] = ((60, 85, 130), (130, 160, 215), (40, 55, 85))
 _STRIDE_M = 2.2
 
 
-def wide_view(court: Court, size: Size, k1: float = -0.15) -> View:
+def wide_view(court: Court, size: Size, height_m: float = 7.0) -> View:
     """Return a camera above the operator's place, with barrel distortion, that takes in the whole court."""
-    position_m = np.array([court.camera_x_m, court.camera_y_m, CAMERA_HEIGHT_M])
+    position_m = np.array([court.camera_x_m, court.camera_y_m, height_m])
     reach_m = max(court.camera_x_m, court.length_m - court.camera_x_m) + 2
-    tilt_deg = np.degrees(np.arctan2(CAMERA_HEIGHT_M, court.width_m / 2 - court.camera_y_m))
+    tilt_deg = np.degrees(np.arctan2(height_m, court.width_m / 2 - court.camera_y_m))
     fov_deg = 2 * np.degrees(np.arctan2(reach_m, -court.camera_y_m))
-    return View.aimed(Lens(size, k1), position_m, 0.0, tilt_deg, fov_deg)
+    return View.aimed(Lens(size, _BARREL), position_m, 0.0, tilt_deg, fov_deg)
 
 
 class Gym:
@@ -38,13 +38,11 @@ class Gym:
 
     def __init__(self, view: View, court: Court, seed: int = 0, noise_levels: float = 2.5) -> None:
         self.view = view
-        self._random = np.random.default_rng(seed)
+        random = np.random.default_rng(seed)
         self._markings = markings_for(court.length_m, court.width_m)
-        self._empty = _draw_room(view, self._markings, self._random)
-        self._heights_m = self._random.uniform(1.7, 2.05, len(_KITS))
-        self._noise = self._random.normal(0, noise_levels, (view.size.height_px + 64, view.size.width_px, 3)).astype(
-            np.int8
-        )
+        self._empty = _draw_room(view, self._markings, random)
+        self._heights_m = random.uniform(1.7, 2.05, len(_KITS))
+        self._noise = random.normal(0, noise_levels, (view.size.height_px + 64, view.size.width_px, 3)).astype(np.int8)
 
     def points(self) -> CourtPoints:
         """Return the landmarks, as perfect clicks would give them."""
@@ -59,14 +57,14 @@ class Gym:
             picture = self._draw_people(people_m, so_far_m)
             bounce_m = 0.12 + abs(np.sin(5 * time_s))
             self._stroke(picture, np.array([ball_m, ball_m]), np.array([bounce_m, bounce_m]), 0.24, (20, 110, 235))
-            yield Shot(float(time_s), self._with_noise(picture))
+            yield Shot(float(time_s), self._with_noise(picture, time_s))
 
-    def picture(self, people_m: Floats) -> Picture:
-        """Return up to 12 people who stand at (people, 2) places."""
-        return self._with_noise(self._draw_people(people_m, np.zeros(len(people_m))))
+    def picture(self, people_m: Floats, time_s: float = 0.0) -> Picture:
+        """Return up to 12 people who stand at (people, 2) places. Only the noise depends on the time."""
+        return self._with_noise(self._draw_people(people_m, np.zeros(len(people_m))), time_s)
 
-    def _with_noise(self, picture: Picture) -> Picture:
-        first_row = self._random.integers(64)
+    def _with_noise(self, picture: Picture, time_s: float) -> Picture:
+        first_row = np.random.default_rng(round(1000 * time_s)).integers(64)
         return cast(Picture, cv2.add(picture, self._noise[first_row : first_row + len(picture)], dtype=cv2.CV_8U))
 
     def _draw_people(self, people_m: Floats, walked_m: Floats) -> Picture:

@@ -13,7 +13,7 @@ from tioc_ros.vision.view import Picture, View, pixel_grid
 from tioc_ros.vision.window import PERSON_HEIGHT_M, Window, pixels_per_m
 
 # Columns of the table of places, which has an entry for each pixel that feet could be on.
-X_M, Y_M, HEAD_U_PX, HEAD_V_PX, PX_PER_M = range(5)
+X_M, Y_M, HEAD_U_PX, HEAD_V_PX, PX_PER_M, ROW_PX_PER_M = range(6)
 # Columns of a person: the feet's pixel, height over PERSON_HEIGHT_M, gain, and the mean evidence inside.
 U_PX, V_PX, STATURE, GAIN, SUPPORT = range(5)
 
@@ -29,7 +29,9 @@ _WEIGHTS = (1.5, 1.0, 1.0, 1.5)
 _COVER_WIDENING = 1.3
 _AREA_WIDTH_M = 0.44
 SOLE_M = 0.05
+_DEPTH_M = 0.5
 _MIN_HEIGHT_PX = 8
+_CLEARLY = 1.5
 # Steps between the rows that are scored. Floats, as numba would compile a function anew for each integer literal.
 _FINE, _COARSE = 1.0, 3.0
 # Gains are in shares of a silhouette's area. These two are charged per squared share of the stature, and of the reach.
@@ -43,13 +45,16 @@ MAX_PEOPLE = 100
 
 
 def places_table(view: View, window: Window) -> Floats32:
-    """Return (height, width, 5). PX_PER_M is 0 where nobody can stand or be made out."""
+    """Return (height, width, 6). PX_PER_M is 0 where nobody can stand or be made out."""
     feet_px = window.to_picture_px(pixel_grid(*(np.arange(length, dtype=np.float64) for length in window.size)))
     ground_m = view.ground_m(feet_px)
     to_head_px = (view.pixels(ground_m, PERSON_HEIGHT_M) - feet_px) * window.scale
     # A silhouette stops short of the soles, where little is left of a leg.
     soles_m = view.ground_m(view.pixels(ground_m, -SOLE_M))
-    table = np.dstack([soles_m, to_head_px, pixels_per_m(view, ground_m) * window.scale[0]])
+    px_per_m = pixels_per_m(view, ground_m) * window.scale[0]
+    # A row cuts through more of a person who leans, as those at the edge of a wide picture do.
+    lean = to_head_px[..., 0] / np.maximum(abs(to_head_px[..., 1]), _DEPTH_M * px_per_m)
+    table = np.dstack([soles_m, to_head_px, px_per_m, px_per_m * np.hypot(1, lean)])
     usable = np.isfinite(table).all(axis=2) & (table[..., PX_PER_M] * PERSON_HEIGHT_M > _MIN_HEIGHT_PX)
     return np.where(usable[..., None], table, 0).astype(np.float32)
 
@@ -91,19 +96,26 @@ def occupied_by(people: Floats, places: Floats32) -> Mask:
 
 @njit(cache=True, nogil=True)
 def new_edges(people: Floats, places: Floats32, picture: Picture, scene: Floats32) -> Floats:
-    """Return each silhouette's sharpest edge that the scene lacks, averaged over rows. A patch of sun has none."""
+    """Return each silhouette's sharpest edge that the scene lacks, averaged over rows.
+
+    A patch of sun has none. Where someone has left, more edges are lost than gained, and that too gives 0.
+    """
     height, width = places.shape[:2]
     sharpness = np.zeros(len(people))
     for index, person in enumerate(people):
         place = places[int(person[V_PX]), int(person[U_PX])]
         rows = _row_count(place, person[STATURE])
+        gained = lost = 0.0
         for row in range(0, rows, 2):
             line, start, stop, _ = _row(place, person[U_PX], person[V_PX], person[STATURE], row, rows, _COVER_WIDENING)
-            sharpest = 0.0
+            most_gained = most_lost = 0.0
             for u in range(max(start, 1), min(stop, width - 1) if 0 <= line < height else 0):
                 before = contrast(scene[line, u - 1], scene[line, u + 1])
-                sharpest = max(sharpest, contrast(picture[line, u - 1], picture[line, u + 1]) - 1.5 * before)
-            sharpness[index] += 2 * sharpest / rows
+                now = contrast(picture[line, u - 1], picture[line, u + 1])
+                most_gained = max(most_gained, now - _CLEARLY * before)
+                most_lost = max(most_lost, before - _CLEARLY * now)
+            gained, lost = gained + most_gained, lost + most_lost
+        sharpness[index] = 0.0 if lost > _CLEARLY * gained else 2 * gained / rows
     return sharpness
 
 
@@ -196,7 +208,7 @@ def _set(person: Floats, u: float, v: float, stature: float, gain: float) -> Non
 @njit(cache=True, inline="always")
 def _row_count(place: Floats32, stature: float) -> int:
     # Seen from above, a person is still as long as wide.
-    return max(1, round(max(abs(place[HEAD_V_PX]) * stature, 0.5 * place[PX_PER_M])))
+    return max(1, round(max(abs(place[HEAD_V_PX]) * stature, _DEPTH_M * place[PX_PER_M])))
 
 
 @njit(cache=True, inline="always")
@@ -205,7 +217,7 @@ def _row(place: Floats32, u: float, v: float, stature: float, row: int, rows: in
     share = (row + 0.5) / rows
     part = int(share > _PART_TOPS[0]) + int(share > _PART_TOPS[1]) + int(share > _PART_TOPS[2])
     middle = u + share * stature * place[HEAD_U_PX]
-    half = widening * _HALF_WIDTHS_M[part] * place[PX_PER_M]
+    half = widening * _HALF_WIDTHS_M[part] * place[ROW_PX_PER_M]
     return int(v) + (row if place[HEAD_V_PX] > 0 else -row), int(middle - half + 1), int(middle + half + 1), part
 
 
@@ -228,7 +240,7 @@ def _score(
                 total += is_free * evidence[np.uint64(line), column]
             found += total / 255
             gain += _WEIGHTS[part] * (min(total / 255, _FULL[part] * free) - _BREAK_EVEN[part] * free)
-    area = _AREA_WIDTH_M * place[PX_PER_M] * _row_count(place, 1.0) / row_step + 1e-9
+    area = _AREA_WIDTH_M * place[ROW_PX_PER_M] * _row_count(place, 1.0) / row_step + 1e-9
     return gain / area, found / area
 
 
