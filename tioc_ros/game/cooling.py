@@ -1,26 +1,26 @@
 """Follow the smoothed equilibrium of several games that share their weights, from hot to cold."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from tioc_ros.arrays import Floats
-from tioc_ros.game.smoothed import Guess, SmoothedGame
+from tioc_ros.game.smoothed import Guess, Map, SmoothedGame, advance
 
 # As a share of the loss's range: hot enough for Newton's method to start from nothing.
 FIRST_TEMPERATURE = 0.3
 # Newton's decrement, in nats per step: at which a temperature is settled, that a prediction should leave, and past
-# which a prediction is given up for a nearer one.
-SETTLED, WELL_PREDICTED, BADLY_PREDICTED = 1e-3, 0.05, 0.5
+# which a prediction is given up.
+SETTLED, WELL_PREDICTED, BADLY_PREDICTED = 1e-3, 0.05, 1.0
+# Past this decrement the games step together, which keeps their weights the same.
+FAR_OFF = 0.1
 # The ratio of one temperature to the last.
 BOLDEST_RATIO, MILDEST_RATIO = 0.4, 0.75
 # Cooling ends when softness explains no more than this share of the tolerance.
 REGRET_SHARE = 0.7
 # Corrections at one temperature, after which another is tried.
 PATIENCE = 25
-
-Map = Callable[[Callable[[SmoothedGame], Any], Sequence[SmoothedGame]], Iterable[Any]]
 
 
 class Point(NamedTuple):
@@ -42,7 +42,7 @@ class Cooling:
         self._games, self._demonstrated, self._penalty, self._each = games, demonstrated, penalty, each
         self._steps = sum(game.steps for game in games)
         self._settled: list[Point] = []
-        self._ratio = 0.5
+        self._ratio, self._reliance = 0.5, 0.0
 
     def points(self, tolerance: float) -> Iterator[tuple[Point, bool]]:
         """Yield, without end, where the games stand after each iteration, and whether a proof is worth trying."""
@@ -56,17 +56,16 @@ class Cooling:
                 regret = sum(self._each(SmoothedGame.regret, self._games)) / self._steps
             point = Point(weights, [game.guess for game in self._games], self._temperature)
             yield point, is_settled and regret <= tolerance
-            if self._corrections == 0 and self._settled:
-                self._adapt_ratio(decrement)
-            if is_settled and regret > small_regret:
+            if self._corrections == 0 and self._reliance > 0 and decrement > BADLY_PREDICTED:
+                self._predict(self._temperature, self._reliance - 0.5)
+            elif is_settled and regret > small_regret:
                 self._cool(weights, max(self._ratio, 0.9 * small_regret / regret))
             elif is_settled and self._corrections >= PATIENCE:
                 self._cool(weights, MILDEST_RATIO)
-            elif not is_settled and self._has_overreached(decrement):
+            elif self._corrections >= PATIENCE:
                 self._retreat()
             else:
-                self._corrections += 1
-                list(self._each(SmoothedGame.advance, self._games))
+                self._correct(decrement)
 
     def _aim(self) -> tuple[Floats, float]:
         """Return the weights that Newton's model asks for, and its decrement per step."""
@@ -74,33 +73,44 @@ class Cooling:
         weights = np.linalg.solve(slope, self._demonstrated - sum(game.offset for game in self._games) / self._steps)
         return weights, sum(game.aim(weights) for game in self._games) / self._steps
 
-    def _adapt_ratio(self, decrement: float) -> None:
-        """A secant's error is the square of its reach, and the decrement is the square of that."""
-        reach = min(1.3, (WELL_PREDICTED / max(decrement, 1e-9)) ** 0.25)
-        self._ratio = min(max(self._ratio**reach, BOLDEST_RATIO), MILDEST_RATIO)
-
-    def _has_overreached(self, decrement: float) -> bool:
+    def _correct(self, decrement: float) -> None:
         if self._corrections == 0 and self._settled:
-            return decrement > BADLY_PREDICTED and self._temperature < MILDEST_RATIO * self._settled[-1].temperature
-        return self._corrections >= PATIENCE
+            # A secant's error is the square of its reach, and the decrement is the square of that.
+            reach = min(1.3, (WELL_PREDICTED / decrement) ** 0.25) if decrement > 0 else 1.0
+            self._ratio = min(max(self._ratio**reach, BOLDEST_RATIO), MILDEST_RATIO)
+        self._corrections += 1
+        if decrement > FAR_OFF:
+            advance(self._games, self._each)
+        else:
+            # Close by, one awkward game need not hold the others back.
+            list(self._each(lambda game: advance([game]), self._games))
 
     def _retreat(self) -> None:
-        """Try halfway back to the last settled temperature; or, if there is none, start again hotter."""
+        """Start halfway back to the last settled temperature; or, if there is none, hotter."""
         if self._settled:
-            self._predict(np.sqrt(self._temperature * self._settled[-1].temperature))
+            self._predict(np.sqrt(self._temperature * self._settled[-1].temperature), 0.0)
         else:
             self._start([game.blank_guess() for game in self._games], 30 * self._temperature)
 
     def _cool(self, weights: Floats, ratio: float) -> None:
         self._settled = [*self._settled[-1:], Point(weights, [game.goal for game in self._games], self._temperature)]
-        self._predict(self._temperature * ratio)
+        self._predict(ratio * self._temperature, min(1.0, self._reliance + 0.25) if len(self._settled) > 1 else 0.0)
 
-    def _predict(self, temperature: float) -> None:
-        """Start a temperature on the line through the last two; near zero the path is straight."""
+    def _predict(self, temperature: float, reliance: float) -> None:
+        """Start from the last settled point, moved by a share of the secant; near zero the path is straight.
+
+        Too little of the secant only sharpens the policies. Too much can turn a reward upside down.
+        """
         before, last = self._settled[0], self._settled[-1]
-        share = 0.0 if before is last else (temperature - last.temperature) / (before.temperature - last.temperature)
-        pairs = zip(last.guesses, before.guesses, strict=True)
-        self._start([now.toward(then, share) for now, then in pairs], temperature)
+        self._reliance = max(reliance, 0.0)
+        share = (
+            reliance * (temperature - last.temperature) / (before.temperature - last.temperature)
+            if reliance > 0
+            else 0.0
+        )
+        self._start(
+            [now.toward(then, share) for now, then in zip(last.guesses, before.guesses, strict=True)], temperature
+        )
 
     def _start(self, guesses: list[Guess], temperature: float) -> None:
         guess_of = dict(zip(self._games, guesses, strict=True))

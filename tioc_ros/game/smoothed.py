@@ -4,7 +4,9 @@ The adversary answers the learner's supposed means x, and the learner the advers
 the supposed means are the true ones. Newton's Jacobian comes from each side's Gauss-Markov chain.
 """
 
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,6 +20,8 @@ from tioc_ros.game.side import Visit
 OVERSHOOT, SHORTEST_STEP = 1.2, 0.01
 LEARNER_FLOOR, ADVERSARY_FLOOR = 0.8, 0.1
 NO_WEIGHTS = np.empty(0)
+
+Map = Callable[[Callable[["SmoothedGame"], Any], Sequence["SmoothedGame"]], Iterable[Any]]
 
 
 class Guess(NamedTuple):
@@ -57,9 +61,6 @@ class SmoothedGame:
 
     def play(self, guess: Guess, temperature: float) -> None:
         """Let both sides answer a guess, and build Newton's model there."""
-        self._linearise(*self._visit(guess, temperature))
-
-    def _visit(self, guess: Guess, temperature: float) -> tuple[Visit, Visit]:
         game = self.game
         adversary = game.adversary.visit(self.adversary(guess, temperature))
         learner = game.imitator.visit(self.learner(guess, temperature))
@@ -70,7 +71,7 @@ class SmoothedGame:
         if self._fixed_rewards is not None:
             self._adversary_own += float(np.vdot(adversary.occupancy, self._fixed_rewards))
         self._learner_own = float(np.sum(learner.occupancy @ game.imitator.own))
-        return adversary, learner
+        self._linearise(adversary, learner)
 
     def _linearise(self, adversary: Visit, learner: Visit) -> None:
         """Find Newton's model: this game's equilibrium at weights w has the feature totals `offset` + `slope` @ w."""
@@ -100,19 +101,15 @@ class SmoothedGame:
         """Find Newton's step to these weights. Return its decrement: twice the divergence that it expects, in nats."""
         columns = np.append(weights - self.guess.weights, 1.0)
         self._tilt, move = self._tilts @ columns, self._moves @ columns
-        self.goal, self._curvature = Guess(weights, self.means + move), float(np.vdot(self._tilt, move))
-        return self._curvature / self.temperature
+        self.goal, self.curvature = Guess(weights, self.means + move), float(np.vdot(self._tilt, move))
+        self._origin = self.guess, self.means
+        return self.curvature / self.temperature
 
-    def advance(self) -> None:
-        """Take as much of that step as does not overshoot far."""
-        start, means, share = self.guess, self.means, 1.0
-        while True:
-            visits = self._visit(start.toward(self.goal, share), self.temperature)
-            # The game is monotone, so this grows with the share; by the model it reaches the curvature at 1.
-            progress = float(np.vdot(self._tilt, self.means - means))
-            if progress <= OVERSHOOT * abs(self._curvature) or share < SHORTEST_STEP:
-                return self._linearise(*visits)
-            share *= min(0.7, max(0.2, self._curvature / progress))
+    def attempt(self, share: float) -> float:
+        """Play a share of that step. Return its progress, which by the model reaches `curvature` at the full step."""
+        start, means = self._origin
+        self.play(start.toward(self.goal, share), self.temperature)
+        return float(np.vdot(self._tilt, self.means - means))
 
     def regret(self) -> float:
         """Return what both sides give up by being soft: the part of the gap that only cooling removes."""
@@ -148,6 +145,17 @@ class SmoothedGame:
         return floor
 
 
+def advance(games: Sequence[SmoothedGame], each: Map = map) -> None:
+    """Take as much of the games' Newton steps, the same share of each, as does not overshoot far."""
+    curvature, share = abs(sum(game.curvature for game in games)), 1.0
+    while True:
+        # The game is monotone, so progress grows with the share.
+        progress = sum(each(partial(SmoothedGame.attempt, share=share), games))
+        if progress <= OVERSHOOT * curvature or share < SHORTEST_STEP:
+            return
+        share *= min(0.7, max(0.2, curvature / progress))
+
+
 def quick_learner(game: Game, rewards: Floats, temperature: float, newton_steps: int) -> Floats:
     """Return the learner's P(s_t), (steps, states), after a few steps at one temperature. It proves nothing.
 
@@ -161,6 +169,6 @@ def quick_learner(game: Game, rewards: Floats, temperature: float, newton_steps:
     smoothed.play(Guess(NO_WEIGHTS, means), temperature)
     smoothed.aim(NO_WEIGHTS)
     for _ in range(newton_steps - 1):
-        smoothed.advance()
+        advance([smoothed])
         smoothed.aim(NO_WEIGHTS)
     return smoothed.learner(smoothed.goal, temperature).occupancy()
