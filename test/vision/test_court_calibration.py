@@ -75,14 +75,20 @@ def test_two_swapped_points_are_both_named():
         (seen(LANDMARKS_M), LANDMARKS_M[:, ::-1], "mirrored"),
         (seen(LANDMARKS_M) / SIZE, LANDMARKS_M, "not fractions"),
         (seen(LANDMARKS_M) * 2, LANDMARKS_M, "outside the 1920 x 1080 picture"),
-        (seen(LANDMARKS_M), LANDMARKS_M * 100, "are metres"),
-        (seen(LANDMARKS_M), LANDMARKS_M / 0.3048, "feet"),
+        (seen(LANDMARKS_M) / 2, LANDMARKS_M, "set on a smaller one"),
         (seen(LANDMARKS_M), np.random.default_rng(0).permutation(LANDMARKS_M), "disagree"),
     ],
 )
 def test_useless_points_are_refused_with_the_cause(pixels, ground_m, cause):
     with pytest.raises(InputError, match=cause):
         calibrate(CourtPoints("points.csv", pixels, ground_m), SIZE)
+
+
+def test_feet_are_refused_unless_the_court_is_that_large():
+    points = CourtPoints("points.csv", seen(LANDMARKS_M), LANDMARKS_M / 0.3048)
+    with pytest.raises(InputError, match="not feet"):
+        points.court(Court(), {})
+    assert points.court(Court(), {"court.length_m": 92.0}).length_m == 92
 
 
 def test_a_points_file_keeps_its_court_and_serves_another_resolution(tmp_path):

@@ -15,8 +15,8 @@ from tioc_ros.vision.view import Lens, Size, View
 
 MIN_POINTS = 4
 MAX_POINTS = 500
-# The shortest court is 84 feet long.
-MAX_SPAN_M = 70.0
+# Points that span this many courts are in feet or centimetres.
+MAX_SPAN_COURTS = 2.5
 # A point is off only if it is so both on the floor and in the picture: far away, one pixel is much floor.
 OFF_M = 0.5
 OFF_RADII = 0.01
@@ -41,11 +41,22 @@ class CourtPoints:
         """Return the court: as the user's settings say, or else as the points say, or else the usual one."""
         if self.court_m is not None:
             usual = replace(usual, length_m=self.court_m[0], width_m=self.court_m[1])
-        return usual.overridden(overrides)
+        court, span_m = usual.overridden(overrides), np.ptp(self.ground_m, axis=0).max()
+        if span_m > MAX_SPAN_COURTS * max(court.length_m, court.width_m):
+            raise InputError(
+                f"{self.name}: the points span {span_m:g} m on a court of {court.length_m:g} m; "
+                "x_m and y_m are metres, not feet, and --court sets the size"
+            )
+        return court
 
     def pixels_in(self, size: Size) -> Floats:
         """Return the pixels in a picture of the same camera at another resolution."""
         if self.size is None:
+            if (self.pixels < np.divide(size, 2)).all() and (self.pixels > 1).any():
+                raise InputError(
+                    f"all points lie in the top left quarter of the {size} picture, as if set on a smaller one; "
+                    "give its size in the columns picture_width_px and picture_height_px"
+                )
             return self.pixels
         scale = np.divide(size, self.size)
         if abs(scale[0] / scale[1] - 1) > 0.01:
@@ -113,8 +124,6 @@ def _check_layout(pixels: Floats, ground_m: Floats, size: Size) -> None:
         raise InputError(f"point {outside[0] + 1}, at pixel ({u_px:g}, {v_px:g}), is outside the {size} picture")
     if np.ptp(pixels, axis=0).max() < 0.05 * size.radius_px:
         raise InputError("the points are too close together in the picture; u_px and v_px are pixels, not fractions")
-    if np.ptp(ground_m, axis=0).max() > MAX_SPAN_M:
-        raise InputError(f"the points are over {MAX_SPAN_M:g} m apart; x_m and y_m are metres, not feet or centimetres")
     for where, places in (("on the floor", ground_m), ("in the picture", pixels)):
         if not _spread_out(places):
             raise InputError(f"the points are degenerate {where}: it takes four with no three on or near one line")

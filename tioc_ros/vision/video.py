@@ -36,6 +36,8 @@ class VideoFile:
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        if ":/" in str(path) and not path.is_file():
+            raise InputError("this command takes a video file; for a live camera, run the detector node")
         if not path.is_file():
             raise InputError(f"{path}: there is no such video file")
         capture = self._open()
