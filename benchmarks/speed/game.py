@@ -24,14 +24,14 @@ from tioc_ros.workflows.run import make_policy
 from tioc_ros.workflows.train import train
 
 GAP_DEG2 = 0.01
-# The solver was tuned on seeds 0 to 2.
+# The solver was tuned on seeds 0 to 4.
 SEED = 11
 # One cell per tick², and two per tick: both cameras have the paper's 61 x 5 states.
 PAPER_LIMITS, PAPER = Limits(20.0, 100.0), Paper(tick_s=0.1)
 
 
 def paper_problem(sequences: int) -> tuple[Lattice, Floats, Objective]:
-    """Return what `lattice_objective` does, for sequences of 400 steps."""
+    """Return what `lattice_objective` does, for sequences of about 400 steps."""
     shown = demonstrations(simulate_game(SEED, sequences, 400, rate_hz=10.0))
     return lattice_objective(shown, Court(), PAPER_LIMITS, PAPER)
 
@@ -43,8 +43,10 @@ def measure() -> Iterator[Row]:
     fit = learn(objective, GAP_DEG2)
     training_s = time.perf_counter() - start_s
     _proved(fit)
-    yield from _single_games(objective, fit.weights)
-    yield from _long_game(PaperGame(lattice, mean_presence, fit.weights), objective.game)
+    long_play = presence_vectors(simulate_game(SEED + 1, 1, 4000, rate_hz=10.0).players, Court())
+    rewards = PaperGame(lattice, mean_presence, fit.weights).rewards(long_play)
+    yield from _single_games(objective.game, rewards)
+    yield from _long_game(objective.game, rewards)
     yield _controller()
     tenfold = paper_problem(230)[2]
     tenfold_s = best_time_s(lambda: _proved(learn(tenfold, GAP_DEG2)), 1)
@@ -67,26 +69,23 @@ def _against_algorithm_2(objective: Objective, optimum_deg2: float, training_s: 
     return Row("Paper training, 23 × 400 steps", peer, training_s, peer_s, faster=100, peer_was_capped=not arrived)
 
 
-def _single_games(objective: Objective, weights: Floats) -> Iterator[Row]:
-    """Hard w is the learned one, at which the adversary mixes most. Twice that pins it to one path; 0 frees it."""
-    game, examples = objective.game, objective.examples
+def _single_games(game: Game, rewards: Floats) -> Iterator[Row]:
+    """Hard w is the learned one, at which the adversary mixes most. Twice that nearly pins it to one path."""
     for name, scale, faster in (("w = 0", 0, 1), ("easy w", 2, 1), ("hard w", 1, 10)):
-        batch = [example.features.rewards(scale * weights) for example in examples[:5]]
+        batch = np.split(scale * rewards, 10)[:4]
         ours_s, oracle_s = (_mean_time_s(solver, game, batch) for solver in (solve_game, double_oracle))
         start_s = time.perf_counter()
         is_solved = flat_value(game, batch[0], time_limit_s=oracle_s) is not None
         flat_s = time.perf_counter() - start_s if is_solved else np.inf
-        peer = "Double oracle" if oracle_s < flat_s else "Flat LP"
+        peer = "Double oracle, quicker than the flat LP" if oracle_s < flat_s else "Flat LP"
         yield Row(f"One 400-step game, {name}", peer, ours_s, min(oracle_s, flat_s), faster=faster)
 
 
-def _long_game(model: PaperGame, game: Game) -> Iterator[Row]:
-    players = simulate_game(SEED + 1, 1, 4000, rate_hz=10.0).players
-    long_play = model.rewards(presence_vectors(players, Court()))
-    short = np.split(long_play, 10)
-    long_s, short_s = _mean_time_s(solve_game, game, [long_play]), _mean_time_s(solve_game, game, short)
+def _long_game(game: Game, rewards: Floats) -> Iterator[Row]:
+    short = np.split(rewards, 10)
+    long_s, short_s = _mean_time_s(solve_game, game, [rewards]), _mean_time_s(solve_game, game, short)
     yield Row("One 4,000-step game", "Itself at 400", long_s, short_s, at_most=12)
-    long_mb, short_mb = (_peak_mb(lambda part=part: solve_game(game, part)) for part in (long_play, short[0]))
+    long_mb, short_mb = (_peak_mb(lambda part=part: solve_game(game, part)) for part in (rewards, short[0]))
     yield Row("One 4,000-step game, memory", "Itself at 400", long_mb, short_mb, "MB", at_most=12)
 
 

@@ -8,17 +8,19 @@ import numpy as np
 from tioc_ros.arrays import Floats
 from tioc_ros.game.smoothed import Guess, Map, SmoothedGame, advance
 
-# As a share of the loss's range: hot enough for Newton's method to start from nothing.
-FIRST_TEMPERATURE = 0.3
+# As shares of the loss's range: hot enough for Newton's method to start from nothing.
+FIRST_TEMPERATURE, FIRST_WITHOUT_WEIGHTS = 0.3, 0.01
 # Newton's decrement, in nats per step: at which a temperature is settled, that a prediction should leave, and past
 # which a prediction is given up.
 SETTLED, WELL_PREDICTED, BADLY_PREDICTED = 1e-3, 0.05, 1.0
 # Past this decrement the games step together, which keeps their weights the same.
 FAR_OFF = 0.1
-# The ratio of one temperature to the last.
-BOLDEST_RATIO, MILDEST_RATIO = 0.4, 0.75
+# The ratio of one temperature to the last. A leap follows a prediction that was exact.
+LEAP_RATIO, BOLDEST_RATIO, MILDEST_RATIO = 0.03, 0.4, 0.75
 # Cooling ends when softness explains no more than this share of the tolerance.
 REGRET_SHARE = 0.7
+# In tolerances: the temperature from which that share is worth measuring.
+NEARLY_COLD = 100
 # Corrections at one temperature, after which another is tried.
 PATIENCE = 25
 
@@ -46,20 +48,25 @@ class Cooling:
 
     def points(self, tolerance: float) -> Iterator[tuple[Point, bool]]:
         """Yield, without end, where the games stand after each iteration, and whether a proof is worth trying."""
-        hottest = max(FIRST_TEMPERATURE * float(np.ptp(self._games[0].game.loss)), tolerance)
+        hottest = max(
+            (FIRST_TEMPERATURE if len(self._penalty) else FIRST_WITHOUT_WEIGHTS)
+            * float(np.ptp(self._games[0].game.loss)),
+            tolerance,
+        )
         self._start([game.blank_guess() for game in self._games], hottest)
         regret, small_regret = np.inf, REGRET_SHARE * tolerance
         while True:
             weights, decrement = self._aim()
             is_settled = decrement < SETTLED
-            if is_settled and regret > small_regret:
+            if is_settled and regret > small_regret and self._temperature < NEARLY_COLD * tolerance:
                 regret = sum(self._each(SmoothedGame.regret, self._games)) / self._steps
             point = Point(weights, [game.guess for game in self._games], self._temperature)
             yield point, is_settled and regret <= tolerance
             if self._corrections == 0 and self._reliance > 0 and decrement > BADLY_PREDICTED:
                 self._predict(self._temperature, self._reliance - 0.5)
             elif is_settled and regret > small_regret:
-                self._cool(weights, max(self._ratio, 0.9 * small_regret / regret))
+                ratio = LEAP_RATIO if self._corrections == 0 and decrement < SETTLED**2 else self._ratio
+                self._cool(weights, max(ratio, 0.9 * small_regret / regret))
             elif is_settled and self._corrections >= PATIENCE:
                 self._cool(weights, MILDEST_RATIO)
             elif self._corrections >= PATIENCE:
