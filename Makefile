@@ -31,7 +31,7 @@ docs: install
 
 .venv/installed: setup.py
 	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV_FLAGS) .venv
-	$(BIN)/python -m pip install --quiet --no-compile $(REQUIREMENTS)
+	$(BIN)/python -m pip install --quiet $(REQUIREMENTS)
 	touch $@
 
 # numba's cache misses a change to a function that is called from another file.

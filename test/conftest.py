@@ -4,6 +4,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from model_support import small_model_file
 
 from tioc_ros.workflows.node_processes import private_domain
 
@@ -30,18 +31,8 @@ def ros(tmp_path_factory):
         yield ros
 
 
-def small_model_file(folder, method):
-    from tioc_ros.camera.simulator.game import simulate_game
-    from tioc_ros.files.model import write_model
-    from tioc_ros.workflows.train import train
-
-    write_model(folder / "model.npz", train([simulate_game(0, 12, 60, 10.0)], {"train.method": method}))
-    return folder / "model.npz"
-
-
 @pytest.fixture(scope="session")
 def live_model_file(tmp_path_factory):
-    """A model of about a minute of simulated play, for the default court and limits."""
     return small_model_file(tmp_path_factory.mktemp("live"), "live")
 
 

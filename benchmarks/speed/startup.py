@@ -1,5 +1,6 @@
 """From starting a process to its first use: the help text, or a node's first message."""
 
+import compileall
 import subprocess
 import sys
 import time
@@ -9,6 +10,7 @@ from pathlib import Path
 from geometry_msgs.msg import PoseArray
 from sensor_msgs.msg import JointState
 
+import tioc_ros
 from benchmarks.speed.latency import RELAY
 from benchmarks.speed.row import Row, best_time_s
 from benchmarks.stage import QUIET, simulated_model, stage
@@ -36,6 +38,8 @@ def first_command_s(command: list[str], namespace: str) -> float:
 
 
 def measure() -> Iterator[Row]:
+    # The peers' modules were compiled when they were installed; in a checkout, ours may not have been.
+    compileall.compile_dir(Path(tioc_ros.__file__).parent, quiet=1)
     commands = [Path(sys.executable).with_name("tioc"), "--help"], [sys.executable, "-c", "import numpy"]
     ours_s, numpy_s = (best_time_s(lambda one=one: subprocess.run(one, check=True, **QUIET), 20) for one in commands)
     yield Row("`tioc --help`", '`python -c "import numpy"`', ours_s, numpy_s, at_most=2)

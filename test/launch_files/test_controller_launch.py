@@ -5,21 +5,17 @@ from contextlib import closing
 import launch_testing
 import pytest
 from launch_support import including, scratch
+from model_support import small_model_file
 from ros_support import Ros
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float32MultiArray
-
-from tioc_ros.camera.simulator.game import simulate_game
-from tioc_ros.files.model import write_model
-from tioc_ros.workflows.train import train
 
 FOLDER = scratch("controller")
 
 
 @pytest.mark.launch_test
 def generate_test_description():
-    write_model(FOLDER / "model.npz", train([simulate_game(0, 1, 600, 10.0)], {}))
-    return including("controller.launch.py", model=FOLDER / "model.npz", namespace="gym")
+    return including("controller.launch.py", model=small_model_file(FOLDER, "live"), namespace="gym")
 
 
 class TestCommands(unittest.TestCase):
