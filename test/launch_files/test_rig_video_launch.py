@@ -6,8 +6,8 @@ import unittest
 
 import launch_testing
 import pytest
-from conftest import small_model_file
 from launch_support import PATIENCE_S, including, scratch
+from model_support import small_model_file
 
 from tioc_ros.files.config import write_config
 from tioc_ros.files.recording import read_track
