@@ -1,4 +1,5 @@
 import importlib.util
+import logging
 import os
 from contextlib import closing
 from pathlib import Path
@@ -10,6 +11,8 @@ from tioc_ros.workflows.node_processes import private_domain
 
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
+# ROS's launch plugin makes every new logger one that does not propagate, and so one that caplog cannot hear.
+logging.setLoggerClass(logging.Logger)
 
 
 @pytest.fixture(scope="session")
