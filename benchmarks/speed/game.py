@@ -1,4 +1,4 @@
-"""The lattice game: training, single games, long sequences, and the live controller. All data is simulated."""
+"""The lattice game: single games, long sequences, and the live controller. All data is simulated."""
 
 import time
 import tracemalloc
@@ -16,7 +16,6 @@ from tioc_ros.camera.presence import presence_vectors
 from tioc_ros.camera.recording import demonstrations
 from tioc_ros.camera.simulator.game import simulate_game
 from tioc_ros.game import Game, Objective, double_oracle, learn, solve_game
-from tioc_ros.game.gradient import gradient_steps
 from tioc_ros.game.results import Certificate
 from tioc_ros.settings.camera import Court, Limits
 from tioc_ros.settings.paper import Paper
@@ -37,42 +36,26 @@ def paper_problem(sequences: int) -> tuple[Lattice, Floats, Objective]:
 
 
 def measure() -> Iterator[Row]:
-    learn(paper_problem(1)[2], 10.0)
     lattice, mean_presence, objective = paper_problem(23)
-    start_s = time.perf_counter()
     fit = learn(objective, GAP_DEG2)
-    training_s = time.perf_counter() - start_s
-    _proved(fit)
     long_play = presence_vectors(simulate_game(SEED + 1, 1, 4000, rate_hz=10.0).players, Court())
     rewards = PaperGame(lattice, mean_presence, fit.weights).rewards(long_play)
     yield from _single_games(objective.game, rewards)
     yield from _long_game(objective.game, rewards)
     yield _controller()
-    tenfold = paper_problem(230)[2]
-    tenfold_s = best_time_s(lambda: _proved(learn(tenfold, GAP_DEG2)), 1)
-    yield Row("Paper training, 230 × 400 steps", "Itself on 23", tenfold_s, training_s, at_most=12)
-    yield _against_algorithm_2(objective, fit.upper, training_s)
 
 
-def _proved(result: Certificate) -> None:
+def proved(result: Certificate) -> None:
     assert result.converged, "a time counts only if the gap was reached"
 
 
-def _against_algorithm_2(objective: Objective, optimum_deg2: float, training_s: float) -> Row:
-    """The peer need only reach our objective, not prove it. It is stopped once it has taken over 100 times as long."""
-    start_s = time.perf_counter()
-    for fit in gradient_steps(objective, GAP_DEG2):
-        peer_s, arrived = time.perf_counter() - start_s, fit.upper <= optimum_deg2
-        if arrived or peer_s > 100 * training_s:
-            break
-    peer = f"Algorithms 1 and 2, at objective {fit.upper:.1f} against {optimum_deg2:.1f}"
-    return Row("Paper training, 23 × 400 steps", peer, training_s, peer_s, faster=100, peer_was_capped=not arrived)
-
-
 def _single_games(game: Game, rewards: Floats) -> Iterator[Row]:
-    """Hard w is the learned one, at which the adversary mixes most. Twice that nearly pins it to one path."""
-    for name, scale, faster in (("w = 0", 0, 1), ("easy w", 2, 1), ("hard w", 1, 10)):
-        batch = np.split(scale * rewards, 10)[:4]
+    """Hard w is the learned one, at which the adversary mixes most. Twice that nearly pins it to one path.
+
+    At 0.9 of it, the adversary mixes between the lattice's two ends: the fast solver's worst case.
+    """
+    for name, scale, faster in (("w = 0", 0, 1), ("easy w", 2, 1), ("hard w", 1, 10), ("0.9 × hard w", 0.9, 1)):
+        batch = np.split(scale * rewards, 10)[:3]
         ours_s, oracle_s = (_mean_time_s(solver, game, batch) for solver in (solve_game, double_oracle))
         start_s = time.perf_counter()
         is_solved = flat_value(game, batch[0], time_limit_s=oracle_s) is not None
@@ -90,7 +73,7 @@ def _long_game(game: Game, rewards: Floats) -> Iterator[Row]:
 
 
 def _mean_time_s(solver: Callable[..., Certificate], game: Game, batch: list[Floats]) -> float:
-    return float(np.mean([best_time_s(lambda one=one: _proved(solver(game, one, GAP_DEG2)), 2) for one in batch]))
+    return float(np.mean([best_time_s(lambda one=one: proved(solver(game, one, GAP_DEG2)), 2) for one in batch]))
 
 
 def _peak_mb(work: Callable[[], object]) -> float:

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from tioc_ros.camera.baselines import reg_const_track
+from tioc_ros.camera.paper.aimer import NEWTON_STEPS, TEMPERATURE
 from tioc_ros.camera.paper.fitting import presence_at
 from tioc_ros.camera.paper.learned import PaperGame
 from tioc_ros.camera.paper.training import train_paper
@@ -14,6 +15,7 @@ from tioc_ros.camera.presence import presence_vectors
 from tioc_ros.camera.recording import Demonstration, Frame, Presences, Track, demonstrations
 from tioc_ros.camera.simulator.game import simulate_game, simulate_split
 from tioc_ros.cli.main import main
+from tioc_ros.game.smoothed import quick_learner
 from tioc_ros.settings.camera import Court, Limits
 from tioc_ros.workflows.run import make_policy, run_players
 from tioc_ros.workflows.train import train
@@ -88,23 +90,15 @@ def test_the_learner_has_fewer_transitions_than_the_operator(model):
     assert 0 < learner.sum() < operator.sum()
 
 
-def test_the_live_aim_is_near_the_proved_equilibriums_mean(model, split):
-    game, players = model.learned, demonstrations(split[1])[0].players
-    aimer, presence, tick_s = (
-        game.aimer(model.court, model.limits),
-        presence_vectors(players, model.court),
-        game.lattice.tick_s,
-    )
-    differences_deg = []
-    for index in range(len(players.time_s)):
-        aimer.observe(players.frame(index))
-        if index % 60 == 59:
-            now_s, seen = players.time_s[index], slice(index + 1)
-            ticks_s = now_s + tick_s * np.arange(-3, 16)
-            exact = game.equilibrium(presence_at(ticks_s, tick_s, players.time_s[seen], presence[seen]), model.limits)
-            exact_deg = exact.learner.mean(game.lattice.learner_pan_deg(model.limits))
-            aim_deg = aimer.aim(now_s, None, 0.0)
-            differences_deg.append(aim_deg - np.interp(now_s + 0.1 * np.arange(1, 31), ticks_s, exact_deg))
+def test_the_controllers_quick_solve_is_near_the_proved_equilibriums_mean(model, split):
+    game, differences_deg = model.learned, []
+    pan_deg, lattice_game = game.lattice.learner_pan_deg(model.limits), game.lattice.game(model.limits)
+    for shown in demonstrations(split[1])[:8]:
+        time_s, tick_s = shown.players.time_s, game.lattice.tick_s
+        ticks_s = time_s[0] + tick_s * np.arange(19)
+        presence = presence_at(ticks_s, tick_s, time_s, presence_vectors(shown.players, model.court))
+        quick = quick_learner(lattice_game, game.rewards(presence), TEMPERATURE, NEWTON_STEPS)
+        differences_deg.append(quick @ pan_deg - game.equilibrium(presence, model.limits).learner.mean(pan_deg))
     assert np.sqrt(np.mean(np.square(differences_deg))) < 1.0
 
 

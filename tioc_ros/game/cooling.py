@@ -8,8 +8,8 @@ import numpy as np
 from tioc_ros.arrays import Floats
 from tioc_ros.game.smoothed import Guess, Map, SmoothedGame, advance
 
-# As shares of the loss's range: hot enough for Newton's method to start from nothing.
-FIRST_TEMPERATURE, FIRST_WITHOUT_WEIGHTS = 0.3, 0.01
+# First temperatures, as shares of the loss's range, and the decrement under which the lower one is kept.
+HOT, WARM, CLOSE_ENOUGH = 0.3, 0.01, 1.0
 # Newton's decrement, in nats per step: at which a temperature is settled, that a prediction should leave, and past
 # which a prediction is given up.
 SETTLED, WELL_PREDICTED, BADLY_PREDICTED = 1e-3, 0.05, 1.0
@@ -48,12 +48,7 @@ class Cooling:
 
     def points(self, tolerance: float) -> Iterator[tuple[Point, bool]]:
         """Yield, without end, where the games stand after each iteration, and whether a proof is worth trying."""
-        hottest = max(
-            (FIRST_TEMPERATURE if len(self._penalty) else FIRST_WITHOUT_WEIGHTS)
-            * float(np.ptp(self._games[0].game.loss)),
-            tolerance,
-        )
-        self._start([game.blank_guess() for game in self._games], hottest)
+        self._begin(tolerance)
         regret, small_regret = np.inf, REGRET_SHARE * tolerance
         while True:
             weights, decrement = self._aim()
@@ -73,6 +68,15 @@ class Cooling:
                 self._retreat()
             else:
                 self._correct(decrement)
+
+    def _begin(self, tolerance: float) -> None:
+        """Start warm where fixed rewards point, if Newton's model finds that close; otherwise hot, from nothing."""
+        loss_range = max(float(np.ptp(self._games[0].game.loss)), tolerance)
+        favoured = [guess for game in self._games if (guess := game.favoured_guess())]
+        if favoured:
+            self._start(favoured, WARM * loss_range)
+        if not favoured or not self._aim()[1] < CLOSE_ENOUGH:
+            self._start([game.blank_guess() for game in self._games], HOT * loss_range)
 
     def _aim(self) -> tuple[Floats, float]:
         """Return the weights that Newton's model asks for, and its decrement per step."""
@@ -110,14 +114,11 @@ class Cooling:
         """
         before, last = self._settled[0], self._settled[-1]
         self._reliance = max(reliance, 0.0)
-        share = (
-            reliance * (temperature - last.temperature) / (before.temperature - last.temperature)
-            if reliance > 0
-            else 0.0
-        )
-        self._start(
-            [now.toward(then, share) for now, then in zip(last.guesses, before.guesses, strict=True)], temperature
-        )
+        share = 0.0
+        if reliance > 0:
+            share = reliance * (temperature - last.temperature) / (before.temperature - last.temperature)
+        pairs = zip(last.guesses, before.guesses, strict=True)
+        self._start([now.toward(then, share) for now, then in pairs], temperature)
 
     def _start(self, guesses: list[Guess], temperature: float) -> None:
         guess_of = dict(zip(self._games, guesses, strict=True))

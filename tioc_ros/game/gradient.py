@@ -13,7 +13,8 @@ from tioc_ros.game.results import Fit
 
 # The games' tolerance, as a share of the gap so far: a rough gradient will do while w is far off.
 INNER_GAP_SHARE = 0.01
-RATE = 1.0
+# The best of 0.1, 0.3, 1 and 3 on simulated camera games.
+RATE = 0.3
 _log = logging.getLogger(__name__)
 
 
@@ -44,7 +45,7 @@ def gradient_steps(objective: Objective, tolerance: float, rate: float = RATE) -
     iteration, lower, upper, squares = 0, -np.inf, np.inf, 1e-12 * spread
     while True:
         iteration += 1
-        inner = max(tolerance / 4, INNER_GAP_SHARE * min(upper - lower, spread))
+        inner = max(tolerance / 4, INNER_GAP_SHARE * min(upper - lower, spread / iteration))
         games = [
             double_oracle(game, example.features.rewards(weights), inner, start=last)
             for example, last in zip(examples, solved, strict=True)

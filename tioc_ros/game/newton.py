@@ -87,8 +87,6 @@ def _prove(
             if uppers[0].bound - lowers[0].bound <= tolerance or iteration >= max_iterations:
                 break
         if time.monotonic() > report_s:
-            _log.info(
-                "Iteration %d: temperature %.2g, on its way to about %.2g", iteration, point.temperature, tolerance
-            )
+            _log.info("Iteration %d: cooled to %.2g, of about %.2g at the end", iteration, point.temperature, tolerance)
             report_s = time.monotonic() + PROGRESS_EVERY_S
     return lowers[0], uppers[0], iteration

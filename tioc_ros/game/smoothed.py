@@ -18,6 +18,7 @@ from tioc_ros.game.side import Visit
 
 # A step is shortened while it passes the best length by this factor, down to this share of itself.
 OVERSHOOT, SHORTEST_STEP = 1.2, 0.01
+# Variance added to each side, per unit of mismatch in the learner's means.
 LEARNER_FLOOR, ADVERSARY_FLOOR = 0.8, 0.1
 NO_WEIGHTS = np.empty(0)
 
@@ -48,16 +49,23 @@ class SmoothedGame:
         self._split = basis.shape[1]
         size = self._split + game.imitator.basis.shape[1]
         self._y, self._x = slice(0, rank), slice(self._split, self._split + rank)
-        # The tilt of both sides' rewards along their bases is J @ means + lift @ w.
+        # The tilt of both sides' rewards along their bases is J @ means + lift @ w, where J is `_coupling`.
         self._coupling = np.zeros((size, size))
-        self._coupling[self._y, self._x], self._coupling[self._x, self._y] = (
-            np.diag(game.coupling),
-            -np.diag(game.coupling),
-        )
+        self._coupling[self._y, self._x] = np.diag(game.coupling)
+        self._coupling -= self._coupling.T.copy()
         self._in_basis = np.linalg.lstsq(basis, self._features.basis - self._features.basis.mean(axis=0), rcond=None)[0]
 
     def blank_guess(self) -> Guess:
         return Guess(np.zeros(self._features.count), np.zeros((self.steps, len(self._coupling))))
+
+    def favoured_guess(self) -> Guess | None:
+        """Put the adversary where fixed rewards favour it, and the learner nearest to that. None without such."""
+        game, rewards = self.game, self._fixed_rewards
+        if rewards is None or not rewards.any():
+            return None
+        favoured = rewards.argmax(axis=1)
+        nearest = game.loss[favoured].argmin(axis=1)
+        return Guess(NO_WEIGHTS, np.concatenate([game.adversary.basis[favoured], game.imitator.basis[nearest]], axis=1))
 
     def play(self, guess: Guess, temperature: float) -> None:
         """Let both sides answer a guess, and build Newton's model there."""
@@ -82,11 +90,9 @@ class SmoothedGame:
         floor = self._floor(mismatch, noise)[:, :, None] / self.temperature
         lift = self._in_basis @ self._features.mixing.transpose(0, 2, 1)
         gains = np.zeros((self.steps, size, size + count + 1))
-        gains[:, :, :size], gains[:, :split, size:-1], gains[:, :, -1] = (
-            self._coupling,
-            lift,
-            mismatch @ self._coupling.T,
-        )
+        gains[:, :, :size] = self._coupling
+        gains[:, :split, size:-1] = lift
+        gains[:, :, -1] = mismatch @ self._coupling.T
         # The floor N adds N h to the means, for a tilt h. On coupled pairs (J N)² is a negative number.
         gains += self._coupling @ (floor * gains)
         gains /= 1 + floor * (self._coupling**2 @ floor)
@@ -157,16 +163,9 @@ def advance(games: Sequence[SmoothedGame], each: Map = map) -> None:
 
 
 def quick_learner(game: Game, rewards: Floats, temperature: float, newton_steps: int) -> Floats:
-    """Return the learner's P(s_t), (steps, states), after a few steps at one temperature. It proves nothing.
-
-    This is for a control loop. The steps start from the states that `rewards` favour, and the learner's nearest.
-    """
-    favoured = rewards.argmax(axis=1)
-    means = np.concatenate(
-        [game.adversary.basis[favoured], game.imitator.basis[game.loss[favoured].argmin(axis=1)]], axis=1
-    )
+    """Return the learner's P(s_t), (steps, states), after a few steps at one temperature. It proves nothing."""
     smoothed = SmoothedGame(game, rewards)
-    smoothed.play(Guess(NO_WEIGHTS, means), temperature)
+    smoothed.play(smoothed.favoured_guess() or smoothed.blank_guess(), temperature)
     smoothed.aim(NO_WEIGHTS)
     for _ in range(newton_steps - 1):
         advance([smoothed])

@@ -16,6 +16,8 @@ from tioc_ros.game.smoothed import quick_learner
 from tioc_ros.settings.camera import Court, Limits
 
 PAST_S = 0.6
+# The time constant with which the trend of the presence vector fades over the horizon.
+COAST_S = 0.7
 # Just under 0.2 s, so that each frame of a 5 Hz detector counts.
 SOLVE_EVERY_S = 0.19
 # Warm, in cells²: cooling further takes many more steps and hardly moves the learner's mean.
@@ -25,18 +27,19 @@ _KNOTS_S = KNOT_S * np.arange(1, HORIZON_KNOTS + 1)
 
 
 class PaperAimer:
-    """Plays the game from a little before the newest frame to the horizon, over which the players stand still.
+    """Plays the game from a little before the newest frame to the horizon, over which the players coast to a stop.
 
     The learner starts where it likes. The policy's planner then joins its mean path from where the head is.
     """
 
-    accel_cost_s4 = 0.1
+    accel_cost_s4 = 0.03
 
     def __init__(self, lattice: Lattice, rewards: Callable[[Floats], Floats], court: Court, limits: Limits) -> None:
         self._lattice, self._rewards, self._court = lattice, rewards, court
         self._game, self._learner_deg = lattice.game(limits), lattice.learner_pan_deg(limits)
         past, ahead = (math.ceil(span_s / lattice.tick_s - 1e-9) for span_s in (PAST_S, _KNOTS_S[-1]))
         self._offsets_s = lattice.tick_s * np.arange(-past, ahead + 1)
+        self._coasting = COAST_S * np.expm1(-np.maximum(self._offsets_s, 0) / COAST_S) / self._offsets_s[0]
         self._seen: deque[tuple[float, Floats]] = deque()
         self.reset()
         # Load the compiled code now, so that the first call is as quick as the rest.
@@ -59,7 +62,9 @@ class PaperAimer:
         if newest_s >= self._solved_s + SOLVE_EVERY_S:
             time_s, presence = map(np.array, zip(*self._seen, strict=True))
             ticks_s = newest_s + self._offsets_s
-            self._path_deg = self._mean_path_deg(presence_at(ticks_s, self._lattice.tick_s, time_s, presence))
+            presence = presence_at(ticks_s, self._lattice.tick_s, time_s, presence)
+            # The last tick holds the newest frame, and the first is the oldest.
+            self._path_deg = self._mean_path_deg(presence + np.outer(self._coasting, presence[-1] - presence[0]))
             self._solved_s = newest_s
         return np.interp(start_s + _KNOTS_S, self._solved_s + self._offsets_s, self._path_deg)
 

@@ -123,10 +123,11 @@ class Lattice:
         """Return the game with loss (θ - θ')². Both cameras may start anywhere."""
         learner = self.learner(limits)
         pan_deg, speed = self.offset_deg(learner.angle), learner.speed
-        # With the products, the solver tells apart the few paths that a cold learner mixes.
+        # With the products, the solver tells apart the few paths that a cold player mixes.
+        products = self.basis[:, :1] * self.basis[:, 1:3]
         coordinates = np.column_stack([pan_deg, speed, pan_deg**2, pan_deg * speed, speed**2])
         return Game(
-            Process.from_successors(self.operator.allowed, coordinates=self.basis),
+            Process.from_successors(self.operator.allowed, coordinates=np.column_stack([self.basis, products])),
             Process.from_successors(learner.allowed, coordinates=coordinates),
             (self.basis[:, :1] - pan_deg) ** 2,
         )

@@ -1,0 +1,34 @@
+"""Training the lattice game, on simulated play. To show 100×, the peer has to run for 100 times as long as we do."""
+
+import time
+from collections.abc import Iterator
+
+from benchmarks.speed.game import GAP_DEG2, paper_problem, proved
+from benchmarks.speed.row import Row, best_time_s
+from tioc_ros.game import Objective, learn
+from tioc_ros.game.gradient import gradient_steps
+
+
+def measure() -> Iterator[Row]:
+    objective = paper_problem(23)[2]
+    fit = learn(objective, GAP_DEG2)
+    training_s = _training_s(objective)
+    yield Row(
+        "Paper training, 230 × 400 steps", "Itself on 23", _training_s(paper_problem(230)[2]), training_s, at_most=12
+    )
+    yield _against_algorithm_2(objective, fit.upper, training_s)
+
+
+def _training_s(objective: Objective) -> float:
+    return best_time_s(lambda: proved(learn(objective, GAP_DEG2)), 1)
+
+
+def _against_algorithm_2(objective: Objective, optimum_deg2: float, training_s: float) -> Row:
+    """The peer need only reach our objective, not prove it. It is stopped once it has taken over 100 times as long."""
+    start_s = time.perf_counter()
+    for fit in gradient_steps(objective, GAP_DEG2):
+        peer_s, arrived = time.perf_counter() - start_s, fit.upper <= optimum_deg2
+        if arrived or peer_s > 100 * training_s:
+            break
+    peer = f"Algorithms 1 and 2, at objective {fit.upper:.1f} against {optimum_deg2:.1f}"
+    return Row("Paper training, 23 × 400 steps", peer, training_s, peer_s, faster=100, peer_was_capped=not arrived)
