@@ -20,9 +20,9 @@ PAST_S = 0.6
 COAST_S = 0.7
 # Just under 0.2 s, so that each frame of a 5 Hz detector counts.
 SOLVE_EVERY_S = 0.19
-# Warm, in cells²: cooling further takes many more steps and hardly moves the learner's mean.
+# Warm, in cells²: cooling further takes many more steps and moves the learner's mean by under a cell.
 TEMPERATURE = 16.0
-NEWTON_STEPS = 2
+NEWTON_STEPS = 3
 _KNOTS_S = KNOT_S * np.arange(1, HORIZON_KNOTS + 1)
 
 
