@@ -10,7 +10,7 @@ from benchmarks.flat_lp import flat_value
 from benchmarks.speed.row import Row, best_time_s
 from tioc_ros.arrays import Floats
 from tioc_ros.camera.paper.lattice import Lattice
-from tioc_ros.camera.paper.learned import PaperGame
+from tioc_ros.camera.paper.learned import GAP_DEG2, PaperGame
 from tioc_ros.camera.paper.training import lattice_objective
 from tioc_ros.camera.presence import presence_vectors
 from tioc_ros.camera.recording import demonstrations
@@ -22,7 +22,6 @@ from tioc_ros.settings.paper import Paper
 from tioc_ros.workflows.run import make_policy
 from tioc_ros.workflows.train import train
 
-GAP_DEG2 = 0.01
 # The solver was tuned on seeds 0 to 4.
 SEED = 11
 # One cell per tick², and two per tick: both cameras have the paper's 61 x 5 states.

@@ -3,8 +3,10 @@
 import time
 from collections.abc import Iterator
 
-from benchmarks.speed.game import GAP_DEG2, paper_problem, proved
+from benchmarks.speed.game import paper_problem, proved
 from benchmarks.speed.row import Row, best_time_s
+from tioc_ros.camera.paper.learned import GAP_DEG2
+from tioc_ros.camera.paper.training import LONG_GAP_DEG2
 from tioc_ros.game import Objective, learn
 from tioc_ros.game.gradient import gradient_steps
 
@@ -12,15 +14,13 @@ from tioc_ros.game.gradient import gradient_steps
 def measure() -> Iterator[Row]:
     objective = paper_problem(23)[2]
     fit = learn(objective, GAP_DEG2)
-    training_s = _training_s(objective)
-    yield Row(
-        "Paper training, 230 × 400 steps", "Itself on 23", _training_s(paper_problem(230)[2]), training_s, at_most=12
-    )
-    yield _against_algorithm_2(objective, fit.upper, training_s)
+    yield _against_algorithm_2(objective, fit.upper, _training_s(objective, GAP_DEG2))
+    tenfold_s, usual_s = (_training_s(one, LONG_GAP_DEG2) for one in (paper_problem(230)[2], objective))
+    yield Row(f"Paper training, 230 × 400 steps, gap {LONG_GAP_DEG2}", "Itself on 23", tenfold_s, usual_s, at_most=12)
 
 
-def _training_s(objective: Objective) -> float:
-    return best_time_s(lambda: proved(learn(objective, GAP_DEG2)), 1)
+def _training_s(objective: Objective, gap_deg2: float) -> float:
+    return best_time_s(lambda: proved(learn(objective, gap_deg2)), 1)
 
 
 def _against_algorithm_2(objective: Objective, optimum_deg2: float, training_s: float) -> Row:

@@ -19,7 +19,7 @@ FAR_OFF = 0.1
 LEAP_RATIO, BOLDEST_RATIO, MILDEST_RATIO = 0.03, 0.4, 0.75
 # Cooling ends when softness explains no more than this share of the tolerance.
 REGRET_SHARE = 0.7
-# In tolerances: the temperature from which that share is worth measuring.
+# In tolerances: the temperature from which that share is measured, and a proof tried.
 NEARLY_COLD = 100
 # Corrections at one temperature, after which another is tried.
 PATIENCE = 25
@@ -53,10 +53,11 @@ class Cooling:
         while True:
             weights, decrement = self._aim()
             is_settled = decrement < SETTLED
-            if is_settled and regret > small_regret and self._temperature < NEARLY_COLD * tolerance:
+            is_promising = is_settled and self._temperature < NEARLY_COLD * tolerance
+            if is_promising and regret > small_regret:
                 regret = sum(self._each(SmoothedGame.regret, self._games)) / self._steps
             point = Point(weights, [game.guess for game in self._games], self._temperature)
-            yield point, is_settled and regret <= tolerance
+            yield point, is_promising
             if self._corrections == 0 and self._reliance > 0 and decrement > BADLY_PREDICTED:
                 self._predict(self._temperature, self._reliance - 0.5)
             elif is_settled and regret > small_regret:

@@ -19,6 +19,7 @@ from tioc_ros.game import Equilibrium, solve_game
 from tioc_ros.settings.camera import Control, Court, Limits
 from tioc_ros.settings.paper import Paper
 
+GAP_DEG2 = 0.01
 # In cells² per step. The learner's mean path has settled well before this gap.
 OFFLINE_GAP = 0.1
 
@@ -36,7 +37,7 @@ class PaperGame:
         """Return w·φ, (steps, states), for one presence vector per tick."""
         return self.lattice.features(presence - self.mean_presence).rewards(self.weights)
 
-    def equilibrium(self, presence: Floats, limits: Limits, gap_deg2: float = Paper.gap_deg2) -> Equilibrium:
+    def equilibrium(self, presence: Floats, limits: Limits, gap_deg2: float = GAP_DEG2) -> Equilibrium:
         """Return both mixed policies for one presence vector per tick. See `lattice.learner_pan_deg`."""
         return solve_game(self.lattice.game(limits), self.rewards(presence), gap_deg2)
 

@@ -9,7 +9,7 @@ import numpy as np
 from tioc_ros.arrays import Floats
 from tioc_ros.camera.paper.fitting import fit_lattice, presence_at
 from tioc_ros.camera.paper.lattice import FEATURE_COUNT, Lattice
-from tioc_ros.camera.paper.learned import PaperGame
+from tioc_ros.camera.paper.learned import GAP_DEG2, PaperGame
 from tioc_ros.camera.presence import presence_vectors
 from tioc_ros.camera.recording import Demonstration
 from tioc_ros.game import Example, Objective, learn, learn_by_gradient, loss_bound
@@ -20,6 +20,8 @@ from tioc_ros.settings.section import Overrides
 # Longer sequences are cut, so that the cores share the work and a sweep stays in the cache.
 MAX_STEPS = 400
 STATE_PENALTY = 0.01
+# In long data some sequence is always awkward, and the last of the gap can take longer than all the rest.
+LONG_STEPS, LONG_GAP_DEG2 = 10_000, 0.05
 _log = logging.getLogger(__name__)
 
 
@@ -30,7 +32,8 @@ def train_paper(
     paper = Paper().overridden(overrides)
     lattice, mean_presence, objective = lattice_objective(demonstrations, court, limits, paper)
     _describe(lattice, limits)
-    fit = (learn if paper.solver == "newton" else learn_by_gradient)(objective, paper.gap_deg2, paper.max_iterations)
+    gap_deg2 = paper.gap_deg2 or (GAP_DEG2 if objective.steps <= LONG_STEPS else LONG_GAP_DEG2)
+    fit = (learn if paper.solver == "newton" else learn_by_gradient)(objective, gap_deg2, paper.max_iterations)
     bound_deg2 = loss_bound(objective, fit).loss
     _log.info("Objective %.3f deg^2 per step, within %.2g of the optimum", fit.upper, fit.gap)
     _log.info("Bound: %.2f deg^2 per step on these plays, for any operator with the same moments", bound_deg2)
