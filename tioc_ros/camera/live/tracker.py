@@ -19,10 +19,13 @@ SLOW_VX, SLOW_VY, SLOWER_VX, ANCHOR_X, ANCHOR_Y, ROAMING = range(10, TRACK_COLUM
 _DETECTION_VAR_M2 = 0.15**2
 # Errors of frames closer than this are not independent, so a fast detector counts for no more than one at this period.
 _INDEPENDENT_S = 0.2
+# A camera at the side sees depth poorly: a box's foot jumps by a stride, or by more when someone hides it.
+_DEPTH_VAR_M2 = 0.5**2
 _ACCEL_NOISE_M2_S3 = 3.0
 _FIRST_SPEED_VAR = 2.5**2
 _GATE_SIGMAS = 4.0
 _FORGET_S = 0.9
+_GRACE_S = 0.25
 _CONFIDENCE_S = 0.5
 
 
@@ -55,7 +58,8 @@ def update_tracks(
             _correct(track, people[matches[index]], variance_m2)
         track[CONFIDENCE] += recent * (seen - track[CONFIDENCE])
         _remember(track, *blends)
-        if track[UNSEEN] < _FORGET_S:
+        # A track outlives its last sight by no more than it had lasted, so that a stray box soon goes.
+        if track[UNSEEN] < min(_FORGET_S, _GRACE_S + track[AGE] - track[UNSEEN]):
             for column in range(TRACK_COLUMNS):
                 tracks[kept, column] = track[column]
             kept += 1
@@ -86,11 +90,10 @@ def _associate(tracks: Floats, people: Floats, wanted: Bools) -> Ints:
     costs = np.full((len(tracks), len(people)), np.inf)
     for row in range(len(tracks)):
         variance_m2 = tracks[row, VAR_X] + _DETECTION_VAR_M2
-        vagueness = 2 * math.log(variance_m2)
+        vagueness = math.log(variance_m2 * (variance_m2 + _DEPTH_VAR_M2)) - 2 * math.log(tracks[row, CONFIDENCE] + 0.05)
         for column in range(len(people)):
-            sigmas2 = (
-                (people[column, 0] - tracks[row, X]) ** 2 + (people[column, 1] - tracks[row, Y]) ** 2
-            ) / variance_m2
+            along_m, across_m = people[column, 0] - tracks[row, X], people[column, 1] - tracks[row, Y]
+            sigmas2 = along_m**2 / variance_m2 + across_m**2 / (variance_m2 + _DEPTH_VAR_M2)
             if wanted[column] and sigmas2 < _GATE_SIGMAS**2:
                 costs[row, column] = sigmas2 + vagueness
     matches = np.full(len(tracks), -1)
