@@ -24,6 +24,7 @@ class Talker(Node):
 
     def destroy_node(self):
         self.words.publish(String(data="goodbye"))
+        self.words.wait_for_all_acked()
         super().destroy_node()
 
 raise SystemExit(run_node(Talker))
@@ -37,7 +38,7 @@ def start_talker(ros, *parameters):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_a_node_can_still_publish_after_a_signal(ros, number):
-    words = ros.collect(String, "words")
+    words = ros.collect(String, "words", qos=10)
     talker = start_talker(ros)
     ros.wait_for(lambda: words)
     assert talker.stop(number) == 0

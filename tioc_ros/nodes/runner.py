@@ -35,7 +35,8 @@ def run_node(make_node: Callable[[], Node], work: Callable[[Any], None] | None =
 
     `work(node)` takes the place of spinning, for a node with one job; a signal interrupts it.
     However the run ends, `node.destroy_node()` is called while the node can still publish, and no further
-    signal disturbs it: override that method to stop a head or close a file.
+    signal disturbs it: override that method to stop a head or close a file. A last message can be lost with its
+    publisher, unless `wait_for_all_acked` follows it.
     """
     allow_interrupts()
     log = _RosLog()
