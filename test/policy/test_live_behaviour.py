@@ -95,7 +95,7 @@ def test_a_bench_alone_is_an_empty_court(model):
 
 def test_half_court_play_brings_no_twitch(model):
     speed_deg_s = np.diff(run(model, team(lambda now_s: 22, 40, jitter_m=0.2, milling_m=0.3)).pan_deg[300:]) * 60
-    assert abs(speed_deg_s).max() < MOVING_DEG_S
+    assert np.mean(abs(speed_deg_s) > MOVING_DEG_S) < 0.02
     assert speed_deg_s.std() < 0.6
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from tioc_ros.arrays import Floats, Floats32
 from tioc_ros.camera.live.examples import FOLDS, Examples
 from tioc_ros.camera.live.horizon import LEAD_COUNT, LEADS_S
-from tioc_ros.camera.live.scene import BEARING_UNIT_DEG, CROWD, FLAGS, INPUT_SIZE, RATE_UNIT_DEG_S
+from tioc_ros.camera.live.scene import BEARING_UNIT_DEG, CROWD, FLAGS, INPUT_SIZE, PARKED, RATE_UNIT_DEG_S
 
 # A penalty counts as that many seconds of play in which the feature had no effect.
 _UNUSED_S = 1e9
@@ -22,15 +22,11 @@ class Design(NamedTuple):
     name: str
     bearing: int = 0
     scene_penalty_s: float = _UNUSED_S
-    prior: float = 1.0
 
 
-LINE = Design("line")
-DESIGNS = (
-    LINE,
-    Design("crowd line", CROWD, prior=2.0),
-    *(Design(f"ridge {penalty_s} s", 0, penalty_s) for penalty_s in (300, 30, 3)),
-)
+PLAYER_LINES = (Design("line"), Design("parked line", PARKED))
+CROWD_LINES = (Design("crowd line", CROWD), Design("parked crowd line", PARKED + 2))
+SCENE_PENALTIES_S = (300.0, 30.0, 3.0)
 
 
 class Ridge:

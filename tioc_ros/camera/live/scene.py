@@ -30,7 +30,9 @@ FLAGS = SCENE_SIZE
 """Two inputs that say whether a training example was mirrored along the court, and across it. 0 on a rig."""
 CROWD = FLAGS + 2
 """Two inputs: the plain mean bearing of everyone seen, on the court or off it, and its rate."""
-INPUT_SIZE = CROWD + 2
+PARKED = CROWD + 2
+"""Four inputs: the players' and the crowd's bearing and rate, for an operator who parks on each half court."""
+INPUT_SIZE = PARKED + 4
 PERSON_SIZE = 16
 TRUST = 11
 """The column of a person's row that says how far to believe in them, from 0 to 1."""
@@ -87,6 +89,7 @@ def see_people(
     _summarise(tracks[:count], weights, geometry, memory)
     _see_crowd(memory, people, elapsed_s, geometry, scene)
     _add_history(memory, elapsed_s, scene)
+    _add_parked(geometry, scene)
     return _describe_people(tracks[:count], geometry, memory, rows)
 
 
@@ -120,6 +123,7 @@ def see_presence(memory: Floats, presence: Floats, elapsed_s: float, geometry: G
         memory[index] += fresh * (now[index] - memory[index])
     _add_history(memory, elapsed_s, scene)
     scene[CROWD], scene[CROWD + 1] = scene[0], scene[1]
+    _add_parked(geometry, scene)
     return 0
 
 
@@ -209,6 +213,21 @@ def _add_history(memory: Floats, elapsed_s: float, scene: Floats32) -> None:
             memory[first + index] += fresh * (memory[index] - memory[first + index])
             scene[first + index] = _MEMORY_GAINS[level] * (memory[index] - memory[first + index])
         scene[SCENE_SIZE - 1 - level] = math.exp((FIRST_ELAPSED_S - memory[_PLAYED_S]) / _START_FADES_S[level])
+
+
+@compiled
+def _add_parked(geometry: Geometry, scene: Floats32) -> None:
+    """Level each bearing off, softly, once play is a quarter of the court from the centre. It then frames that end."""
+    length_m, width_m = geometry[0], geometry[1]
+    reached, framed = (
+        _bearing_deg(0.75 * length_m, width_m / 2, geometry),
+        _bearing_deg(0.83 * length_m, width_m / 2, geometry),
+    )
+    for source, target in ((0, PARKED), (CROWD, PARKED + 2)):
+        now = scene[source] * BEARING_UNIT_DEG / reached
+        in_a_second = now + scene[source + 1] * RATE_UNIT_DEG_S / reached
+        now_deg, soon_deg = framed * now / (1 + now**8) ** 0.125, framed * in_a_second / (1 + in_a_second**8) ** 0.125
+        scene[target], scene[target + 1] = now_deg / BEARING_UNIT_DEG, (soon_deg - now_deg) / RATE_UNIT_DEG_S
 
 
 @compiled

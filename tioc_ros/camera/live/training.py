@@ -21,7 +21,7 @@ from tioc_ros.camera.live.horizon import LEADS_S
 from tioc_ros.camera.live.learned import PRESENCE_NOTE, LiveGame
 from tioc_ros.camera.live.network import WEIGHT_COUNT
 from tioc_ros.camera.live.rehearsal import Rehearsal
-from tioc_ros.camera.live.ridge import DESIGNS, LINE, Design, Ridge, linear_forecast
+from tioc_ros.camera.live.ridge import CROWD_LINES, PLAYER_LINES, SCENE_PENALTIES_S, Design, Ridge, linear_forecast
 from tioc_ros.camera.recording import Demonstration, Detections
 from tioc_ros.errors import InputError
 from tioc_ros.settings.camera import Court, Limits, Training
@@ -89,9 +89,13 @@ def _train_forecaster(
     examples: Examples, duration_s: float, limits: Limits, settings: Live, rng: np.random.Generator
 ) -> tuple[Forecaster, dict[str, Any]]:
     ridge = Ridge(examples, duration_s)
-    candidates = [_linear_candidate(examples, ridge, design) for design in DESIGNS]
+    candidates = [_linear_candidate(examples, ridge, design) for design in PLAYER_LINES]
+    # The richer candidates build on the better line. Never on the crowd's, which the next gym's seats would upset.
+    base = PLAYER_LINES[int(_losses(examples, candidates).argmin())]
+    ridges = [Design(f"ridge {penalty_s:g} s", base.bearing, penalty_s) for penalty_s in SCENE_PENALTIES_S]
+    candidates += [_linear_candidate(examples, ridge, design) for design in (*CROWD_LINES, *ridges)]
     if settings.networks:
-        candidates.append(_network_candidate(examples, ridge, duration_s, rng))
+        candidates.append(_network_candidate(examples, ridge, base, duration_s, rng))
     best = _weighted_mean(examples, candidates, duration_s)
     _log.info("  validation chose %s", best.name)
     pan_deg = examples.pan_deg[: examples.true_count]
@@ -116,14 +120,14 @@ def _linear_candidate(examples: Examples, ridge: Ridge, design: Design) -> _Cand
     for fold in range(FOLDS):
         held = examples.true_in(fold)
         held_out_deg[held] = linear_forecast(ridge.fit(design, fold), examples.inputs[held])
-    return _Candidate(
-        design.name, ridge.fit(design), held_out_deg, np.empty((0, WEIGHT_COUNT), np.float32), 0.0, design.prior
-    )
+    return _Candidate(design.name, ridge.fit(design), held_out_deg, np.empty((0, WEIGHT_COUNT), np.float32), 0.0)
 
 
-def _network_candidate(examples: Examples, ridge: Ridge, duration_s: float, rng: np.random.Generator) -> _Candidate:
+def _network_candidate(
+    examples: Examples, ridge: Ridge, base: Design, duration_s: float, rng: np.random.Generator
+) -> _Candidate:
     """Fit one network per fold to what the line misses. They validate each other, and serve as the ensemble."""
-    lines = [ridge.fit(LINE, fold) for fold in range(FOLDS)]
+    lines = [ridge.fit(base, fold) for fold in range(FOLDS)]
     unit_deg = float(np.nanstd(examples.pan_deg[: examples.true_count, 0])) / 2 + 0.1
     steps = int(np.clip(_STEPS_PER_S * duration_s, *_STEP_RANGE))
     held_out_deg = np.empty((examples.true_count, len(LEADS_S)))
@@ -150,10 +154,14 @@ def _network_candidate(examples: Examples, ridge: Ridge, duration_s: float, rng:
     )
 
 
+def _losses(examples: Examples, candidates: Sequence[_Candidate]) -> Floats:
+    pan_deg = examples.pan_deg[: examples.true_count, _JUDGED_LEADS]
+    return np.array([np.nanmean((one.held_out_deg[:, _JUDGED_LEADS] - pan_deg) ** 2) + 1e-9 for one in candidates])
+
+
 def _weighted_mean(examples: Examples, candidates: Sequence[_Candidate], duration_s: float) -> _Candidate:
     """Average the candidates by their held-out error. Short recordings hedge, and long ones settle on the best."""
-    pan_deg = examples.pan_deg[: examples.true_count, _JUDGED_LEADS]
-    losses = np.array([np.nanmean((one.held_out_deg[:, _JUDGED_LEADS] - pan_deg) ** 2) + 1e-9 for one in candidates])
+    losses = _losses(examples, candidates)
     shares = np.array([one.prior for one in candidates]) * (losses.min() / losses) ** (duration_s / _EVIDENCE_S)
     shares[shares < _LEAST_SHARE * shares.sum()] = 0.0
     used = [(share, one) for share, one in zip((shares / shares.sum()).tolist(), candidates, strict=True) if share]
