@@ -123,7 +123,9 @@ def test_a_trainer_that_fails_or_is_interrupted_says_so_and_keeps_the_old_model(
     failing = ros.start("trainer", {"recordings": [tmp_path / "absent"], "out": out})
     slow = ros.start("trainer", {"simulated": True, "out": out, "simulate.sequences": 600})
     ros.wait_for(lambda: "Training on" in slow.output)
-    assert (failing.exit_code(), slow.stop(signal.SIGTERM)) == (1, 130)
+    assert failing.exit_code() == 1
+    # If the interrupt passes through an import's exec(), CPython ends by SIGINT, which a shell also shows as 130.
+    assert slow.stop(signal.SIGTERM) in (130, -signal.SIGINT)
     assert "absent" in failing.output and "Traceback" not in failing.output + slow.output
     assert out.read_text() == "earlier"
 
