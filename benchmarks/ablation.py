@@ -37,9 +37,11 @@ def variants(training: Recording, players: Detections, limits: Limits) -> Iterat
     yield "The whole method", run(whole)
     for name, switch in (("history", "history"), ("nonlinearity", "networks"), ("the game's dist² term", "game")):
         yield f"Without {name}", run(train([training], limits.as_overrides() | {f"live.{switch}": False}))
+    restless = with_forecaster(whole, calm=Calm(0.01, 0.0))
+    yield "Without calming", run(restless)
+    # Calming leans on the forecast, so left on it would blame the horizon for its own lag.
     present_only = np.repeat(whole.learned.people.game_weights[:, :1], LEAD_COUNT, axis=1)
-    yield "Without the horizon: it aims at the present", run(with_forecaster(whole, game_weights=present_only))
-    yield "Without calming", run(with_forecaster(whole, calm=Calm(0.01, 0.0)))
+    yield "Without calming or the horizon", run(with_forecaster(restless, game_weights=present_only))
     yield "Given presence vectors only", run(whole, Presences(players.time_s, presence_vectors(players, whole.court)))
     yield f"With {DELAY_S:g} s of declared delay", run(whole, delay_s=DELAY_S)
 
