@@ -16,7 +16,13 @@ def measure() -> Iterator[Row]:
     fit = learn(objective, GAP_DEG2)
     yield _against_algorithm_2(objective, fit.upper, _training_s(objective, GAP_DEG2))
     tenfold_s, usual_s = (_training_s(one, LONG_GAP_DEG2) for one in (paper_problem(230)[2], objective))
-    yield Row(f"Paper training, 230 × 400 steps, gap {LONG_GAP_DEG2}", "Itself on 23", tenfold_s, usual_s, at_most=12)
+    yield Row(
+        f"Paper training on an even sample of 230 × 400 steps, gap {LONG_GAP_DEG2}",
+        "Itself on 23",
+        tenfold_s,
+        usual_s,
+        at_most=12,
+    )
 
 
 def _training_s(objective: Objective, gap_deg2: float) -> float:
@@ -30,5 +36,5 @@ def _against_algorithm_2(objective: Objective, optimum_deg2: float, training_s: 
         peer_s, arrived = time.perf_counter() - start_s, fit.upper <= optimum_deg2
         if arrived or peer_s > 100 * training_s:
             break
-    peer = f"Algorithms 1 and 2, at objective {fit.upper:.1f} against {optimum_deg2:.1f}"
+    peer = f"Algorithms 1 and 2, at objective {fit.upper:.3f} against {optimum_deg2:.3f}"
     return Row("Paper training, 23 × 400 steps", peer, training_s, peer_s, faster=100, peer_was_capped=not arrived)

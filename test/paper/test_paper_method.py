@@ -10,13 +10,14 @@ from tioc_ros.camera.baselines import reg_const_track
 from tioc_ros.camera.paper.aimer import NEWTON_STEPS, TEMPERATURE
 from tioc_ros.camera.paper.fitting import presence_at
 from tioc_ros.camera.paper.learned import PaperGame
-from tioc_ros.camera.paper.training import train_paper
+from tioc_ros.camera.paper.training import lattice_objective, train_paper
 from tioc_ros.camera.presence import presence_vectors
 from tioc_ros.camera.recording import Demonstration, Frame, Presences, Track, demonstrations
 from tioc_ros.camera.simulator.game import simulate_game, simulate_split
 from tioc_ros.cli.main import main
 from tioc_ros.game.smoothed import quick_learner
 from tioc_ros.settings.camera import Court, Limits
+from tioc_ros.settings.paper import Paper
 from tioc_ros.workflows.run import make_policy, run_players
 from tioc_ros.workflows.train import train
 
@@ -142,3 +143,12 @@ def test_the_judge_calls_the_gym_tracks_valid(shared, tmp_path, halves):
         "--max-accel=30",
     ]
     assert json.loads(subprocess.run(judge, capture_output=True, check=True).stdout)["valid"]
+
+
+def test_long_play_is_sampled_evenly_to_the_limit_on_steps():
+    shown = demonstrations(simulate_game(0, 12, 300, rate_hz=10.0))
+    whole, sample = (
+        lattice_objective(shown, Court(), Limits(), Paper(max_training_steps=steps))[2] for steps in (10**6, 650)
+    )
+    assert 400 < sample.steps < 800 < whole.steps
+    assert np.array_equal(sample.examples[2].paths, whole.examples[6].paths)

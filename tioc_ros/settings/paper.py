@@ -32,6 +32,9 @@ class Paper(Section):
         "deg^2",
         (1e-4, 100),
     )
+    max_training_steps: int = setting(
+        16_000, "Past this many ticks, w is learned from evenly spread pieces of the play.", bounds=(400, 10**9)
+    )
     max_iterations: int = setting(400, "Iterations after which training stops short, and says so.", bounds=(1, 10**6))
     penalty_s: float = setting(
         30.0, "Relaxes the moments: the penalty on w is this over the length of the training data.", "s", (0.01, 1e6)

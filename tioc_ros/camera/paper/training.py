@@ -67,11 +67,22 @@ def lattice_objective(
         states = lattice.operator_state(path.angle, path.move_cells)
         for steps in np.array_split(np.arange(len(states)), -(-len(states) // MAX_STEPS)):
             examples.append(Example(lattice.features(presence[steps] - mean_presence), states[steps]))
-    duration_s = sum(map(len, presences)) * lattice.tick_s
+    examples = _even_sample(examples, paper.max_training_steps)
+    duration_s = sum(example.features.steps for example in examples) * lattice.tick_s
     penalty = np.full(FEATURE_COUNT, paper.penalty_s / duration_s)
     # As with a regression's intercept, the weights on the camera's own state need no shrinking.
     penalty[:4] = np.minimum(penalty[:4], STATE_PENALTY)
     return lattice, mean_presence, Objective(lattice.game(limits), examples, penalty)
+
+
+def _even_sample(examples: list[Example], max_steps: int) -> list[Example]:
+    """The solver's iterations grow with the number of pieces, and w's 32 numbers are long settled by then."""
+    share = max_steps / sum(example.features.steps for example in examples)
+    if share >= 1:
+        return examples
+    count = max(int(share * len(examples)), 1)
+    _log.info("Learning w from %d of %d pieces, evenly spread; see paper.max_training_steps", count, len(examples))
+    return [examples[index * len(examples) // count] for index in range(count)]
 
 
 def _describe(lattice: Lattice, limits: Limits) -> None:
