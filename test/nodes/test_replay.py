@@ -25,8 +25,11 @@ from tioc_ros.settings.camera import Court
 from tioc_ros.workflows.node_processes import replay_nodes
 
 
-def replay(ros, nodes):
-    processes = {name: ros.start(name, parameters) for name, parameters in nodes.items()}
+def replay(ros, nodes, is_ready=lambda: True):
+    """The player waits for the evaluator, which starts once `is_ready()`."""
+    processes = {name: ros.start(name, parameters) for name, parameters in nodes.items() if name != "evaluator"}
+    ros.wait_for(is_ready)
+    processes["evaluator"] = ros.start("evaluator", nodes["evaluator"])
     ros.wait_for(lambda: processes["evaluator"].poll() is not None, "the evaluator's end")
     assert (processes["evaluator"].returncode, processes["player"].exit_code()) == (0, 0)
     return processes["evaluator"].output
@@ -79,7 +82,8 @@ def test_replay_at_real_time_publishes_the_clock_and_skips_long_pauses(ros, live
     write_bag(tmp_path / "bag", Recording("late", players, Track(game.pan.time_s + late_s, game.pan.pan_deg)))
     nodes = replay_nodes([live_model_file], [tmp_path / "bag"], tmp_path / "out", {}, real_time=True)
     clock = ros.collect(Clock, "/clock")
-    replay(ros, nodes)
+    # Discovery can take longer than the first sequence lasts.
+    replay(ros, nodes, lambda: ros.node.count_publishers("/clock"))
     assert 49 < stamp_s(clock[0].clock) < 1000 < stamp_s(clock[-1].clock)
     ours, wanted = (
         read_track(tmp_path / "out/track_1.csv"),
