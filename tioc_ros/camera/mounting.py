@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from tioc_ros.angles import wrapped_deg
 from tioc_ros.arrays import Floats
 from tioc_ros.camera.model import Model
 from tioc_ros.camera.viewpoint import Viewpoint
@@ -50,7 +51,7 @@ class Mounting:
 
 def _pans_along(viewpoint: Viewpoint, x_m: Floats, y_m: float, middle_deg: float) -> Floats:
     """Return the pans to a line of points, on the turn that is nearest to `middle_deg`."""
-    return (viewpoint.pan_to(x_m, y_m) - middle_deg + 180.0) % 360.0 - 180.0 + middle_deg
+    return np.asarray(wrapped_deg(viewpoint.pan_to(x_m, y_m) - middle_deg) + middle_deg)
 
 
 def _within(low_deg: float, high_deg: float, limits: Limits) -> tuple[float, float]:

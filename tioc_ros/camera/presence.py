@@ -23,6 +23,11 @@ def anyone_on_court(frame: Frame, court: Court) -> bool:
     return bool(np.any(frame.presence if frame.people is None else on_court(frame.people, court)))
 
 
+def bin_span_deg(court: Court) -> Floats:
+    """Return the bearings at which the bins begin and end: those of the near corners."""
+    return Viewpoint(court.camera_x_m, court.camera_y_m).pan_to(np.array([0.0, court.length_m]), 0.0)
+
+
 def presence_vectors(players: Players, court: Court, margin_m: float = np.inf) -> Floats:
     """Return (frames, 14). The bins span the court's near line, left to right.
 
@@ -35,7 +40,7 @@ def presence_vectors(players: Players, court: Court, margin_m: float = np.inf) -
     counted = on_court(players.people, court, margin_m)
     first_cell = np.repeat(np.arange(frame_count) * PRESENCE_SIZE, np.diff(players.first_row))[counted]
     camera = Viewpoint(court.camera_x_m, court.camera_y_m)
-    left_deg, right_deg = camera.pan_to(np.array([0.0, court.length_m]), 0.0)
+    left_deg, right_deg = bin_span_deg(court)
     across = (camera.pan_to(x_m[counted], y_m[counted]) - left_deg) / (right_deg - left_deg)
     counts = np.zeros(frame_count * PRESENCE_SIZE)
     for bins in BIN_COUNTS:

@@ -1,5 +1,6 @@
 """Players and pan over time, in memory."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
@@ -134,6 +135,11 @@ def demonstrations(recording: Recording) -> list[Demonstration]:
             if len(time_s) > 1 and len(overlap.time_s) > 1:
                 found.append(Demonstration(seen.part(frames), overlap))
     return found
+
+
+def played_s(shown: Sequence[Demonstration]) -> float:
+    """Return the length of the demonstrations together, without the pauses between them."""
+    return float(np.sum([np.ptp(one.players.time_s) for one in shown]))
 
 
 def _between(time_s: Floats, first_s: float, last_s: float) -> slice:

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tioc_ros.camera.presence import BIN_COUNTS, COURT_MARGIN_M, presence_vectors
+from tioc_ros.angles import wrapped_deg
+from tioc_ros.camera.presence import BIN_COUNTS, COURT_MARGIN_M, bin_span_deg, presence_vectors
 from tioc_ros.camera.recording import Demonstration
 from tioc_ros.camera.viewpoint import Viewpoint
 from tioc_ros.settings.camera import Court, Mount
@@ -22,13 +23,13 @@ def zero_bearing_of(demonstrations: Sequence[Demonstration], court: Court, mount
     if sighted_deg is None or (mount.x_m, mount.y_m) != (court.camera_x_m, court.camera_y_m):
         return estimate_deg
     # A tripod may stand in the head's place with a zero of its own, which the estimate would show.
-    return sighted_deg if abs((sighted_deg - estimate_deg + 180) % 360 - 180) < _SAME_ZERO_DEG else estimate_deg
+    return sighted_deg if abs(wrapped_deg(sighted_deg - estimate_deg)) < _SAME_ZERO_DEG else estimate_deg
 
 
 def _estimate_zero_bearing_deg(demonstrations: Sequence[Demonstration], court: Court) -> float:
     """Return the bearing of zero pan, taking it that the operator faces the players about as often left as right."""
     bins = BIN_COUNTS[-1]
-    left_deg, right_deg = Viewpoint(court.camera_x_m, court.camera_y_m).pan_to(np.array([0.0, court.length_m]), 0.0)
+    left_deg, right_deg = bin_span_deg(court)
     centres_deg = left_deg + (np.arange(bins) + 0.5) / bins * (right_deg - left_deg)
     counts = np.concatenate(
         [presence_vectors(shown.players, court, COURT_MARGIN_M)[:, -bins:] for shown in demonstrations]

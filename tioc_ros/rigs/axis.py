@@ -4,6 +4,7 @@ import asyncio
 from contextlib import suppress
 from typing import NamedTuple
 
+from tioc_ros.angles import wrapped_deg
 from tioc_ros.rigs.link import Link, LinkError, RefusedError, now_s
 from tioc_ros.settings.head import Head
 
@@ -34,7 +35,7 @@ class Axis:
         asked_s = now_s()
         pan_deg = (await self.link.position() - self._zero_counts) / self._counts_per_degree
         # An endless head's reading wraps round.
-        return Reading((asked_s + now_s()) / 2, (pan_deg + 180) % 360 - 180)
+        return Reading((asked_s + now_s()) / 2, wrapped_deg(pan_deg))
 
     async def choose_table(self, slow: bool) -> None:
         """In the wrong mode, a step can be six times as fast as the table says."""

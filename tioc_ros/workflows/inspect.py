@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from tioc_ros.arrays import Floats
-from tioc_ros.camera.recording import Detections, Recording, demonstrations, sequence_slices
+from tioc_ros.camera.recording import Detections, Recording, demonstrations, played_s, sequence_slices
 from tioc_ros.errors import InputError
 from tioc_ros.files.recording import is_bag, read_recording
 from tioc_ros.settings.camera import Court
@@ -71,7 +71,7 @@ def _recording(recording: Recording, overrides: Overrides) -> Iterator[str]:
         yield "  pan        none: it can be run, but not trained on"
     else:
         shown = demonstrations(recording)
-        both_s = sum(float(np.ptp(one.players.time_s)) for one in shown)
+        both_s = played_s(shown)
         yield f"  pan        {_timing(pan.time_s, 'samples')}"
         yield f"  angles     {_span(pan.pan_deg)} deg"
         yield f"  both       {both_s:.1f} s in {_sequences(len(shown))}"

@@ -5,11 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from tioc_ros.camera.baselines import fit_regression
 from tioc_ros.camera.model import Learned, Model
-from tioc_ros.camera.recording import Demonstration, Recording, demonstrations
+from tioc_ros.camera.recording import Demonstration, Recording, demonstrations, played_s
 from tioc_ros.camera.tripod import pan_range_deg, zero_bearing_of
 from tioc_ros.errors import InputError
 from tioc_ros.files.atomic import refuse_overwriting
@@ -26,7 +24,7 @@ def train(recordings: Sequence[Recording], overrides: Overrides) -> Model:
     """Learn one operator from recordings that share a court and a tripod."""
     court, limits = Court().overridden(overrides), Limits().overridden(overrides)
     shown = [one for recording in recordings for one in demonstrations(recording)]
-    duration_s = float(np.sum([np.ptp(one.players.time_s) for one in shown]))
+    duration_s = played_s(shown)
     if duration_s < MIN_TRAINING_S:
         names = ", ".join(recording.name for recording in recordings) or "no recording"
         raise InputError(f"{names}: {duration_s:.1f} s have both players and pan; training needs {MIN_TRAINING_S:g} s")

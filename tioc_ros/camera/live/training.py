@@ -22,7 +22,7 @@ from tioc_ros.camera.live.learned import PRESENCE_NOTE, LiveGame
 from tioc_ros.camera.live.network import WEIGHT_COUNT
 from tioc_ros.camera.live.rehearsal import Rehearsal
 from tioc_ros.camera.live.ridge import CROWD_LINES, PLAYER_LINES, SCENE_PENALTIES_S, Design, Ridge, linear_forecast
-from tioc_ros.camera.recording import Demonstration, Detections
+from tioc_ros.camera.recording import Demonstration, Detections, played_s
 from tioc_ros.errors import InputError
 from tioc_ros.settings.camera import Court, Limits, Training
 from tioc_ros.settings.live import Live
@@ -58,7 +58,7 @@ def train_live(
     settings = Live().overridden(overrides)
     rng = np.random.default_rng(Training().overridden(overrides).seed)
     has_positions = all(isinstance(shown.players, Detections) for shown in demonstrations)
-    duration_s = float(np.sum([np.ptp(shown.players.time_s) for shown in demonstrations]))
+    duration_s = played_s(demonstrations)
 
     def trained(use_people: bool) -> tuple[Forecaster, dict[str, Any]]:
         _log.info("Learning from %s", "positions" if use_people else "presence vectors")

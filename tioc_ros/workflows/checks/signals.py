@@ -5,9 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from tioc_ros.arrays import Floats, Ints
-from tioc_ros.camera.presence import BIN_COUNTS, COURT_MARGIN_M, presence_vectors
+from tioc_ros.camera.presence import BIN_COUNTS, COURT_MARGIN_M, bin_span_deg, presence_vectors
 from tioc_ros.camera.recording import SEQUENCE_GAP_S, Detections, Players, Presences, Track
-from tioc_ros.camera.viewpoint import Viewpoint
 from tioc_ros.settings.camera import Court
 
 STEP_S = 0.2
@@ -43,7 +42,7 @@ def sample_signals(players: Players, pan: Track, court: Court) -> Signals:
     bins = BIN_COUNTS[-1]
     counts = presence_vectors(_chosen(players, frames), court, COURT_MARGIN_M)[:, -bins:]
     seen = counts.sum(axis=1) > 0
-    left_deg, right_deg = Viewpoint(court.camera_x_m, court.camera_y_m).pan_to(np.array([0.0, court.length_m]), 0.0)
+    left_deg, right_deg = bin_span_deg(court)
     bearing_deg = counts[seen] @ np.arange(bins) / counts[seen].sum(axis=1) * (right_deg - left_deg) / bins
     return Signals(
         _on_grid(grid_s, players.time_s[frames[seen]], bearing_deg), _on_grid(grid_s, pan.time_s, pan.pan_deg)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from tioc_ros.angles import wrapped_deg
 from tioc_ros.camera.metrics import error_deg, resampling_groups
 from tioc_ros.camera.presence import on_court
 from tioc_ros.camera.recording import Detections, Track
@@ -70,7 +71,7 @@ def _shares_in_frame(evaluation: Evaluation, cameras: list[list[Track]]) -> list
             frame = np.repeat(np.arange(len(players.time_s)), np.diff(players.first_row))[playing]
             wanted_deg = viewpoint.pan_to(*players.people[playing, :2].T)
             for camera, tracks in enumerate(cameras):
-                off_deg = (wanted_deg - tracks[index].at(players.time_s)[frame] + 180) % 360 - 180
+                off_deg = wrapped_deg(wanted_deg - tracks[index].at(players.time_s)[frame])
                 in_frame[camera] += np.count_nonzero(abs(off_deg) <= half_fov_deg)
             total += len(frame)
     return [float(count / total) if total else None for count in in_frame]
