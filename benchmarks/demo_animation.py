@@ -10,15 +10,15 @@ from PIL import Image
 
 from tioc_ros.camera.simulator.game import simulate_play
 from tioc_ros.files.model import BUILTIN, read_model
+from tioc_ros.film.camera import VirtualCamera
+from tioc_ros.film.cutting import VirtualHead
 from tioc_ros.settings.camera import Court
 from tioc_ros.settings.resolved import Settings
+from tioc_ros.video.decoding import Capture
+from tioc_ros.video.picture import Size
+from tioc_ros.video.planes import Converter
 from tioc_ros.vision.drawing import draw_path
-from tioc_ros.vision.film.camera import VirtualCamera
-from tioc_ros.vision.film.cutting import VirtualHead
-from tioc_ros.vision.film.planes import Converter
-from tioc_ros.vision.film.simulated_gym import Gym, wide_view
-from tioc_ros.vision.video.decoding import Capture
-from tioc_ros.vision.view import Size
+from tioc_ros.vision.simulated_gym import Gym, wide_view
 from tioc_ros.workflows.film import take
 from tioc_ros.workflows.render import PolicyPilot
 

@@ -15,11 +15,12 @@ from tioc_ros.camera.world.recording import Frame
 from tioc_ros.files.points import read_points
 from tioc_ros.settings.camera import Court
 from tioc_ros.settings.vision import Detector
+from tioc_ros.video.decoding import VideoFrame
+from tioc_ros.video.file import VideoFile
+from tioc_ros.video.picture import Size
 from tioc_ros.vision.detection.pipeline import Pipeline
-from tioc_ros.vision.film.simulated_gym import Gym, wide_view
-from tioc_ros.vision.video.decoding import VideoFrame
-from tioc_ros.vision.video.file import VideoFile
-from tioc_ros.vision.view import Size, View
+from tioc_ros.vision.simulated_gym import Gym, wide_view
+from tioc_ros.vision.view import View
 
 Truth = dict[int, np.ndarray]
 """(things, 2) places, by the number of the frame."""

@@ -18,10 +18,10 @@ from tioc_ros.camera.simulator.game import simulate_play
 from tioc_ros.files.model import BUILTIN, read_model
 from tioc_ros.settings.camera import Court
 from tioc_ros.settings.resolved import Settings
-from tioc_ros.vision.film.planes import Converter
-from tioc_ros.vision.film.simulated_gym import Gym, wide_view
-from tioc_ros.vision.video.decoding import Capture
-from tioc_ros.vision.view import Size
+from tioc_ros.video.decoding import Capture
+from tioc_ros.video.picture import Size
+from tioc_ros.video.planes import Converter
+from tioc_ros.vision.simulated_gym import Gym, wide_view
 from tioc_ros.workflows.film import LiveFilm
 from tioc_ros.workflows.render import PolicyPilot
 

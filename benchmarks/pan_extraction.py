@@ -7,17 +7,18 @@ import numpy as np
 from benchmarks.speed.row import SHARED
 from tioc_ros.camera.simulator.game import simulate_play
 from tioc_ros.camera.world.recording import Detections, Track
+from tioc_ros.film.cutting import VirtualHead, cut
 from tioc_ros.settings.camera import Court
 from tioc_ros.settings.film import Film
 from tioc_ros.settings.vision import Detector
+from tioc_ros.video.decoding import VideoFrame
+from tioc_ros.video.file import VideoFile
+from tioc_ros.video.picture import Size
 from tioc_ros.vision.detection.pipeline import Pipeline
-from tioc_ros.vision.film.cutting import VirtualHead, cut
-from tioc_ros.vision.film.simulated_gym import Gym, wide_view
 from tioc_ros.vision.footage.reading import read_footage
 from tioc_ros.vision.footage.sync import clock_offset_s
-from tioc_ros.vision.video.decoding import VideoFrame
-from tioc_ros.vision.video.file import VideoFile
-from tioc_ros.vision.view import Lens, Size, View
+from tioc_ros.vision.simulated_gym import Gym, wide_view
+from tioc_ros.vision.view import Lens, View
 
 PETS_FOV_DEG = 18.0
 PETS_CUT = Size(480, 360)

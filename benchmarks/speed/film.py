@@ -23,10 +23,10 @@ from tioc_ros.files.model import BUILTIN, read_model
 from tioc_ros.files.points import read_points, write_points
 from tioc_ros.settings.camera import Court
 from tioc_ros.settings.resolved import Settings
-from tioc_ros.vision.film.simulated_gym import Gym, wide_view
-from tioc_ros.vision.film.writing import QUALITY, write_film
-from tioc_ros.vision.video.decoding import Capture
-from tioc_ros.vision.video.file import VideoFile
+from tioc_ros.video.decoding import Capture
+from tioc_ros.video.file import VideoFile
+from tioc_ros.video.writing import QUALITY, write_film
+from tioc_ros.vision.simulated_gym import Gym, wide_view
 from tioc_ros.workflows.film import LiveFilm
 from tioc_ros.workflows.render import PolicyPilot
 

@@ -13,19 +13,19 @@ from benchmarks.detection import PETS_COURT, Mog2Blobs
 from benchmarks.speed.row import SHARED, Row
 from tioc_ros.camera.simulator.game import simulate_play
 from tioc_ros.files.points import read_points, write_points
+from tioc_ros.film.cutting import VirtualHead
 from tioc_ros.settings.camera import Court
 from tioc_ros.settings.film import Film
 from tioc_ros.settings.resolved import Settings
 from tioc_ros.settings.vision import Detector
+from tioc_ros.video.decoding import VideoFrame
+from tioc_ros.video.file import VideoFile
+from tioc_ros.video.picture import Size
+from tioc_ros.video.writing import write_film
 from tioc_ros.vision.calibration.points import CourtPoints
 from tioc_ros.vision.detection.pipeline import Pipeline
-from tioc_ros.vision.film.cutting import VirtualHead
-from tioc_ros.vision.film.simulated_gym import Gym, wide_view
-from tioc_ros.vision.film.writing import write_film
 from tioc_ros.vision.footage.reading import read_footage
-from tioc_ros.vision.video.decoding import VideoFrame
-from tioc_ros.vision.video.file import VideoFile
-from tioc_ros.vision.view import Size
+from tioc_ros.vision.simulated_gym import Gym, wide_view
 from tioc_ros.workflows.detect import detect_file
 
 FULL_HD = Size(1920, 1080)

@@ -14,8 +14,8 @@ from browser_support import CUT_OFF
 from tioc_ros.camera.simulator.game import simulate_play
 from tioc_ros.console import simulated
 from tioc_ros.settings.camera import Court
+from tioc_ros.video.picture import jpeg_bytes
 from tioc_ros.vision.markings import court_landmarks_m
-from tioc_ros.vision.view import jpeg_bytes
 
 PHONE, TABLET = {"width": 360, "height": 740}, {"width": 1024, "height": 768}
 PATIENCE_MS = 120_000

@@ -27,8 +27,8 @@ from tioc_ros.console.venue import Venue
 from tioc_ros.files.config import read_config
 from tioc_ros.files.points import read_points, write_points
 from tioc_ros.settings.camera import Court
-from tioc_ros.vision.video.file import VideoFile
-from tioc_ros.vision.view import png_bytes
+from tioc_ros.video.file import VideoFile
+from tioc_ros.video.picture import png_bytes
 
 NAME = "<img src=x onerror=alert(1)>"
 

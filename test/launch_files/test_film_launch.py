@@ -6,7 +6,7 @@ import launch_testing
 import pytest
 from launch_support import PATIENCE_S, including, scratch
 
-from tioc_ros.vision.video.file import VideoFile
+from tioc_ros.video.file import VideoFile
 from tioc_ros.workflows.simulate_video import simulate_video
 
 FOLDER = scratch("film")

@@ -10,7 +10,7 @@ from tioc_ros.camera.simulator.game import simulate_play
 from tioc_ros.cli.main import main
 from tioc_ros.files.points import write_points
 from tioc_ros.files.recording import read_recording
-from tioc_ros.vision.film.writing import write_film
+from tioc_ros.video.writing import write_film
 
 TIME_S = np.arange(60) / 15
 FLYING = np.s_[22:37]

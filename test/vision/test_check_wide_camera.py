@@ -20,7 +20,7 @@ from tioc_ros.files.points import write_points
 from tioc_ros.rigs.sim.server import free_port
 from tioc_ros.settings.resolved import Settings
 from tioc_ros.settings.vision import PASSWORD_VARIABLE
-from tioc_ros.vision.film.writing import write_film
+from tioc_ros.video.writing import write_film
 from tioc_ros.workflows.check import checklist, wide_camera
 from tioc_ros.workflows.check.finding import Verdict, ok
 

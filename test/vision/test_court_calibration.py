@@ -10,10 +10,10 @@ from tioc_ros.files.points import read_points, write_points
 from tioc_ros.settings.camera import Court
 from tioc_ros.settings.resolved import Settings
 from tioc_ros.settings.sports import SPORTS
+from tioc_ros.video.picture import Size
 from tioc_ros.vision.calibration.fit import calibrate
 from tioc_ros.vision.calibration.points import CourtPoints
 from tioc_ros.vision.markings import court_landmarks_m, court_lines_m
-from tioc_ros.vision.view import Size
 
 SIZE = Size(1920, 1080)
 LANDMARKS_M = np.array(list(court_landmarks_m(Court(28, 15)).values()))

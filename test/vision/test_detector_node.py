@@ -19,9 +19,9 @@ from tioc_ros.errors import InputError
 from tioc_ros.files.points import write_points
 from tioc_ros.settings.resolved import Settings
 from tioc_ros.settings.vision import PASSWORD_VARIABLE, Detector, Video
-from tioc_ros.vision.film.writing import write_film
-from tioc_ros.vision.video.live import CaptureClock, LiveSource
-from tioc_ros.vision.video.messages import decoded_picture, raw_picture
+from tioc_ros.video.live import CaptureClock, LiveSource
+from tioc_ros.video.messages import decoded_picture, raw_picture
+from tioc_ros.video.writing import write_film
 
 PEOPLE_M = np.array([[22.0, 4.0], [24.0, 9.0], [20.0, 11.0], [26.0, 6.0], [21.0, 7.0], [25.0, 12.5]])
 PASSWORD = "s3cr@t/w0rd"
@@ -83,7 +83,7 @@ def test_points_are_checked_against_a_live_camera(points, tmp_path, monkeypatch,
         monkeypatch.setenv(PASSWORD_VARIABLE, PASSWORD)
         assert main(["calibrate-court", camera.url, "--points", points]) == 0
         assert cv2.imread(str(tmp_path / "points-overlay.png")).shape[1::-1] == SIZE
-        monkeypatch.setattr("tioc_ros.vision.video.live._SNAPSHOT_PATIENCE_S", 0.5)
+        monkeypatch.setattr("tioc_ros.video.live._SNAPSHOT_PATIENCE_S", 0.5)
         assert main(["calibrate-court", camera.url.replace("admin", "admin:wr0ng"), "--points", points]) == 1
         assert camera.refusals
     said = capfd.readouterr().err
@@ -93,7 +93,7 @@ def test_points_are_checked_against_a_live_camera(points, tmp_path, monkeypatch,
 
 def test_a_stream_that_falls_silent_is_opened_again(monkeypatch):
     monkeypatch.setenv(PASSWORD_VARIABLE, PASSWORD)
-    monkeypatch.setattr("tioc_ros.vision.video.live.TIMEOUTS_S", (8.0, 0.5))
+    monkeypatch.setattr("tioc_ros.video.live.TIMEOUTS_S", (8.0, 0.5))
     arrived = threading.Event()
     with (
         closing(RtspCamera(people_come(2), PASSWORD)) as camera,
@@ -120,8 +120,8 @@ def test_a_usb_camera_that_drops_out_comes_back_in_its_best_format(tmp_path, mon
         formats.append(options.get("input_format"))
         return av.open(tmp_path / "camera.avi")
 
-    monkeypatch.setattr("tioc_ros.vision.video.live.open_input", open_device)
-    monkeypatch.setattr("tioc_ros.vision.video.live.RETRY_S", 0.01)
+    monkeypatch.setattr("tioc_ros.video.live.open_input", open_device)
+    monkeypatch.setattr("tioc_ros.video.live.RETRY_S", 0.01)
     with closing(LiveSource("/dev/video99", arrived.release)) as source:
         source.start()
         assert all(arrived.acquire(timeout=60) for _ in range(3))

@@ -20,16 +20,16 @@ from tioc_ros.cli.main import main
 from tioc_ros.errors import InputError
 from tioc_ros.files.model import read_model
 from tioc_ros.files.points import write_points
+from tioc_ros.film.camera import VirtualCamera
 from tioc_ros.settings.film import KEY_VARIABLE, Film
 from tioc_ros.settings.resolved import Settings
-from tioc_ros.vision.film import streaming
-from tioc_ros.vision.film.camera import VirtualCamera
-from tioc_ros.vision.film.planes import Converter
-from tioc_ros.vision.film.sound import SOUND_HZ, Soundtrack
-from tioc_ros.vision.film.writing import CRASH_PROOF, FILM_SUFFIXES, INDEX_FIRST, FileOutput, FilmWriter
-from tioc_ros.vision.video.backlog import MAX_PICTURES, Backlog
-from tioc_ros.vision.video.decoding import Capture
-from tioc_ros.vision.video.file import VideoFile
+from tioc_ros.video import streaming
+from tioc_ros.video.backlog import MAX_PICTURES, Backlog
+from tioc_ros.video.decoding import Capture
+from tioc_ros.video.file import VideoFile
+from tioc_ros.video.planes import Converter
+from tioc_ros.video.sound import SOUND_HZ, Soundtrack
+from tioc_ros.video.writing import CRASH_PROOF, FILM_SUFFIXES, INDEX_FIRST, FileOutput, FilmWriter
 from tioc_ros.workflows.film import LiveFilm, finish, take
 from tioc_ros.workflows.render import PolicyPilot, render_live
 
@@ -94,7 +94,7 @@ def test_sound_on_a_drifting_clock_stays_in_step_with_no_gaps(drift):
 
 def test_a_slow_reader_of_a_backlog_gets_fresh_pictures_and_all_the_sound(monkeypatch):
     clock = SimpleNamespace(now_s=0.0)
-    monkeypatch.setattr("tioc_ros.vision.video.backlog.time", SimpleNamespace(monotonic=lambda: clock.now_s))
+    monkeypatch.setattr("tioc_ros.video.backlog.time", SimpleNamespace(monotonic=lambda: clock.now_s))
     backlog, ages_s, sounds = Backlog(), [], 0
     for index in range(300):
         clock.now_s = index / 30
@@ -210,7 +210,7 @@ def assert_in_sync(frames):
 def quick(monkeypatch):
     monkeypatch.setenv(KEY_VARIABLE, KEY)
     monkeypatch.setattr(streaming, "RETRY_S", 0.0)
-    monkeypatch.setattr("tioc_ros.vision.film.writing.KEY_FRAME_EVERY_S", 0.5)
+    monkeypatch.setattr("tioc_ros.video.writing.KEY_FRAME_EVERY_S", 0.5)
 
 
 @pytest.mark.parametrize("scheme", ["rtmp", "rtsp", "srt"])

@@ -11,8 +11,8 @@ from tioc_ros.errors import InputError
 from tioc_ros.files.points import read_points
 from tioc_ros.settings.camera import Court
 from tioc_ros.settings.vision import Detector
+from tioc_ros.video.file import VideoFile
 from tioc_ros.vision.detection.pipeline import Pipeline
-from tioc_ros.vision.video.file import VideoFile
 
 PLACE_M = np.array([20.0, 4.0])
 INPUT_PX = 320

@@ -8,13 +8,14 @@ from vision_support import NOBODY, gym
 
 from tioc_ros.camera.simulator.game import simulate_game, simulate_play
 from tioc_ros.camera.world.recording import Track
-from tioc_ros.vision.film.cutting import cut
+from tioc_ros.film.cutting import cut
+from tioc_ros.video.decoding import VideoFrame
+from tioc_ros.video.file import VideoFile
+from tioc_ros.video.picture import Size
 from tioc_ros.vision.footage.pose import Pose, jacobian
 from tioc_ros.vision.footage.reading import read_footage
 from tioc_ros.vision.footage.sync import clock_offset_s
-from tioc_ros.vision.video.decoding import VideoFrame
-from tioc_ros.vision.video.file import VideoFile
-from tioc_ros.vision.view import Lens, Size, View
+from tioc_ros.vision.view import Lens, View
 
 SMALL = Size(384, 216)
 FOV_DEG = 35.0

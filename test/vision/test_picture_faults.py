@@ -11,13 +11,13 @@ from vision_support import NOBODY, SIZE, gym, matched, pipeline, slid
 
 from tioc_ros.camera.simulator.game import simulate_play
 from tioc_ros.files.points import read_points, write_points
+from tioc_ros.film.cutting import VirtualHead, cut
 from tioc_ros.settings.camera import Court
 from tioc_ros.settings.film import Film
 from tioc_ros.settings.vision import Detector
+from tioc_ros.video.file import VideoFile
+from tioc_ros.video.writing import write_film
 from tioc_ros.vision.detection.pipeline import FROZEN, UNMATCHED, Pipeline
-from tioc_ros.vision.film.cutting import VirtualHead, cut
-from tioc_ros.vision.film.writing import write_film
-from tioc_ros.vision.video.file import VideoFile
 from tioc_ros.vision.view import View
 from tioc_ros.workflows.detect import detect_players
 

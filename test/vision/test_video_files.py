@@ -13,11 +13,12 @@ from tioc_ros.cli.main import main
 from tioc_ros.files.outputs import FILM, FILM_MARK, check_output
 from tioc_ros.files.points import read_points
 from tioc_ros.files.recording import read_recording
-from tioc_ros.vision.film.cutting import cut
-from tioc_ros.vision.film.writing import FILM_SUFFIXES, write_film
+from tioc_ros.film.cutting import cut
+from tioc_ros.video.file import VideoFile
+from tioc_ros.video.picture import Size
+from tioc_ros.video.writing import FILM_SUFFIXES, write_film
 from tioc_ros.vision.footage.reading import read_footage
-from tioc_ros.vision.video.file import VideoFile
-from tioc_ros.vision.view import Lens, Size, View
+from tioc_ros.vision.view import Lens, View
 
 
 def tioc(*arguments):

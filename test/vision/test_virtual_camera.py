@@ -12,19 +12,20 @@ from film_support import play_picture
 from vision_support import SIZE, gym
 
 from tioc_ros.errors import InputError
+from tioc_ros.film.bounds import Bounds
+from tioc_ros.film.camera import VirtualCamera
+from tioc_ros.film.cutting import VirtualHead, cut, wide_px
+from tioc_ros.film.follower import Follower
+from tioc_ros.film.mounting import Commands
 from tioc_ros.settings.camera import Court
 from tioc_ros.settings.film import Film
 from tioc_ros.settings.resolved import Settings
+from tioc_ros.video.decoding import Capture, upright_picture
+from tioc_ros.video.file import VideoFile
+from tioc_ros.video.picture import Size
+from tioc_ros.video.planes import Converter, Mesh, Planes
 from tioc_ros.vision.detection.knocks import Shift
-from tioc_ros.vision.film.bounds import Bounds
-from tioc_ros.vision.film.camera import VirtualCamera
-from tioc_ros.vision.film.cutting import VirtualHead, cut, wide_px
-from tioc_ros.vision.film.follower import Follower
-from tioc_ros.vision.film.mounting import Commands
-from tioc_ros.vision.film.planes import Converter, Mesh, Planes
-from tioc_ros.vision.video.decoding import Capture, upright_picture
-from tioc_ros.vision.video.file import VideoFile
-from tioc_ros.vision.view import Lens, Panorama, Size, View
+from tioc_ros.vision.view import Lens, Panorama, View
 
 PLACE_M = np.array([14.0, -8.0, 6.0])
 LIMITS = np.array([(-70, 70, 20, 30), (-60, 20, 8, 12), (1, 80, 8, 8)], float)

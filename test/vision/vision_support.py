@@ -18,9 +18,9 @@ from scipy.spatial.distance import cdist
 
 from tioc_ros.settings.camera import Court
 from tioc_ros.settings.vision import Detector
+from tioc_ros.video.picture import Size
 from tioc_ros.vision.detection.pipeline import Pipeline
-from tioc_ros.vision.film.simulated_gym import Gym, wide_view
-from tioc_ros.vision.view import Size
+from tioc_ros.vision.simulated_gym import Gym, wide_view
 
 SIZE = Size(960, 540)
 NOBODY = np.empty((0, 2))

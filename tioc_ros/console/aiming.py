@@ -20,8 +20,8 @@ from tioc_ros.rigs.link import Link, RefusedError
 from tioc_ros.settings.head import PASSWORD_VARIABLE
 from tioc_ros.settings.passwords import with_password
 from tioc_ros.settings.resolved import Settings
-from tioc_ros.vision.video.live import LiveSource
-from tioc_ros.vision.view import Picture, Size, jpeg_bytes, shrunk
+from tioc_ros.video.live import LiveSource
+from tioc_ros.video.picture import Picture, Size, jpeg_bytes, shrunk
 
 PERIOD_S = 0.02
 PICTURE_PERIOD_S, PICTURE_PX = 0.1, 640

@@ -12,11 +12,11 @@ from tioc_ros.console.access import announce
 from tioc_ros.console.server import TICK_S, Content, State, serving
 from tioc_ros.errors import InputError
 from tioc_ros.settings.camera import Court
+from tioc_ros.video.picture import Picture, Size, jpeg_bytes
 from tioc_ros.vision.calibration.fit import MIN_POINTS, calibrate
 from tioc_ros.vision.calibration.points import CourtPoints
 from tioc_ros.vision.drawing import court_path_m
 from tioc_ros.vision.markings import court_landmarks_m
-from tioc_ros.vision.view import Picture, Size, jpeg_bytes
 
 GOOD_POINTS = 8
 

@@ -5,8 +5,8 @@ from functools import cache
 import numpy as np
 
 from tioc_ros.settings.camera import Court
-from tioc_ros.vision.film.simulated_gym import Gym, wide_view
-from tioc_ros.vision.view import Picture, Size
+from tioc_ros.video.picture import Picture, Size
+from tioc_ros.vision.simulated_gym import Gym, wide_view
 
 SIZE = Size(960, 540)
 _HEAD_SIZE = Size(384, 216)

@@ -13,9 +13,9 @@ from tioc_ros.files.atomic import atomic_path
 from tioc_ros.files.header import find_header, open_text
 from tioc_ros.files.table import read_table
 from tioc_ros.settings.sports import SPORTS
+from tioc_ros.video.file import VideoFile
+from tioc_ros.video.picture import Size, png_bytes
 from tioc_ros.vision.calibration.points import CourtPoints
-from tioc_ros.vision.video.file import VideoFile
-from tioc_ros.vision.view import Size, png_bytes
 
 _POINT_COLUMNS = ("u_px", "v_px", "x_m", "y_m")
 _PICTURE_COLUMNS = ("picture_width_px", "picture_height_px")

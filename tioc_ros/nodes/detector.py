@@ -31,11 +31,11 @@ from tioc_ros.nodes.runner import Finished, run_node, steady_timer
 from tioc_ros.settings.camera import Court
 from tioc_ros.settings.topics import Topics
 from tioc_ros.settings.vision import Detector, Video
+from tioc_ros.video.live import LiveSource
+from tioc_ros.video.messages import decoded_picture, raw_picture
+from tioc_ros.video.picture import Picture, Size
 from tioc_ros.vision.detection.network import COCO_BALL
 from tioc_ros.vision.detection.pipeline import Pipeline
-from tioc_ros.vision.video.live import LiveSource
-from tioc_ros.vision.video.messages import decoded_picture, raw_picture
-from tioc_ros.vision.view import Picture, Size
 
 REPORT_EVERY_S = 1.0
 MATCH_EVERY_S = 0.5

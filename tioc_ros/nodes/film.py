@@ -15,6 +15,8 @@ from tioc_ros.camera.world.recording import Frame
 from tioc_ros.errors import InputError
 from tioc_ros.files.bag.fields import TILT_JOINT, ZOOM_JOINT
 from tioc_ros.files.points import read_points
+from tioc_ros.film.camera import VirtualCamera
+from tioc_ros.film.mounting import Commands
 from tioc_ros.nodes import messages
 from tioc_ros.nodes.detector import NewestPicture, picture_from
 from tioc_ros.nodes.messages import joint_from, ros_time_s, stamp_s
@@ -27,12 +29,10 @@ from tioc_ros.settings.film import Film
 from tioc_ros.settings.resolved import Settings
 from tioc_ros.settings.topics import Topics
 from tioc_ros.settings.vision import Detector, Video
-from tioc_ros.vision.film.camera import VirtualCamera
-from tioc_ros.vision.film.mounting import Commands
-from tioc_ros.vision.film.planes import Converter
-from tioc_ros.vision.film.streaming import StreamOutput
-from tioc_ros.vision.video.decoding import Capture
-from tioc_ros.vision.video.live import CaptureClock, host_of
+from tioc_ros.video.decoding import Capture
+from tioc_ros.video.live import CaptureClock, host_of
+from tioc_ros.video.planes import Converter
+from tioc_ros.video.streaming import StreamOutput
 from tioc_ros.workflows.film import LiveFilm
 
 REPORT_EVERY_S = 1.0

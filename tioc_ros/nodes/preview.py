@@ -7,7 +7,7 @@ from rclpy.node import Node
 from sensor_msgs.msg import CompressedImage
 from std_msgs.msg import Header
 
-from tioc_ros.vision.view import Picture, Size, jpeg_bytes, shrunk
+from tioc_ros.video.picture import Picture, Size, jpeg_bytes, shrunk
 
 PREVIEW_TOPIC = "preview"
 PERIOD_S = 0.18

@@ -13,7 +13,7 @@ from tioc_ros.nodes.parameters import declare_settings
 from tioc_ros.nodes.runner import run_node, steady_timer
 from tioc_ros.settings.camera import Court
 from tioc_ros.settings.vision import Video
-from tioc_ros.vision.view import jpeg_bytes
+from tioc_ros.video.picture import jpeg_bytes
 
 RATE_HZ = 10.0
 GAME_S = 120.0

@@ -5,8 +5,9 @@ import numpy as np
 
 from tioc_ros.arrays import Floats
 from tioc_ros.settings.camera import Court
+from tioc_ros.video.picture import Picture
 from tioc_ros.vision.markings import court_lines_m
-from tioc_ros.vision.view import Picture, View
+from tioc_ros.vision.view import View
 
 _SUBPIXEL_BITS = 4
 

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from tioc_ros.arrays import Bools, Floats
-from tioc_ros.vision.view import Picture, Size, shrunk
+from tioc_ros.video.picture import Picture, Size, shrunk
 
 # OpenCV works on 8 pixels at once, so 16 is much quicker than 15.
 FLOW_WINDOW_PX = 16

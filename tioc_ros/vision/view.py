@@ -1,39 +1,15 @@
 """A camera that looks at the court: from metres to pixels and back."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, cast
+from typing import cast
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from tioc_ros.arrays import Floats, Floats32
-
-Picture = NDArray[np.uint8]
-"""(height, width, 3) in OpenCV's order: blue, green, red."""
-
-
-class Size(NamedTuple):
-    width_px: int
-    height_px: int
-
-    @classmethod
-    def of(cls, picture: Picture) -> "Size":
-        return cls(picture.shape[1], picture.shape[0])
-
-    @property
-    def centre_px(self) -> Floats:
-        return np.array([(self.width_px - 1) / 2, (self.height_px - 1) / 2])
-
-    @property
-    def radius_px(self) -> float:
-        return math.hypot(*self) / 2
-
-    def __str__(self) -> str:
-        return f"{self.width_px} x {self.height_px}"
+from tioc_ros.video.picture import Size
 
 
 @dataclass(frozen=True)
@@ -154,14 +130,6 @@ def pixel_grid(columns: Floats, rows: Floats) -> Floats:
     return grid
 
 
-def shrunk(picture: Picture, size: Size) -> Picture:
-    """Resize without aliasing. Halving is several times quicker than averaging over any other area."""
-    while picture.shape[1] >= 2 * size.width_px and picture.shape[0] >= 2 * size.height_px:
-        even = picture[: picture.shape[0] // 2 * 2, : picture.shape[1] // 2 * 2]
-        picture = cast(Picture, cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
-    return cast(Picture, cv2.resize(picture, size, interpolation=cv2.INTER_LINEAR))
-
-
 def smooth_table(size: Size, values: Callable[[Floats], Floats], grid_px: int) -> Floats32:
     """Return (height, width, n) values of a smooth function of pixels, which is called on a coarse grid only."""
     cells = [np.arange(-1, length_px // grid_px + 2) for length_px in size]
@@ -174,11 +142,3 @@ def smooth_map(size: Size, source_px: Callable[[Floats], Floats]) -> tuple[Float
     """Return the u and v that `cv2.remap` takes."""
     u_px, v_px = cv2.split(smooth_table(size, lambda pixels: np.nan_to_num(source_px(pixels), nan=-1e4), 8))
     return cast(Floats32, u_px), cast(Floats32, v_px)
-
-
-def png_bytes(picture: Picture) -> bytes:
-    return cv2.imencode(".png", picture)[1].tobytes()
-
-
-def jpeg_bytes(picture: Picture, quality: int = 70) -> bytes:
-    return cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()

@@ -11,12 +11,12 @@ from tioc_ros.files.points import picture_path, read_points, write_points
 from tioc_ros.settings.camera import Court
 from tioc_ros.settings.resolved import Settings
 from tioc_ros.settings.vision import is_live
+from tioc_ros.video.file import VideoFile
+from tioc_ros.video.live import snapshot
+from tioc_ros.video.picture import Picture, Size, png_bytes
 from tioc_ros.vision.calibration.fit import Calibration, calibrate
 from tioc_ros.vision.calibration.points import CourtPoints
 from tioc_ros.vision.drawing import with_court
-from tioc_ros.vision.video.file import VideoFile
-from tioc_ros.vision.video.live import snapshot
-from tioc_ros.vision.view import Picture, Size, png_bytes
 
 
 def still_picture(source: str, time_s: float = 0.0) -> Picture:

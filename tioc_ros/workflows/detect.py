@@ -17,8 +17,8 @@ from tioc_ros.files.outputs import recording_table
 from tioc_ros.files.points import read_points
 from tioc_ros.files.recording import BALL_NAME, PLAYERS_NAME, write_ball, write_players
 from tioc_ros.settings.resolved import Settings
+from tioc_ros.video.file import VideoFile
 from tioc_ros.vision.detection.pipeline import NOBODY_SEEN, Pipeline
-from tioc_ros.vision.video.file import VideoFile
 
 MAX_RATE_HZ = 30.0
 

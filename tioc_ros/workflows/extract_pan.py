@@ -8,8 +8,8 @@ from tioc_ros.camera.world.recording import Detections, Track
 from tioc_ros.errors import InputError
 from tioc_ros.files.outputs import recording_table
 from tioc_ros.files.recording import PAN_NAME, PLAYERS_NAME, read_players, write_track
+from tioc_ros.video.file import VideoFile
 from tioc_ros.vision.footage.reading import Footage, read_footage
-from tioc_ros.vision.video.file import VideoFile
 from tioc_ros.workflows.detect import MAX_RATE_HZ
 
 FOV_RANGE_DEG = (3.0, 140.0)

@@ -15,21 +15,21 @@ from tioc_ros.errors import InputError
 from tioc_ros.files.model import read_model
 from tioc_ros.files.outputs import FILM, FILM_MARK, check_output
 from tioc_ros.files.points import read_points
+from tioc_ros.film.bounds import Bounds
+from tioc_ros.film.camera import VirtualCamera
+from tioc_ros.film.cutting import VirtualHead
+from tioc_ros.film.mounting import Commands, head_settings
 from tioc_ros.settings.film import with_key
 from tioc_ros.settings.resolved import Settings
 from tioc_ros.settings.vision import is_live
+from tioc_ros.video.backlog import Backlog
+from tioc_ros.video.decoding import Capture, is_picture
+from tioc_ros.video.file import VideoFile
+from tioc_ros.video.live import ALSA, Reader
+from tioc_ros.video.streaming import StreamOutput
+from tioc_ros.video.writing import CRASH_PROOF, FileOutput, FilmWriter, Output
 from tioc_ros.vision.calibration.fit import calibrate
 from tioc_ros.vision.calibration.points import CourtPoints
-from tioc_ros.vision.film.bounds import Bounds
-from tioc_ros.vision.film.camera import VirtualCamera
-from tioc_ros.vision.film.cutting import VirtualHead
-from tioc_ros.vision.film.mounting import Commands, head_settings
-from tioc_ros.vision.film.streaming import StreamOutput
-from tioc_ros.vision.film.writing import CRASH_PROOF, FileOutput, FilmWriter, Output
-from tioc_ros.vision.video.backlog import Backlog
-from tioc_ros.vision.video.decoding import Capture, is_picture
-from tioc_ros.vision.video.file import VideoFile
-from tioc_ros.vision.video.live import ALSA, Reader
 from tioc_ros.workflows.run import make_policy
 
 KBIT_S_PER_ROW = 6

@@ -16,13 +16,13 @@ from tioc_ros.files.atomic import atomic_path
 from tioc_ros.files.model import read_model
 from tioc_ros.files.outputs import FILM, FILM_MARK, check_output
 from tioc_ros.files.points import read_points
+from tioc_ros.film.camera import VirtualCamera
+from tioc_ros.film.mounting import Commands
 from tioc_ros.settings.resolved import Settings
+from tioc_ros.video.file import VideoFile
+from tioc_ros.video.picture import Size
+from tioc_ros.video.writing import FILM_SUFFIXES, INDEX_FIRST, FileOutput, FilmWriter
 from tioc_ros.vision.detection.pipeline import NOBODY_SEEN
-from tioc_ros.vision.film.camera import VirtualCamera
-from tioc_ros.vision.film.mounting import Commands
-from tioc_ros.vision.film.writing import FILM_SUFFIXES, INDEX_FIRST, FileOutput, FilmWriter
-from tioc_ros.vision.video.file import VideoFile
-from tioc_ros.vision.view import Size
 from tioc_ros.workflows.film import LiveFilm, finish, take
 from tioc_ros.workflows.run import make_policy
 

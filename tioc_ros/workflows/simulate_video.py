@@ -11,13 +11,13 @@ from tioc_ros.files.atomic import atomic_folder
 from tioc_ros.files.outputs import check_new_recording
 from tioc_ros.files.points import write_points
 from tioc_ros.files.recording import write_folder
+from tioc_ros.film.cutting import VirtualHead
 from tioc_ros.settings.camera import Court
 from tioc_ros.settings.film import Film
-from tioc_ros.vision.film.cutting import VirtualHead
-from tioc_ros.vision.film.simulated_gym import Gym, wide_view
-from tioc_ros.vision.film.writing import write_film
-from tioc_ros.vision.video.file import VideoFile
-from tioc_ros.vision.view import Size
+from tioc_ros.video.file import VideoFile
+from tioc_ros.video.picture import Size
+from tioc_ros.video.writing import write_film
+from tioc_ros.vision.simulated_gym import Gym, wide_view
 
 RATE_HZ = 15.0
 WIDE_SIZE = Size(1280, 720)

@@ -7,10 +7,11 @@ import numpy as np
 
 from tioc_ros.arrays import Bools, Floats
 from tioc_ros.errors import InputError
+from tioc_ros.video.picture import Size
 from tioc_ros.vision.calibration import homography
 from tioc_ros.vision.calibration.homography import BARREL, CYLINDER, Fit, best_fit, linear_homography, spread_out
 from tioc_ros.vision.calibration.points import CourtPoints
-from tioc_ros.vision.view import Panorama, Size, View
+from tioc_ros.vision.view import Panorama, View
 
 MIN_POINTS = 4
 MAX_POINTS = 500

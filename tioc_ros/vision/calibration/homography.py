@@ -7,7 +7,8 @@ import numpy as np
 from scipy.optimize import least_squares
 
 from tioc_ros.arrays import Floats
-from tioc_ros.vision.view import Lens, Panorama, Size, SphericalPanorama
+from tioc_ros.video.picture import Size
+from tioc_ros.vision.view import Lens, Panorama, SphericalPanorama
 
 # Of a careful click, in half diagonals: 1.1 px at 1080p.
 CLICK_NOISE_RADII = 0.001

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from tioc_ros.arrays import Floats
-from tioc_ros.vision.view import Picture, Size
+from tioc_ros.video.picture import Picture, Size
 
 # Each point is compared with its surroundings out to this share of the half diagonal: 20 px at 1080p.
 _REACH_RADII = 0.018

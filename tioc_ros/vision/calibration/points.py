@@ -9,8 +9,8 @@ from tioc_ros.errors import InputError
 from tioc_ros.settings.camera import Court
 from tioc_ros.settings.resolved import Settings
 from tioc_ros.settings.sports import SPORTS
+from tioc_ros.video.picture import Picture, Size
 from tioc_ros.vision.markings import SAME_PLACE_M, court_landmarks_m
-from tioc_ros.vision.view import Picture, Size
 
 # Points that span this many courts are in feet or centimetres.
 MAX_SPAN_COURTS = 2.5

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from tioc_ros.arrays import Floats32
 from tioc_ros.compiled import njit
-from tioc_ros.vision.view import Picture, Size
+from tioc_ros.video.picture import Picture, Size
 
 Mask = NDArray[np.uint8]
 """(height, width), from 0 to 255."""

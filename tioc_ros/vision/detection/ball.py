@@ -6,9 +6,10 @@ import numpy as np
 
 from tioc_ros.arrays import Floats
 from tioc_ros.settings.camera import Court
+from tioc_ros.video.picture import Picture
 from tioc_ros.vision.detection.blobs import BALL_M, Blob, BlobFinder, Bodies, diameters_px
 from tioc_ros.vision.detection.knocks import Shift
-from tioc_ros.vision.view import Picture, View
+from tioc_ros.vision.view import View
 
 MAX_CANDIDATES = 2
 FURTHEST_M = 500.0

@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 from tioc_ros.arrays import Bools, Floats, Floats32
 from tioc_ros.camera.world.field import on_court
 from tioc_ros.settings.camera import Court
+from tioc_ros.video.picture import Picture
 from tioc_ros.vision.detection.knocks import Shift
 from tioc_ros.vision.detection.window import PERSON_HEIGHT_M, Window, pixels_per_m
-from tioc_ros.vision.view import Picture, View, pixel_grid, smooth_map
+from tioc_ros.vision.view import View, pixel_grid, smooth_map
 
 BALL_M = 0.22
 _MARGIN_M = 1.0

@@ -9,9 +9,10 @@ import cv2
 import numpy as np
 
 from tioc_ros.arrays import Floats
+from tioc_ros.video.picture import Picture
 from tioc_ros.vision.detection.knocks import Steadied
 from tioc_ros.vision.detection.window import PERSON_HEIGHT_M, Window
-from tioc_ros.vision.view import Picture, View
+from tioc_ros.vision.view import View
 
 # One person may keep still for this long, and several for their share of it, but never for less than the least.
 STILL_PERSON_S = 10.0

@@ -11,11 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tioc_ros.arrays import Floats, Floats32
+from tioc_ros.video.picture import Picture, Size, shrunk
 from tioc_ros.vision.calibration.marks import mark_ranks, marked_sigmas
 from tioc_ros.vision.detection.background import Mask
 from tioc_ros.vision.detection.window import Window
 from tioc_ros.vision.matching import Texture, flow, texture_of
-from tioc_ros.vision.view import Lens, Picture, Size, pixel_grid, shrunk, smooth_map
+from tioc_ros.vision.view import Lens, pixel_grid, smooth_map
 
 CHECK_EVERY_S = 1.0
 RETRY_S = 0.2

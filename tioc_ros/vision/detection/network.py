@@ -22,9 +22,10 @@ from scipy.special import expit, softmax
 from tioc_ros.arrays import Floats, Floats32
 from tioc_ros.errors import InputError
 from tioc_ros.settings.vision import Detector
+from tioc_ros.video.picture import Size, shrunk
 from tioc_ros.vision.detection.knocks import Steadied
 from tioc_ros.vision.detection.window import Window
-from tioc_ros.vision.view import Size, View, shrunk
+from tioc_ros.vision.view import View
 
 _IMAGENET_MEAN, _IMAGENET_SPREAD = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], np.float32)
 _COCO_91 = (91, 92)

@@ -10,6 +10,7 @@ from tioc_ros.camera.world.field import on_court
 from tioc_ros.camera.world.recording import Frame
 from tioc_ros.settings.camera import Court
 from tioc_ros.settings.vision import Detector
+from tioc_ros.video.picture import Picture, Size
 from tioc_ros.vision.calibration.fit import calibrate
 from tioc_ros.vision.calibration.points import CourtPoints
 from tioc_ros.vision.detection.ball import BallFinder, candidates
@@ -18,7 +19,6 @@ from tioc_ros.vision.detection.knocks import Shift, Steadier
 from tioc_ros.vision.detection.motion_detector import MotionDetector
 from tioc_ros.vision.detection.network import NetworkDetector, people_from_boxes
 from tioc_ros.vision.detection.window import Window
-from tioc_ros.vision.view import Picture, Size
 
 DARK = "the picture is black: the lens is covered, or the light is off"
 UNMATCHED = (

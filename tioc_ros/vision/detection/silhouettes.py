@@ -8,9 +8,10 @@ import numpy as np
 
 from tioc_ros.arrays import Floats, Floats32
 from tioc_ros.compiled import njit
+from tioc_ros.video.picture import Picture
 from tioc_ros.vision.detection.background import Mask, contrast
 from tioc_ros.vision.detection.window import PERSON_HEIGHT_M, Window, pixels_per_m
-from tioc_ros.vision.view import Picture, View, smooth_table
+from tioc_ros.vision.view import View, smooth_table
 
 # Columns of the table of places, which has an entry for each pixel that feet could be on.
 X_M, Y_M, HEAD_U_PX, HEAD_V_PX, PX_PER_M, ROW_PX_PER_M = range(6)

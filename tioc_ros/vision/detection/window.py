@@ -7,7 +7,8 @@ import numpy as np
 from tioc_ros.arrays import Floats
 from tioc_ros.errors import InputError
 from tioc_ros.settings.camera import Court
-from tioc_ros.vision.view import Picture, Size, View, pixel_grid
+from tioc_ros.video.picture import Picture, Size
+from tioc_ros.vision.view import View, pixel_grid
 
 PERSON_HEIGHT_M = 1.8
 # Those just off the court must be seen whole, or their heads would be taken for people on it.

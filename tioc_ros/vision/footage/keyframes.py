@@ -10,9 +10,9 @@ from typing import cast
 import cv2
 import numpy as np
 
+from tioc_ros.video.picture import Picture, Size
 from tioc_ros.vision.footage.pose import Pose, fit_pose
 from tioc_ros.vision.matching import FLOW_WINDOW_PX, Texture, flow
-from tioc_ros.vision.view import Picture, Size
 
 WORKING_PIXELS = 480 * 270
 MAX_KEYFRAMES = 300

@@ -7,11 +7,11 @@ import cv2
 import numpy as np
 
 from tioc_ros.camera.world.recording import Track
+from tioc_ros.video.decoding import VideoFrame
+from tioc_ros.video.picture import Size
 from tioc_ros.vision.footage.keyframes import WORKING_PIXELS, Keyframe, PoseFinder, seen_from
 from tioc_ros.vision.footage.pose import Pose, pans_and_tilts_deg
 from tioc_ros.vision.matching import flow, texture_of
-from tioc_ros.vision.video.decoding import VideoFrame
-from tioc_ros.vision.view import Size
 
 DRIFT_EVERY_S = 0.09
 _LONGEST_STEP_S = 0.3

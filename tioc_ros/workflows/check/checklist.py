@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from tioc_ros import progress
 from tioc_ros.errors import InputError
+from tioc_ros.faults import Fault
 from tioc_ros.files.model import read_model
 from tioc_ros.files.points import read_points
 from tioc_ros.rigs.link import LinkError, RefusedError
@@ -17,8 +18,9 @@ from tioc_ros.vision.calibration.points import CourtPoints
 from tioc_ros.workflows.check.files import check_model, check_settings, describe_court
 from tioc_ros.workflows.check.finding import Finding, Verdict, fail, ok, warn
 from tioc_ros.workflows.check.head import check_camera_if_free
+from tioc_ros.workflows.check.picture_topics import check_picture_topics
 from tioc_ros.workflows.check.topics import Heard, check_joints, check_players, listen
-from tioc_ros.workflows.check.wide_camera import check_picture_topics, check_source
+from tioc_ros.workflows.check.wide_camera import check_source
 
 _NOT_TRIED = "Not tried, until the above is fixed."
 
@@ -29,6 +31,7 @@ class Line(NamedTuple):
     part: str
     verdict: Verdict
     text: str
+    fault: Fault | None = None
 
 
 def check_rig(model_path: Path, settings: Settings, listen_s: float = 3.0) -> Iterator[Line]:

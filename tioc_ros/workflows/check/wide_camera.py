@@ -1,36 +1,28 @@
 """The wide camera: its pictures come, change, fit the points, and show people."""
 
-import re
-import subprocess
 import threading
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from itertools import takewhile
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 
 import numpy as np
 
 from tioc_ros import progress
-from tioc_ros.node_processes import node_command
 from tioc_ros.settings.resolved import Settings
 from tioc_ros.settings.vision import is_live
+from tioc_ros.video.file import VideoFile, VideoFrame
+from tioc_ros.video.live import LiveSource
+from tioc_ros.video.picture import Size
 from tioc_ros.vision.calibration.points import CourtPoints
 from tioc_ros.vision.detection.pipeline import Pipeline
-from tioc_ros.vision.video.file import VideoFile, VideoFrame
-from tioc_ros.vision.video.live import LiveSource
-from tioc_ros.vision.view import Size
 from tioc_ros.workflows.check.finding import Finding, fail, ok, warn
-from tioc_ros.workflows.check.topics import LEAST_RATE_HZ, NOBODY, Heard, check_players, listen
+from tioc_ros.workflows.check.topics import LEAST_RATE_HZ, NOBODY
 
 # A freeze takes about two seconds to show.
 LEAST_WATCH_S = 3.0
 FIRST_PICTURE_S = 10.0
-_PRIVATE_TOPIC = "tioc_check/players"
-# The detector may take several spells of listening to start.
-_MOST_SPELLS = 4
-_COMPLAINT = re.compile(r"^\[(?:WARN|ERROR|FATAL)\].*?\]: (.*)", re.MULTILINE)
 _RATE_HZ = 10.0
 _STILL_S = 2.0
 _FIRST_FEW = 3
@@ -51,37 +43,6 @@ def check_source(points: CourtPoints, settings: Settings, watch_s: float) -> Ite
     else:
         frames = VideoFile(Path(source).expanduser()).frames(_RATE_HZ)
         yield from _judge(takewhile(lambda frame: frame.time_s <= watch_s, frames), points, settings, watch_s)
-
-
-def check_picture_topics(heard: Heard, settings: Settings, watch_s: float) -> Iterator[Finding]:
-    """Start the detector on the topics, with its players on a topic that no controller follows."""
-    video, watch_s = settings.video, max(watch_s, LEAST_WATCH_S)
-    topics = [video.boxes_topic] if video.boxes_topic else [video.image_topic, video.compressed_topic]
-    if not any(heard["published"].get("/" + topic.lstrip("/")) for topic in topics):
-        # Unless a topic was named, the camera may be one that only the launch will be told of.
-        named = any(name.startswith("video.") and name.endswith("_topic") for name in settings.given)
-        advice = "so the wide camera was not tried. Start its driver, or give --video."
-        yield (fail if named else warn)(f"Nothing publishes {' or '.join(topics)}, {advice}")
-        return
-    settings = settings.changed({"topics.players": _PRIVATE_TOPIC})
-    given = {name: value for name, value in settings.given.items() if name.startswith(("video.", "detector."))}
-    command = node_command("detector", given | settings.court.as_overrides() | {"topics.players": _PRIVATE_TOPIC})
-    with NamedTemporaryFile() as log, subprocess.Popen(command, stdout=log, stderr=log) as detector:
-        try:
-            for _ in range(_MOST_SPELLS):
-                heard = listen(settings, watch_s)
-                arrivals_s = [arrival_s for arrival_s, *_ in heard["players"]]
-                steady = bool(arrivals_s) and arrivals_s[-1] - arrivals_s[0] > 0.7 * watch_s
-                complaints = _COMPLAINT.findall(Path(log.name).read_text(errors="replace"))
-                if steady or (complaints and not arrivals_s) or detector.poll() is not None:
-                    break
-        finally:
-            detector.terminate()
-    if steady:
-        yield from check_players(heard, settings)
-        yield from map(warn, dict.fromkeys(complaints))
-    else:
-        yield fail(complaints[-1] if complaints else f"No steady pictures come on {' or '.join(topics)}.")
 
 
 def _live_frames(camera: LiveSource, arrived: threading.Event, watch_s: float) -> Iterator[VideoFrame]:

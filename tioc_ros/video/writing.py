@@ -13,9 +13,9 @@ from av.container import OutputContainer
 from av.video.reformatter import ColorRange
 
 from tioc_ros.errors import InputError
-from tioc_ros.vision.film.planes import BT709, UNSPECIFIED, Converter
-from tioc_ros.vision.film.sound import SOUND_HZ, Soundtrack
-from tioc_ros.vision.view import Picture
+from tioc_ros.video.picture import Picture
+from tioc_ros.video.planes import BT709, UNSPECIFIED, Converter
+from tioc_ros.video.sound import SOUND_HZ, Soundtrack
 
 FILM_SUFFIXES = (".mp4", ".mov", ".mkv", ".avi")
 QUALITY = {"preset": "veryfast", "crf": "20"}

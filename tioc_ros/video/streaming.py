@@ -14,10 +14,10 @@ import av
 from av.container import OutputContainer
 
 from tioc_ros.settings.film import with_key
-from tioc_ros.vision.film import sender
-from tioc_ros.vision.film.srt import library
-from tioc_ros.vision.film.writing import mux_copy
-from tioc_ros.vision.video.live import host_of
+from tioc_ros.video import sender
+from tioc_ros.video.live import host_of
+from tioc_ros.video.srt import library
+from tioc_ros.video.writing import mux_copy
 
 RETRY_S = 1.0
 MAX_UNSENT_BYTES = 4_000_000

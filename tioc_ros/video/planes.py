@@ -10,9 +10,10 @@ from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
 from tioc_ros.arrays import Floats, Floats32
 from tioc_ros.errors import InputError
-from tioc_ros.vision.film.mesh import Bytes, warp_plane
-from tioc_ros.vision.video.decoding import quarter_turns, turned, upright_picture, upright_size
-from tioc_ros.vision.view import Picture, Size, pixel_grid, shrunk
+from tioc_ros.video.decoding import quarter_turns, turned, upright_picture, upright_size
+from tioc_ros.video.mesh import Bytes, warp_plane
+from tioc_ros.video.picture import Picture, Size, shrunk
+from tioc_ros.vision.view import pixel_grid
 
 _PLANAR = {f"yuv{kind}{chroma}p" for kind in ("", "j") for chroma in ("420", "422", "444")}
 _CELLS = 40

@@ -10,7 +10,7 @@ import numpy as np
 from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
 
-from tioc_ros.vision.view import Picture, Size
+from tioc_ros.video.picture import Picture, Size
 
 # Cameras write their names in any encoding, which PyAV refused by default until 19. Python 3.10 has only 17.
 _ANY_METADATA: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}

@@ -10,8 +10,9 @@ from tioc_ros.arrays import Floats
 from tioc_ros.camera.world.viewpoint import Viewpoint
 from tioc_ros.settings.camera import Court
 from tioc_ros.settings.film import Film
+from tioc_ros.video.picture import Picture, Size
 from tioc_ros.vision.detection.knocks import Shift
-from tioc_ros.vision.view import Lens, Picture, Size, View, smooth_map
+from tioc_ros.vision.view import Lens, View, smooth_map
 
 _CHEST_HEIGHT_M = 1.2
 # Right and up, from -1 to 1, in order round a rectangle.

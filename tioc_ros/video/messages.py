@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from tioc_ros.errors import InputError
-from tioc_ros.vision.view import Picture
+from tioc_ros.video.picture import Picture
 
 _ENCODINGS = {
     "bgr8": (3, None),

@@ -4,7 +4,7 @@ import threading
 import time
 from collections import deque
 
-from tioc_ros.vision.video.decoding import Capture, is_picture
+from tioc_ros.video.decoding import Capture, is_picture
 
 MAX_PICTURES = 30
 MAX_CAPTURES = 1000

@@ -7,7 +7,7 @@ from contextlib import ExitStack, closing
 
 import av
 
-from tioc_ros.vision.film.srt import SrtCaller
+from tioc_ros.video.srt import SrtCaller
 
 ADDRESS_VARIABLE = "TIOC_STREAM_ADDRESS"
 PATIENCE_S = 10

@@ -14,18 +14,18 @@ from av.video.reformatter import VideoReformatter
 from tioc_ros.arrays import Floats
 from tioc_ros.camera.world.recording import Frame
 from tioc_ros.errors import InputError
+from tioc_ros.film.bounds import Bounds
+from tioc_ros.film.cutting import VirtualHead, wide_px
+from tioc_ros.film.follower import Follower
+from tioc_ros.film.mounting import follower_limits, head_settings, without_other_head
 from tioc_ros.settings.resolved import Settings
+from tioc_ros.video.decoding import Capture, likely_rate_hz
+from tioc_ros.video.picture import Picture, Size
+from tioc_ros.video.planes import Mesh, Planes
+from tioc_ros.video.writing import FilmWriter
 from tioc_ros.vision.calibration.points import CourtPoints
 from tioc_ros.vision.detection.knocks import Shift
 from tioc_ros.vision.detection.pipeline import Pipeline
-from tioc_ros.vision.film.bounds import Bounds
-from tioc_ros.vision.film.cutting import VirtualHead, wide_px
-from tioc_ros.vision.film.follower import Follower
-from tioc_ros.vision.film.mounting import follower_limits, head_settings, without_other_head
-from tioc_ros.vision.film.planes import Mesh, Planes
-from tioc_ros.vision.film.writing import FilmWriter
-from tioc_ros.vision.video.decoding import Capture, likely_rate_hz
-from tioc_ros.vision.view import Picture, Size
 
 DETECT_HZ = 10.0
 MAX_RATE_HZ = 60.0

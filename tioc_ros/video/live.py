@@ -19,9 +19,9 @@ from av.video.reformatter import VideoReformatter
 from tioc_ros.errors import InputError
 from tioc_ros.settings.passwords import with_password
 from tioc_ros.settings.vision import PASSWORD_VARIABLE, is_live
-from tioc_ros.vision.video.decoding import Capture, VideoFrame, decoded, open_input, upright_picture
-from tioc_ros.vision.video.file import VideoFile
-from tioc_ros.vision.view import Picture, Size
+from tioc_ros.video.decoding import Capture, VideoFrame, decoded, open_input, upright_picture
+from tioc_ros.video.file import VideoFile
+from tioc_ros.video.picture import Picture, Size
 
 ALSA = "alsa://"
 RETRY_S = 1.0

@@ -12,7 +12,7 @@ from av.video.reformatter import VideoReformatter
 
 from tioc_ros import progress
 from tioc_ros.errors import InputError
-from tioc_ros.vision.video.decoding import (
+from tioc_ros.video.decoding import (
     Capture,
     VideoFrame,
     decoded,
@@ -22,7 +22,7 @@ from tioc_ros.vision.video.decoding import (
     upright_picture,
     upright_size,
 )
-from tioc_ros.vision.view import Picture, Size
+from tioc_ros.video.picture import Picture, Size
 
 MAX_PIXELS = 8192 * 4320
 

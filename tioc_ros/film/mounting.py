@@ -8,10 +8,10 @@ from tioc_ros.arrays import Floats
 from tioc_ros.camera.control.limiter import pan_envelope
 from tioc_ros.camera.world.shot import angles_of, depth_of, geometry_of, shots_along
 from tioc_ros.camera.world.viewpoint import Viewpoint
+from tioc_ros.film.bounds import Bounds
+from tioc_ros.film.cutting import VirtualHead
 from tioc_ros.settings.resolved import Settings
-from tioc_ros.vision.film.bounds import Bounds
-from tioc_ros.vision.film.cutting import VirtualHead
-from tioc_ros.vision.view import Size
+from tioc_ros.video.picture import Size
 
 # Unless the user says otherwise, the view spans at least this many of the source's pixels, and is no wider than this.
 MIN_SOURCE_PX = 480

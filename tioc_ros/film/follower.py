@@ -10,8 +10,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from tioc_ros.arrays import Bools, Floats
+from tioc_ros.film.bounds import Bounds
 from tioc_ros.vision.detection.knocks import Shift
-from tioc_ros.vision.film.bounds import Bounds
 
 PAN, TILT, ZOOM = range(3)
 _MARGIN_DEG = 0.25

@@ -5,9 +5,9 @@ import numpy as np
 
 from tioc_ros.arrays import Bools, Floats
 from tioc_ros.errors import InputError
+from tioc_ros.film.cutting import VirtualHead, wide_px
+from tioc_ros.video.picture import Picture, Size, shrunk
 from tioc_ros.vision.detection.knocks import Shift
-from tioc_ros.vision.film.cutting import VirtualHead, wide_px
-from tioc_ros.vision.view import Picture, Size, shrunk
 
 _MAP_PIXELS = 130_000
 _SURROUND_PX = 100

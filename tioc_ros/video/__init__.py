@@ -1,0 +1,1 @@
+"""Reading and writing video: files, cameras, streams and messages. It knows nothing of courts."""

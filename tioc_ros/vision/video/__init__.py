@@ -1,1 +1,0 @@
-"""Pictures and their times, from files, cameras, streams and messages."""
