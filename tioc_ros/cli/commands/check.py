@@ -27,6 +27,6 @@ def run(arguments: argparse.Namespace) -> int:
     for line in check_rig(arguments.model, settings_from(arguments), arguments.listen):
         print(f"{line.verdict.value:<5}{line.part:<9}{line.text}", flush=True)
         lines.append(line)
-    verdict, text = conclusion(lines)
+    verdict, text, _ = conclusion(lines)
     print(text)
     return int(verdict is Verdict.FAIL)
