@@ -1,4 +1,4 @@
-"""The one step that `tioc run`, the evaluation, the film and the controller all call. It has no I/O and no clock."""
+"""The control step, from frames to a command. It has no I/O and no clock, so it acts the same live and offline."""
 
 import math
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tioc_ros.arrays import Floats
-from tioc_ros.camera.control.axis import Axis
+from tioc_ros.camera.control.axis import AxisController
 from tioc_ros.camera.control.frame_filter import FrameFilter
 from tioc_ros.camera.control.limiter import Envelope, pan_envelope
 from tioc_ros.camera.control.look_ahead import LookAhead
@@ -20,7 +20,7 @@ from tioc_ros.settings.camera import AXES
 from tioc_ros.settings.resolved import Settings
 
 _REPLAN_S = 0.25
-# With no game, a picture that is this near the resting place, in halves of the field's length, stays as it is.
+# With no game, an aim this near the resting place stays put. The unit is half of the field's length.
 _NEAR_ENOUGH_X = 0.3
 
 
@@ -39,7 +39,7 @@ class Mode(Enum):
 
 
 class Override(NamedTuple):
-    """A person's wish: HOLD, HOME, MANUAL at these speeds, WIDE to follow zoomed right out, or SHOT at `pose_deg`."""
+    """A person's request: HOLD, HOME, MANUAL at these speeds, WIDE (track, zoomed out) or SHOT (go to `pose_deg`)."""
 
     mode: Mode
     speed_deg_s: float = 0.0
@@ -109,7 +109,7 @@ class Policy:
         head: HeadState | None = None,
         override: Override | None = None,
     ) -> Command | None:
-        """Advance one period, given what has come since the last. None means that there is nothing to start from."""
+        """Advance one period, given the input since the last. Return None until there is an angle to start from."""
         if not self.advance(self._states, now_s, frames, head, override):
             return None
         pan = self.axes["pan"]
@@ -124,7 +124,7 @@ class Policy:
         head: HeadState | None = None,
         override: Override | None = None,
     ) -> bool:
-        """Take one step, then more with no new input, until `states` (axes, ticks, 2) is full of angles and speeds."""
+        """Like `step`, for many ticks: fill `states` (axes, ticks, 2) with angles and speeds, or else return False."""
         if frames:
             self._observe(frames, now_s)
         if head is not None:
@@ -147,7 +147,7 @@ class Policy:
     @property
     def plan_deg(self) -> Floats:
         """The pans planned for the horizon."""
-        return np.clip(self.axes["pan"].plan_deg[2:], *self.axes["pan"].rig[:2])
+        return np.clip(self.axes["pan"].plan_deg[2:], *self.axes["pan"].limits[:2])
 
     @property
     def activity(self) -> Activity:
@@ -176,14 +176,16 @@ class Policy:
             notes.append(f"The planner failed {self.failed_plans} times, and braked each time.")
         return notes
 
-    def _axis(self, name: str, settings: Settings) -> Axis:
+    def _axis(self, name: str, settings: Settings) -> AxisController:
         if name == "pan":
             rig = pan_envelope(self.limits)
             play = Envelope(*self.pan_range_deg, *rig[2:])
         else:
             limits = getattr(settings, name)
             rig = play = Envelope(limits.min_deg, limits.max_deg, limits.max_speed_deg_s, limits.max_accel_deg_s2)
-        return Axis(rig, play, float(self._mounting.home_deg[AXES.index(name)]), self.period_s, self.control.delay_s)
+        return AxisController(
+            rig, play, float(self._mounting.home_deg[AXES.index(name)]), self.period_s, self.control.delay_s
+        )
 
     def _observe(self, frames: Sequence[Frame], now_s: float) -> None:
         for frame in self._frame_filter.admit(frames, now_s, self._tick * self.period_s):
@@ -215,7 +217,7 @@ class Policy:
         for name, axis in self.axes.items():
             column, source = AXES.index(name), self._source[name]
             if name == "zoom" and wish.mode is Mode.WIDE:
-                axis.go_to(axis.rig.high_deg)
+                axis.go_to(axis.limits.high_deg)
             elif wanted_deg:
                 smoothing = self._predictors[source].smoothing(name)
                 axis.follow(wanted_deg[source][column], smoothing, self._tick * self.period_s)
@@ -237,7 +239,7 @@ class Policy:
         return (self._tick - self._playing_tick) * self.period_s >= self.control.home_after_s
 
     def _pose_deg(self, mode: Mode, wish: Override) -> Sequence[float | None]:
-        """Return where each axis should go and rest, if anywhere."""
+        """Return the pan, tilt and field of view to go to and rest at. None holds that axis."""
         resting_x = self._situation.resting_x if mode is Mode.IDLE else None
         if resting_x is None:
             self._resting_deg = None
@@ -248,7 +250,7 @@ class Policy:
         places = [[resting_x + off, 0.0, 0.8] for off in (0.0, -_NEAR_ENOUGH_X, _NEAR_ENOUGH_X)]
         angles_deg, pan = self._mounting.angles_deg(np.array(places)), self.axes["pan"]
         # Where it would stop anyway is tried first, so that a short pause in play does not move the picture.
-        stop_deg = pan.angle_deg + pan.speed_deg_s * abs(pan.speed_deg_s) / pan.rig.max_accel_deg_s2
+        stop_deg = pan.angle_deg + pan.speed_deg_s * abs(pan.speed_deg_s) / pan.limits.max_accel_deg_s2
         pan_deg = stop_deg if self._resting_deg is None else self._resting_deg[0]
         near = angles_deg[0].min() <= pan_deg <= angles_deg[0].max()
         if self._resting_deg is None or not near:
@@ -260,7 +262,7 @@ class Policy:
         )
 
     def _wanted_deg(self) -> list[Floats]:
-        """Return each model's angles over the horizon. The state is a tick old, and commands act late."""
+        """Return each model's angles, (3, KNOTS), at the times when the plan's knots will take effect."""
         time_s = KNOT_TIMES_S + ((self._tick - 1) * self.period_s + self.control.delay_s - self.control.look_ahead_s)
         if self.control.look_ahead_s:
             return [self._mounting.angles_deg(one.shots(time_s, self._newest_s)) for one in self._looks_ahead]

@@ -142,7 +142,7 @@ class Controller(LifecycleNode):
         self._model = untrained_model(self._settings.court) if manual else read_model(Path(path))
         self._policy = make_policy(self._model, self._settings)
         limits = self._policy.limits
-        top_speeds_deg_s = {name: axis.rig.max_speed_deg_s for name, axis in self._policy.axes.items()}
+        top_speeds_deg_s = {name: axis.limits.max_speed_deg_s for name, axis in self._policy.axes.items()}
         self._takeover = Takeover(self._settings.joystick, top_speeds_deg_s, has_model=not manual)
         self._takeover.request(Mode.HOLD if manual else self._kept_mode.read())
         self._topics = self._settings.topics

@@ -1,4 +1,4 @@
-"""One axis of the command: its state, its plan, and its limits. Pan, tilt and zoom are all the same to it."""
+"""The controller of one axis: its state, its plan and its limits. Pan, tilt and zoom each have one."""
 
 import math
 
@@ -13,11 +13,11 @@ _MOVE = Smoothing(accel_cost_s4=0.1)
 _ARRIVED_DEG = 0.05
 
 
-class Axis:
-    """`rig` bounds every command. `play` is the part of it that the model may use."""
+class AxisController:
+    """Plans and commands one axis. `limits` bounds every command; `play` is the part that the model may use."""
 
-    def __init__(self, rig: Envelope, play: Envelope, home_deg: float, period_s: float, delay_s: float) -> None:
-        self.rig, self.play, self._period_s, self._delay_s = rig, play, period_s, delay_s
+    def __init__(self, limits: Envelope, play: Envelope, home_deg: float, period_s: float, delay_s: float) -> None:
+        self.limits, self.play, self._period_s, self._delay_s = limits, play, period_s, delay_s
         self.home_deg = min(max(home_deg, play.low_deg), play.high_deg)
         self.plan_deg = np.zeros(KNOTS)
         self.failed_plans = 0
@@ -29,7 +29,7 @@ class Axis:
     def reset(self) -> None:
         self.angle_deg, self.speed_deg_s, self.aim_deg = math.nan, 0.0, math.nan
         self._head = HeadOffset(self._period_s, self._delay_s)
-        self._envelope, self._ticks_done = self.rig, 0
+        self._envelope, self._ticks_done = self.limits, 0
 
     def measure(self, angle_deg: float | None, age_s: float, clock_s: float) -> None:
         """Take a reading of the real head. The first one is where the commands start."""
@@ -39,7 +39,7 @@ class Axis:
             self._head.measure(angle_deg, age_s, clock_s)
 
     def follow(self, wanted_deg: Floats, smoothing: Smoothing, clock_s: float) -> None:
-        """Plan for the angles wanted at KNOT_TIMES_S, from where the head really is."""
+        """Plan to follow `wanted_deg`, the angles at KNOT_TIMES_S, allowing for the head's measured offset."""
         self._begin(float(wanted_deg[2]))
         np.subtract(wanted_deg, self._head.offset_deg(clock_s), out=self.plan_deg)
         self._plan(self.play, smoothing)
@@ -47,10 +47,10 @@ class Axis:
     def go_to(self, angle_deg: float) -> None:
         """Plan one smooth move, and rest there."""
         self._begin(angle_deg)
-        within_deg = min(max(angle_deg, self.rig.low_deg), self.rig.high_deg)
+        within_deg = min(max(angle_deg, self.limits.low_deg), self.limits.high_deg)
         if abs(self.angle_deg - within_deg) > _ARRIVED_DEG:
             self.plan_deg[:] = within_deg
-            self._plan(self.rig, _MOVE)
+            self._plan(self.limits, _MOVE)
         else:
             self._turn(0.0)
 
@@ -82,7 +82,7 @@ class Axis:
             self._turn(0.0)
 
     def _turn(self, speed_deg_s: float) -> None:
-        top_deg_s = self.rig.max_speed_deg_s
+        top_deg_s = self.limits.max_speed_deg_s
         speed_deg_s = 0.0 if math.isnan(speed_deg_s) else min(max(speed_deg_s, -top_deg_s), top_deg_s)
         self.plan_deg[:] = self.angle_deg + speed_deg_s * KNOT_TIMES_S
-        self._envelope, self.aim_deg = self.rig, self.angle_deg
+        self._envelope, self.aim_deg = self.limits, self.angle_deg

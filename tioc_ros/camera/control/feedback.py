@@ -12,7 +12,7 @@ _HISTORY_S = 2.0
 
 
 class HeadOffset:
-    """Compares each measurement with the command that was due then, so the loop's delay never reads as an error."""
+    """Estimates measured minus commanded angle. It compares with the command due then, so delay is not error."""
 
     def __init__(self, period_s: float, delay_s: float) -> None:
         self._period_s, self._delay_s = period_s, delay_s

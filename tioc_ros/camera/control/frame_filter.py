@@ -1,4 +1,4 @@
-"""The gate between whatever arrives and a method: it checks frames and puts them on the policy's own clock."""
+"""Validates incoming frames, and restamps them on the policy's own clock."""
 
 import math
 from collections.abc import Sequence
@@ -25,9 +25,10 @@ class FrameFilter:
         self.restart()
 
     def admit(self, frames: Sequence[Frame], now_s: float, clock_s: float) -> list[Frame]:
-        """Return the good frames, stamped on a clock that reads `clock_s` at `now_s`. Of a burst, the newest count.
+        """Return the valid frames among the newest few, restamped on a clock that reads `clock_s` at `now_s`.
 
-        The players and the ball each keep their own order. One that comes late counts as of the other's newest stamp.
+        Stamps must increase for the players and for the ball separately. A frame that is older than the other channel's
+        newest takes that stamp, and frames with equal stamps are merged.
         """
         admitted: list[Frame] = []
         for frame in frames[-MAX_FRAMES_PER_TICK:]:

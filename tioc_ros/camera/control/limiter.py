@@ -13,7 +13,7 @@ UNBOUNDED_DEG = 1e4
 
 
 class Envelope(NamedTuple):
-    """What an axis may do."""
+    """One axis's range, top speed and top acceleration."""
 
     low_deg: float
     high_deg: float
@@ -42,7 +42,7 @@ def _speed_that_stops_within(room_deg: float, speed_deg_s: float, accel_deg_s2: 
 def limited_step(
     angle_deg: float, speed_deg_s: float, wanted_deg_s: float, envelope: Envelope, period_s: float
 ) -> tuple[float, float]:
-    """Return the next angle and speed, which keep `envelope` whatever is wanted."""
+    """Return the next tick's angle and speed: as near to the wanted speed as `envelope` allows."""
     low_deg, high_deg, max_speed_deg_s, max_accel_deg_s2 = envelope
     max_change = max_accel_deg_s2 * period_s
     upward = _speed_that_stops_within(high_deg - angle_deg, speed_deg_s, max_accel_deg_s2, period_s)
@@ -55,7 +55,7 @@ def limited_step(
 
 @compiled
 def chase(target_deg: Floats, envelope: Envelope, period_s: float) -> Floats:
-    """Return the angle at each tick that heads for that tick's target as fast as it can and still stop there."""
+    """Return the angles, (ticks,), of an axis that heads for each tick's target as fast as it can still stop."""
     angles_deg = np.empty_like(target_deg)
     angle_deg, speed_deg_s = min(max(target_deg[0], envelope[0]), envelope[1]), 0.0
     for tick in range(len(target_deg)):

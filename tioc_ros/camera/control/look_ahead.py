@@ -1,4 +1,4 @@
-"""For a virtual camera that holds its picture back: part of its horizon has been seen already."""
+"""Look-ahead for a virtual camera. Its film is delayed, so the start of its horizon has been seen already."""
 
 from collections import deque
 
@@ -9,7 +9,7 @@ from tioc_ros.camera.model import Predictor
 
 
 class LookAhead:
-    """For a time that has been seen, the shot is the one that was wanted when that time's own frame came."""
+    """Wraps a predictor: for times already seen, it gives the shot that was predicted at that time's own frame."""
 
     def __init__(self, predictor: Predictor) -> None:
         self._predictor = predictor

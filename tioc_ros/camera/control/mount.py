@@ -16,7 +16,7 @@ _WHOLE_FIELD = np.array([[0.0, 0.0, 1.0]])
 
 
 class Mounting:
-    """The head at `mount.*`. What that leaves unset is as on the operator's tripod."""
+    """Turns shots into angles for the head at `mount.*`. Unset values are those of the operator's tripod."""
 
     def __init__(self, model: Model, settings: Settings) -> None:
         court, mount = model.court_at(settings.court), settings.mount

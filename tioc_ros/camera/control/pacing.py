@@ -12,7 +12,7 @@ _EARLY_TICKS = 0.1
 
 
 class TickGrid:
-    """Ticks keep pace with steady time, or with a `simulated` ROS clock for as long as that runs forward.
+    """Counts control ticks by the steady clock, or by a `simulated` ROS clock while that runs forward.
 
     Their stamps are on the ROS clock, exactly a period apart except where that clock has jumped.
     """

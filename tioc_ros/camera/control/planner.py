@@ -28,9 +28,9 @@ class Smoothing(NamedTuple):
     accel_cost_s4: float
     """The cost of 1 (deg/s^2)^2, beside 1 for each deg^2 off the wanted angle."""
     merge_s: float = 0.0
-    """Each frame moves a forecast a little. The path joins it over this time, which adds no lag to a foreseen move."""
+    """The time constant with which the path closes on a forecast that has shifted. A foreseen move gets no lag."""
     stickiness: float = 0.0
-    """From 0 to 1: how far to lean to staying put where the forecast rests nearby. There is no dead zone."""
+    """From 0 to 1: how strongly to stay put when the forecast is nearby and almost still. It is no dead zone."""
 
 
 @compiled

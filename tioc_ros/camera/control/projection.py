@@ -179,7 +179,7 @@ def project_path(
 
 
 def project_track(track: Track, limits: Limits) -> Track:
-    """Return the nearest pan within `limits`. It sees the future, so for an operator's track it is the floor."""
+    """Return the pan nearest to `track` within `limits`. For an operator's track, no rig can have less error."""
     low_deg, high_deg, max_speed_deg_s, max_accel_deg_s2 = pan_envelope(limits)
     times_s, paths_deg = [], []
     for samples in sequence_slices(track.time_s):

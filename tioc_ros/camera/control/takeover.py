@@ -10,7 +10,7 @@ from tioc_ros.settings.joystick import Joystick
 
 NUDGE_TIMEOUT_S = 0.25
 REQUESTS = {"resume": None, "hold": Mode.HOLD, "home": Mode.HOME, "wide": Mode.WIDE}
-"""Each has a service and a button of that name."""
+"""The modes that a person can request. Each has a ROS service and a joystick button of that name."""
 
 
 class _Push(NamedTuple):
@@ -19,20 +19,20 @@ class _Push(NamedTuple):
 
 
 class Takeover:
-    """Times are on any steady clock. The policy's limiter makes each change of hands smooth."""
+    """Merges a person's inputs into one `Override` for the policy. Times are on any steady clock."""
 
     def __init__(self, joystick: Joystick, top_speeds_deg_s: Mapping[str, float], has_model: bool = True) -> None:
         """`top_speeds_deg_s` names the axes that are on."""
         self._joystick, self._top_speeds_deg_s, self._has_model = joystick, top_speeds_deg_s, has_model
         self._standing = None if has_model else Override(Mode.HOLD)
-        # In the order in which they win.
+        # Highest priority first.
         self._pushes = dict.fromkeys(("remote", "stick", "nudge"), _Push())
         self._held: set[int] = set()
         self._zoom_was_centred = False
         self.fault = ""
 
     def request(self, mode: Mode | None, pose_deg: tuple[float | None, ...] = (None, None, None)) -> str:
-        """Take a mode until further notice, or say why not. None resumes. Only a hand that goes on steering wins."""
+        """Set the standing mode (None resumes tracking) and end any steering. Return why it is refused, or ""."""
         if mode in (None, Mode.WIDE) and not self._has_model:
             return "there is no model to hand over to"
         if mode is Mode.WIDE and "zoom" not in self._top_speeds_deg_s:
@@ -51,7 +51,7 @@ class Takeover:
         self._push("stick", now_s, self._joystick.silent_after_s, self._stick_shares(axes, buttons))
 
     def nudge(self, now_s: float, right: float, up: float, zoom_in: float) -> None:
-        """Take shares of the top speeds, from -1 to 1. They hold only while they are repeated."""
+        """Steer at these shares of the top speeds, from -1 to 1, for NUDGE_TIMEOUT_S."""
         shares = [0.0 if math.isnan(share) else min(max(share, -1.0), 1.0) for share in (right, up, -zoom_in)]
         self._push("nudge", now_s, NUDGE_TIMEOUT_S, shares)
 
@@ -73,7 +73,7 @@ class Takeover:
         return self._standing
 
     def _push(self, source: str, now_s: float, for_s: float, shares: Sequence[float]) -> None:
-        """Shares are positive to the right, upwards and wider."""
+        """Steer for `for_s` at shares of the top speeds, positive to the right, upwards and wider. Zeros let go."""
         speeds = tuple(share * self._top_speeds_deg_s.get(axis, 0.0) for axis, share in zip(AXES, shares, strict=True))
         if any(speeds):
             self._steer(source, _Push(now_s + for_s, speeds))
@@ -90,7 +90,7 @@ class Takeover:
         joystick, button = self._joystick, self._joystick.enable_button
 
         def share(axis: int) -> float:
-            """It grows from zero at the edge of the dead zone."""
+            """Return a stick's deflection from -1 to 1, rescaled to be zero at the edge of the dead zone."""
             value = axes[axis] if axis < len(axes) and math.isfinite(axes[axis]) else 0.0
             return math.copysign(max(min(abs(value), 1.0) - joystick.dead_zone, 0.0) / (1 - joystick.dead_zone), value)
 
