@@ -4,6 +4,7 @@ Code that meets trouble makes a `Fault`: a code, and the details that its words 
 never on the words. A volunteer's words say what to do, and name no flag, path or setting.
 """
 
+import errno
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum, IntEnum
@@ -111,12 +112,123 @@ class Code(Enum):
         "The stream to {host} cannot keep up; check the network, or lower film.max_kbit_s.",
         "The network is too slow for the live stream. Use a cable, or stop other uploads.",
     )
+    # Tracking.
+    CONTROLLER_INACTIVE = (
+        WARN,
+        "Not active; activate the controller to film.",
+        "The tracking is switched off. If this lasts, restart the computer.",
+    )
+    CONTROLLER_SHUT_OUT = (
+        ERROR,
+        "The head already follows {owner}; stop that or this controller.",
+        "Another program is steering the camera. Close that program.",
+    )
+    WAITING_FOR_HEAD = (
+        WARN,
+        "Waiting for the joint '{joint}' on {topic}; check the driver.",
+        "It waits for the PTZ camera. Check that camera's power and cable.",
+    )
+    NO_PLAYERS = (
+        WARN,
+        "No players are coming, so the head stops and then goes home; check the detector.",
+        "No players are found, so the camera stops and goes home. Check the wide camera.",
+    )
+    PLAYERS_DROPPED = (
+        WARN,
+        "No players are coming, so the head stops and then goes home. A frame was dropped because {cause}.",
+        "The players are found too late, or not at all. Close other programs, and check the wide camera.",
+    )
+    TRACKING_IMPAIRED = (
+        WARN,
+        "{doing} {notes}",
+        "The camera may follow the play less well than usual. Watch it, and steer by hand if need be.",
+    )
+    JOYSTICK_UNFIT = (
+        WARN,
+        "{cause}",
+        "This joystick lacks a stick or a button that is needed. Use another, or the arrows on the screen.",
+    )
+    # Lessons, kept play and landmarks.
+    RECORDING_INCOMPLETE = (
+        WARN,
+        "{cause}",
+        "The lesson is getting no players, or no camera movement. Check both cameras' power and cables.",
+    )
+    LESSON_TOO_SHORT = (
+        ERROR,
+        "{cause}",
+        "The lessons are too short, or show no players on the court. Record a few minutes of play.",
+    )
+    LESSON_OFF_THE_PLAY = (
+        ERROR,
+        "{path}: {cause}",
+        "In the lesson {name}, the camera does not follow any players. Discard it, and record one in which you do.",
+    )
+    OPERATOR_NOT_PLACED = (
+        ERROR,
+        "{cause}",
+        "The lessons do not show the camera following the play. Record a few minutes with play at both ends.",
+    )
+    LESSON_DOUBTFUL = (
+        WARN,
+        "{name}: {cause}",
+        "It is unclear whether the camera followed the play in a lesson. Record more, with play at both ends.",
+    )
+    KEPT_PLAY_LEFT_OUT = (
+        WARN,
+        "Left out {what}",
+        "Some kept games are damaged, or from another court, and were left out. Keep more games to make up for it.",
+    )
+    KEPT_NO_BALL = (
+        WARN,
+        "Not keeping the play: no ball was seen, and play teaches nothing without it.",
+        "The game is not being kept, as no ball is seen. Give the wide camera a clear view of the court.",
+    )
+    KEPT_UNWRITABLE = (
+        WARN,
+        "Not keeping the play: {cause}.",
+        "The game is not being kept. Make room on the disk, or plug it back in.",
+    )
+    LANDMARKS_BUNCHED = (
+        ERROR,
+        "{cause}",
+        "The landmarks are too close together, or in one line. Place more, far apart.",
+    )
+    LANDMARKS_DISAGREE = (
+        ERROR,
+        "{cause}",
+        "The landmarks do not fit together. Check the court's size and that no two are swapped, or place more.",
+    )
+    LANDMARKS_MIRRORED = (
+        ERROR,
+        "the points are mirrored: seen from the near line, x runs to the right and y away",
+        "The landmarks are mirrored. Place them again, with left and right as the wide camera sees them.",
+    )
+    # The check, and the programs themselves.
+    NOT_TRIED = (
+        WARN,
+        "Not tried, until the above is fixed.",
+        "One part was not tried. Fix the above, and check again.",
+    )
+    NODE_ENDED = (
+        ERROR,
+        "The node ended, and gave no reason.",
+        "If this happens again, restart the computer.",
+    )
+    NO_CODE = (
+        ERROR,
+        "{cause}",
+        "Something went wrong. Try again; if it lasts, ask whoever installed the rig to read its log.",
+    )
 
     def __init__(self, level: Level, for_terminal: str, for_volunteer: str) -> None:
         self.level, self.for_terminal, self.for_volunteer = level, for_terminal, for_volunteer
 
     def fault(self, **details: object) -> "Fault":
         return Fault(self, {name: str(value) for name, value in details.items()})
+
+    def error(self, **details: object) -> "FaultError":
+        return FaultError(self.fault(**details))
 
 
 @dataclass(frozen=True)
@@ -148,3 +260,15 @@ class FaultError(InputError):
     def __init__(self, fault: Fault) -> None:
         super().__init__(str(fault))
         self.fault = fault
+
+
+def fault_of(error: BaseException) -> Fault:
+    """Return the fault that an error carries, or was raised from. An error with none becomes NO_CODE."""
+    link: BaseException | None = error
+    while link:
+        if isinstance(fault := getattr(link, "fault", None), Fault):
+            return fault
+        if isinstance(link, OSError) and link.errno in (errno.ENOSPC, errno.EDQUOT, errno.EROFS):
+            return Code.FILE_UNWRITABLE.fault(name=link.filename or "A file", cause=link.strerror)
+        link = link.__cause__
+    return Code.NO_CODE.fault(cause=error if isinstance(error, InputError | OSError) else repr(error))

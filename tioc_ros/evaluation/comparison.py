@@ -13,7 +13,7 @@ from tioc_ros.camera.world.viewpoint import Viewpoint
 from tioc_ros.evaluation.baselines import reg_const_track, regression_track
 from tioc_ros.evaluation.fingerprints import share_trained_on
 from tioc_ros.evaluation.play import ScoredPlay
-from tioc_ros.evaluation.verdict import SOME_OF_THE_PLAY, Verdict, judge
+from tioc_ros.evaluation.verdict import SOME_OF_THE_PLAY, Judgement, judge
 from tioc_ros.settings.resolved import Settings
 
 if TYPE_CHECKING:
@@ -54,7 +54,7 @@ class Evaluation:
     methods: list[Method]
     controller: Method
     notes: list[str]
-    verdict: Verdict
+    verdict: Judgement
 
     def describe(self) -> str:
         """Return one line that says what was compared, and on which rig."""

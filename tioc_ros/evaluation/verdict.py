@@ -28,7 +28,7 @@ Answer = Literal["yes", "partly", "no", "too little play", "trained on"]
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Judgement:
     answer: Answer
     headline: str
     reasons: list[str]
@@ -39,7 +39,7 @@ class Verdict:
 
 def judge(
     play: ScoredPlay, tracks: Sequence[Track], score: Score, floor: Sequence[Track], fov_deg: float, trained_on: float
-) -> Verdict:
+) -> Judgement:
     """Judge one method's `tracks`. A plain failure counts even on little play, or on the lesson itself."""
     near, floor_near = (_share_near(play.operator, one, fov_deg / 4) for one in (tracks, floor))
     pan_deg, accel = np.concatenate([pan.pan_deg for pan in play.operator]), score.accel_over_operator or 0.0
@@ -74,7 +74,7 @@ def judge(
             0, f"It was trained on {trained_on:.0%} of this play, which flatters it. Evaluate on other play."
         )
         answer = answer if answer == "no" else "trained on"
-    return Verdict(answer, _HEADLINES[answer], reasons, near, trained_on)
+    return Judgement(answer, _HEADLINES[answer], reasons, near, trained_on)
 
 
 def _share_near(operator: Sequence[Track], tracks: Sequence[Track], within_deg: float) -> float:

@@ -9,6 +9,7 @@ from tioc_ros import progress
 from tioc_ros.camera.checks.recording import checked
 from tioc_ros.camera.world.recording import Recording
 from tioc_ros.errors import InputError
+from tioc_ros.faults import Code
 from tioc_ros.files.kept import kept_recordings
 from tioc_ros.files.manifest import read_manifest, venue_of
 from tioc_ros.files.recording import read_recording
@@ -61,7 +62,8 @@ def load_lessons(paths: Sequence[Path], settings: Settings) -> tuple[list[Record
         settings = settings.with_defaults(venue_of(wanted[-1]))
     here = [one for one, court in zip(kept, courts, strict=True) if _alike(court, settings.court)]
     if len(here) < len(kept):
-        _log.warning("Left out %d kept recordings of another sport or court", len(kept) - len(here))
+        what = f"{len(kept) - len(here)} kept recordings of another sport or court"
+        _log.warning(Code.KEPT_PLAY_LEFT_OUT.fault(what=what))
     if paths and not lessons + here:
         raise InputError(f"{paths[0]}: has no kept recording that can be used for {settings.court.sport}")
     return lessons + here, settings
@@ -75,7 +77,7 @@ def _usable(paths: Sequence[Path], settings: Settings) -> list[Recording]:
         try:
             usable.append(load_lesson(path, settings.changed(venue_of(read_manifest(path).court or Court()))))
         except (InputError, OSError) as error:
-            _log.warning("Left out %s", error)
+            _log.warning(Code.KEPT_PLAY_LEFT_OUT.fault(what=error))
     return usable
 
 
@@ -92,4 +94,4 @@ def _checked_at(path: Path, recording: Recording, settings: Settings, need_pan: 
     try:
         return checked(recording, settings.court, settings.checks, need_pan)
     except InputError as error:
-        raise InputError(f"{path}: {error}") from error
+        raise Code.LESSON_OFF_THE_PLAY.error(path=path, name=path.name, cause=error) from error

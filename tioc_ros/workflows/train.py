@@ -24,6 +24,7 @@ from tioc_ros.camera.world.viewpoint import Viewpoint, bearing_scale_deg
 from tioc_ros.errors import InputError
 from tioc_ros.evaluation.baselines import fit_regression
 from tioc_ros.evaluation.fingerprints import fingerprints
+from tioc_ros.faults import Code
 from tioc_ros.files.model import BUILTIN, read_model, write_model
 from tioc_ros.files.outputs import MODEL, check_output
 from tioc_ros.settings.resolved import Settings
@@ -49,7 +50,9 @@ def train(recordings: Sequence[Recording], overrides: Overrides | Settings) -> M
     duration_s = played_s(shown)
     if duration_s < MIN_TRAINING_S and (not watched or any(recording.pan for recording in recordings)):
         names = ", ".join(recording.name for recording in recordings) or "no recording"
-        raise InputError(f"{names}: {duration_s:.1f} s have both players and pan; training needs {MIN_TRAINING_S:g} s")
+        raise Code.LESSON_TOO_SHORT.error(
+            cause=f"{names}: {duration_s:.1f} s have both players and pan; training needs {MIN_TRAINING_S:g} s"
+        )
     simulated = any(recording.simulated for recording in recordings)
     watched_s = round(float(sum(np.ptp(players.time_s) for players, _ in watched)), 1)
     also = f", and {watched_s:.0f} s with no pan" * bool(watched)
@@ -60,7 +63,10 @@ def train(recordings: Sequence[Recording], overrides: Overrides | Settings) -> M
     )
     found: dict[str, Any] = {}
     if shown:
-        tripod = locate_tripod(shown, settings)
+        try:
+            tripod = locate_tripod(shown, settings)
+        except InputError as error:
+            raise Code.OPERATOR_NOT_PLACED.error(cause=error) from error
         court, view = tripod.court, operator_view(shown, tripod, settings.mount)
         reach_deg, regression = pan_range_deg(shown, court, view.zero_bearing_deg), fit_regression(shown, court)
         found["operator_place"] = tripod.source
@@ -147,7 +153,7 @@ def _advice(duration_s: float, summary: Mapping[str, Any]) -> str:
     if "expected_mse_low_deg2" not in summary:
         return "The lesson is too short to tell how well it will film. Record five minutes or more, at both ends."
     low, high = summary["expected_mse_low_deg2"], summary["expected_mse_high_deg2"]
-    expected = f"Expect {low**0.5:.1f}° to {high**0.5:.1f}° off your pan (mean square {low:g} to {high:g} deg²)."
+    expected = f"Expect {low**0.5:.1f}° to {high**0.5:.1f}° off your pan."
     if duration_s < _ENOUGH_S:
         return f"{expected} Recording more will help, up to about {_ENOUGH_S / 60:g} minutes in all."
     return f"{expected} That is enough: more of the same would add little."

@@ -7,6 +7,7 @@ import numpy as np
 
 from tioc_ros.arrays import Bools, Floats
 from tioc_ros.errors import InputError
+from tioc_ros.faults import Code
 from tioc_ros.video.picture import Size
 from tioc_ros.vision.calibration import homography
 from tioc_ros.vision.calibration.homography import BARREL, CYLINDER, Fit, best_fit, linear_homography, spread_out
@@ -75,10 +76,14 @@ def _check_layout(pixels: Floats, ground_m: Floats, size: Size) -> None:
         u_px, v_px = pixels[outside[0]]
         raise InputError(f"point {outside[0] + 1}, at pixel ({u_px:g}, {v_px:g}), is outside the {size} picture")
     if np.ptp(pixels, axis=0).max() < 0.05 * size.radius_px:
-        raise InputError("the points are too close together in the picture; u_px and v_px are pixels, not fractions")
+        raise Code.LANDMARKS_BUNCHED.error(
+            cause="the points are too close together in the picture; u_px and v_px are pixels, not fractions"
+        )
     for where, places in (("on the floor", ground_m), ("in the picture", pixels)):
         if not spread_out(places):
-            raise InputError(f"the points are degenerate {where}: it takes four with no three on or near one line")
+            raise Code.LANDMARKS_BUNCHED.error(
+                cause=f"the points are degenerate {where}: it takes four with no three on or near one line"
+            )
 
 
 def _robust_fit(pixels: Floats, ground_m: Floats, size: Size) -> tuple[Fit, Bools]:
@@ -92,8 +97,8 @@ def _robust_fit(pixels: Floats, ground_m: Floats, size: Size) -> tuple[Fit, Bool
         return whole, everyone
     suspects = _name_all(~kept, ground_m, fit.errors_m(pixels, ground_m))
     named = f", perhaps as {suspects}" if MIN_KEPT_SHARE <= kept.mean() < 1 else ""
-    raise InputError(
-        f"the points disagree{named}; "
+    raise Code.LANDMARKS_DISAGREE.error(
+        cause=f"the points disagree{named}; "
         "check the court's size and that no two are swapped, or add more to single out the wrong ones"
     )
 
@@ -180,5 +185,5 @@ def _upright_view(fit: Fit) -> View:
     up = np.cross(along[best], across[best]) / np.sqrt(lengths[0][best] * lengths[1][best]) / to_camera[best]
     view = View(fit.lens, np.insert(fit.homography, 2, up, axis=1))
     if view.position_m[2] <= 0:
-        raise InputError("the points are mirrored: seen from the near line, x runs to the right and y away")
+        raise Code.LANDMARKS_MIRRORED.error()
     return view
