@@ -3,6 +3,9 @@ import importlib.util
 import logging
 import os
 import shutil
+import subprocess
+import sys
+import tempfile
 from collections import Counter
 from contextlib import closing
 from pathlib import Path
@@ -12,16 +15,34 @@ from model_support import small_model_file
 
 from tioc_ros.node_processes import private_domain
 
+ROOT = Path(__file__).resolve().parents[1]
+HAS_LAUNCH = importlib.util.find_spec("launch_testing") is not None
+
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
 # ROS's launch plugin makes every new logger one that does not propagate, and so one that caplog cannot hear.
 logging.setLoggerClass(logging.Logger)
 
 
+def pytest_configure(config):
+    """Where ROS 2 can launch, put this checkout ahead of any build that is sourced. Workers inherit it."""
+    if not HAS_LAUNCH or hasattr(config, "workerinput"):
+        return
+    prefix = tempfile.mkdtemp(prefix="tioc-install-")
+    config.add_cleanup(lambda: shutil.rmtree(prefix))
+    # What colcon installs, less the code, which runs from the checkout.
+    steps = ["egg_info", "--egg-base", prefix]
+    steps += ["install_data", "--install-dir", prefix]
+    steps += ["install_scripts", "--install-dir", f"{prefix}/lib/tioc_ros"]
+    subprocess.run([sys.executable, "-W", "ignore", "setup.py", "--quiet", *steps], cwd=ROOT, check=True)
+    for name, first in (("AMENT_PREFIX_PATH", [prefix]), ("PYTHONPATH", [str(ROOT), prefix])):
+        os.environ[name] = os.pathsep.join(filter(None, [*first, os.environ.get(name)]))
+
+
 @pytest.fixture(scope="session")
 def shared():
     """The folder of real recordings and the independent judge, which lies beside the project."""
-    folder = Path(__file__).resolve().parents[2] / "shared"
+    folder = ROOT.parent / "shared"
     if not folder.is_dir():
         pytest.skip("the real recordings (../shared) are absent")
     return folder
@@ -84,6 +105,6 @@ class SkippedLaunchTests(pytest.File):
 
 
 def pytest_pycollect_makemodule(module_path, parent):
-    if module_path.parent.name == "launch_files" and not importlib.util.find_spec("launch_testing"):
+    if module_path.parent.name == "launch_files" and not HAS_LAUNCH:
         return SkippedLaunchTests.from_parent(parent, path=module_path)
     return None
