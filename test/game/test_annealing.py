@@ -31,7 +31,7 @@ def test_a_game_far_from_equilibrium_costs_the_others_no_work():
     games[3].evaluate(Iterate(weights, -means), 0.3)
     assert games[3].plan_step(weights) > 1
     before = [game.iterate for game in games]
-    point, _ = next(annealing.points(1e-3))
+    point, _ = next(annealing.estimates(1e-3))
     assert games[3].plan_step(weights) < 10 * SOLVED
     assert sum(now is then for now, then in zip(point.iterates, before, strict=True)) >= 9
     assert point.weights == pytest.approx(solution.weights, abs=0.02)

@@ -47,7 +47,7 @@ def test_the_chain_gives_the_derivative_of_the_means(seed):
     def moments(share):
         return side.moments(Response(side.process, rewards + share * coefficients @ side.basis.T, temperature))[1]
 
-    drift, noise = moments(0).chain()
+    drift, noise = moments(0).gauss_markov()
     gains = np.concatenate([np.zeros(drift.shape), coefficients[:, :, None]], axis=2)
     by_differences = (moments(1e-5).mean - moments(-1e-5).mean) / 2e-5
     assert solve_chain(drift, noise / temperature, gains)[:, :, 0] == pytest.approx(by_differences, abs=1e-3, rel=1e-3)

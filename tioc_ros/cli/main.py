@@ -23,7 +23,11 @@ def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="tioc", description="Film a game with a robotic camera. Start with console.")
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for module in pkgutil.iter_modules(commands.__path__):
-        importlib.import_module(f"{commands.__name__}.{module.name}").register(subparsers)
+        command = importlib.import_module(f"{commands.__name__}.{module.name}")
+        text = command.__doc__ or ""
+        subparser = subparsers.add_parser(module.name.replace("_", "-"), help=text.partition("\n")[0], description=text)
+        subparser.set_defaults(run=command.run)
+        command.add_arguments(subparser)
     return parser
 
 

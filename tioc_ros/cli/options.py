@@ -1,4 +1,4 @@
-"""Flags that follow from the declared settings."""
+"""The flags that several commands share, and the settings that they give."""
 
 import argparse
 from pathlib import Path
@@ -6,9 +6,7 @@ from typing import Any
 
 from tioc_ros.settings.resolved import Settings
 from tioc_ros.settings.section import Section, declared_settings
-
-Commands = Any
-"""What `add_subparsers` returns; argparse gives it no public type."""
+from tioc_ros.settings.sports import SPORTS
 
 
 def add_settings(parser: argparse.ArgumentParser, *sections: type[Section]) -> None:
@@ -34,3 +32,23 @@ def settings_from(arguments: argparse.Namespace) -> Settings:
 
         return Settings.of(read_config(arguments.config) | flags).read_from(str(arguments.config))
     return Settings.of(flags)
+
+
+def add_court(parser: argparse.ArgumentParser, points_required: bool) -> None:
+    text = "The file of u_px,v_px,x_m,y_m that ties the picture to the court."
+    parser.add_argument("--points", type=Path, required=points_required, metavar="points.csv", help=text)
+    text = "The court's size in metres. Default: the one that the points were clicked for, or else the sport's."
+    parser.add_argument("--court", type=float, nargs=2, metavar=("LENGTH", "WIDTH"), help=text)
+    text = "What is played. Default: what the points were clicked for, or else basketball."
+    parser.add_argument("--sport", dest="court.sport", choices=SPORTS, help=text)
+
+
+def add_recording_out(parser: argparse.ArgumentParser, file_name: str) -> None:
+    parser.add_argument("--out", type=Path, required=True, metavar="RECORDING", help=f"The folder for {file_name}.")
+    parser.add_argument("--replace", action="store_true", help=f"Replace any {file_name} there.")
+
+
+def settings_with_court(arguments: argparse.Namespace) -> Settings:
+    """Like `settings_from`, with the size that --court gives."""
+    court = dict(zip(("court.length_m", "court.width_m"), arguments.court or (), strict=False))
+    return settings_from(arguments).changed(court)

@@ -24,8 +24,8 @@ Values = Mapping[str, Sequence[float]]
 
 
 @dataclass(frozen=True)
-class Point:
-    """The controller on one rig, and the least error that any controller could have on it."""
+class SweepPoint:
+    """The controller's score at one value of a setting, and the least error that any controller could have there."""
 
     value: float
     score: Score
@@ -34,16 +34,16 @@ class Point:
 
 @dataclass(frozen=True)
 class Sweep:
-    """`curves` has the points of each swept setting; along each, the other settings are as in `settings`."""
+    """One curve for each swept setting. Along a curve, the other settings keep their values in `settings`."""
 
-    curves: dict[str, list[Point]]
+    curves: dict[str, list[SweepPoint]]
     settings: dict[str, Any]
     play: str
     simulated: bool
 
 
 def hold_out(recording: Recording) -> tuple[Recording, Recording]:
-    """Split a recording where HELD_OUT_SHARE of its filmed play is left."""
+    """Split a recording in time, for training and testing. The second part has HELD_OUT_SHARE of the filmed play."""
     filmed_s = np.concatenate([pan.time_s for pan in ScoredPlay([recording]).operator])
     cut_s = filmed_s[int(len(filmed_s) * (1 - HELD_OUT_SHARE))]
     return _during(recording, -np.inf, cut_s), _during(recording, cut_s, np.inf)
@@ -74,9 +74,9 @@ def sweep(run: Callable[[Settings], Run], play: ScoredPlay, values: Values, sett
         if limits not in floors_deg2:
             floors_deg2[limits] = score(play.operator, play.floor(limits), limits).mse_deg2
         notes = " (the model learned from simulated play)" * (result.model.simulated and not play.simulated)
-    curves: dict[str, list[Point]] = {name: [] for name in tried}
+    curves: dict[str, list[SweepPoint]] = {name: [] for name in tried}
     for (name, value), rig in rigs.items():
-        curves[name].append(Point(value, scores[rig.limits, rig.control], floors_deg2[rig.limits]))
+        curves[name].append(SweepPoint(value, scores[rig.limits, rig.control], floors_deg2[rig.limits]))
     kept = settings.limits.as_overrides() | settings.control.as_overrides()
     return Sweep(curves, kept, play.describe() + notes, play.simulated)
 

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from tioc_ros.evaluation.report.palette import FLOOR_COLOUR, ROBOT_COLOUR
-from tioc_ros.evaluation.sweep import Point, Sweep
+from tioc_ros.evaluation.sweep import Sweep, SweepPoint
 from tioc_ros.files.atomic import atomic_path
 from tioc_ros.files.config import write_config
 from tioc_ros.settings.resolved import all_settings
@@ -42,7 +42,7 @@ def _draw(result: Sweep) -> Figure:
     return figure
 
 
-def _draw_curve(axes: Axes, name: str, points: list[Point]) -> None:
+def _draw_curve(axes: Axes, name: str, points: list[SweepPoint]) -> None:
     values = [point.value for point in points]
     axes.plot(values, [point.score.mse_deg2 for point in points], "o-", color=ROBOT_COLOUR, label="controller")
     if points[0].score.mse_interval_deg2:

@@ -35,8 +35,8 @@ USUAL_QUANTILE, OUTLIER, OUTLIER_STEPS = 0.8, 4.0, 8
 MAX_INNER_ITERATIONS = 100
 
 
-class Point(NamedTuple):
-    """The shared weights, and each game's iterate, at one temperature."""
+class Estimate(NamedTuple):
+    """An estimate of the equilibrium at one temperature: the shared weights, and each game's iterate."""
 
     weights: Floats
     iterates: list[Iterate]
@@ -61,11 +61,11 @@ class Annealing:
         self._steps = sum(game.steps for game in games)
         loss_range = float(np.ptp(games[0].game.loss)) or 1.0
         self._hot, self.warm = HOT * loss_range, (WARM if len(penalty) else COOL) * loss_range
-        self._solved: list[Point] = []
+        self._solved: list[Estimate] = []
         self._ratio, self._secant_share = 0.5, 0.0
 
     def start(self, weights: Floats | None = None) -> None:
-        """Start warm from these weights' greedy paths, if Newton's model finds them close; otherwise hot, from zero."""
+        """Start at a low temperature from these weights' greedy paths if those are close; else hot, from zero."""
         greedy = [] if weights is None else [one for game in self._games if (one := game.greedy_iterate(weights))]
         if is_warm := len(greedy) == len(self._games):
             self._start_from(greedy, self.warm)
@@ -73,22 +73,22 @@ class Annealing:
             self._start_from([game.zero_iterate() for game in self._games], self._hot)
 
     def reheat(self, iterates: list[Iterate], temperature: float) -> None:
-        """Start again above a temperature, at the first one where Newton's model finds these iterates close."""
+        """Raise the temperature until Newton's method can converge from these iterates, and restart there."""
         self._solved, self._secant_share = [], 0.0
         self._start_from(iterates, REHEAT * temperature)
         while self._temperature < self._hot and not self._plan_step()[1] < DIVERGED:
             self._start_from(iterates, REHEAT * self._temperature)
 
-    def points(self, tolerance: float) -> Iterator[tuple[Point, bool]]:
-        """Yield, without end, each iteration's point, and whether its duality gap is worth measuring."""
+    def estimates(self, tolerance: float) -> Iterator[tuple[Estimate, bool]]:
+        """Yield each iteration's estimate, and whether its duality gap is worth measuring. It never ends."""
         regret, small_regret = np.inf, REGRET_SHARE * tolerance
         while True:
             weights, decrement = self._plan_step()
             is_promising = decrement < SOLVED and self._temperature < NEARLY_COLD * tolerance
             if is_promising and regret > small_regret:
                 regret = sum(self._each(SmoothedGame.regret, self._games)) / self._steps
-            point = Point(weights, [game.iterate for game in self._games], self._temperature)
-            yield point, is_promising and regret < 2 * tolerance
+            estimate = Estimate(weights, [game.iterate for game in self._games], self._temperature)
+            yield estimate, is_promising and regret < 2 * tolerance
             if decrement < SOLVED and regret > small_regret:
                 self._cool(weights, decrement, 0.9 * small_regret / regret)
             elif decrement < SOLVED and self._corrections >= MAX_CORRECTIONS:
@@ -96,21 +96,21 @@ class Annealing:
             else:
                 self._correct(decrement)
 
-    def anneal_to(self, temperature: float) -> Point:
+    def anneal_to(self, temperature: float) -> Estimate:
         """Return the solution at a temperature; or, if the iterations run out, the last estimate of it."""
         for _ in range(MAX_INNER_ITERATIONS):
             weights, decrement = self._plan_step()
-            point = Point(weights, [game.target for game in self._games], self._temperature)
+            estimate = Estimate(weights, [game.target for game in self._games], self._temperature)
             if not decrement < SOLVED:
                 self._correct(decrement)
             elif self._temperature > 1.000001 * temperature:
                 self._cool(weights, decrement, temperature / self._temperature)
             else:
                 break
-        return point
+        return estimate
 
     def _plan_step(self) -> tuple[Floats, float]:
-        """Return the weights that Newton's model asks for, and its decrement."""
+        """Plan a Newton step in every game. Return the weights that it leads to, and its decrement."""
         if len(self._games) > 1:
             self._solve_outliers()
         models = [game.linearise().totals for game in self._games]
@@ -153,7 +153,7 @@ class Annealing:
                 list(self._each(lambda game: line_search([game]), self._games))
 
     def _back_off(self) -> None:
-        """Go halfway back to the last solved temperature; or, if that is no way out, reheat."""
+        """Retry halfway back to the last solved temperature; if that is very close or there is none, reheat."""
         if self._solved and self._temperature < MAX_BACK_OFF * self._solved[-1].temperature:
             self._ratio = MAX_RATIO
             self._predict(np.sqrt(self._temperature * self._solved[-1].temperature), 0.5 * (len(self._solved) > 1))
@@ -163,11 +163,11 @@ class Annealing:
     def _cool(self, weights: Floats, decrement: float, min_ratio: float) -> None:
         was_exact = self._corrections == 0 and decrement < SOLVED**2
         temperature = self._temperature * max(EXACT_RATIO if was_exact else self._ratio, min_ratio)
-        self._solved = [*self._solved[-1:], Point(weights, [game.target for game in self._games], self._temperature)]
+        self._solved = [*self._solved[-1:], Estimate(weights, [game.target for game in self._games], self._temperature)]
         self._predict(temperature, min(1.0, self._secant_share + 0.25) if len(self._solved) > 1 else 0.0)
 
     def _predict(self, temperature: float, secant_share: float) -> None:
-        """Start from the last solution, moved by a share of the secant; near zero temperature the path is straight.
+        """Guess the solution at a new temperature, by extrapolating from the last two solutions.
 
         Too little of the secant only sharpens the policies. Too much can change the sign of a reward.
         """

@@ -1,4 +1,4 @@
-"""Theorem 1's bound, as a number."""
+"""Theorem 1's upper bound on the learner's loss."""
 
 import math
 from typing import NamedTuple

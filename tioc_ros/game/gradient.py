@@ -35,7 +35,7 @@ def learn_by_gradient(
 
 
 def gradient_steps(objective: Objective, tolerance: float, rate: float = RATE) -> Iterator[Fit]:
-    """Yield the best fit so far after each step w ← w - λ_t (E[φ] - c̃ + ρw), without end.
+    """Yield the best fit so far after each step w ← w - λ_t (E[φ] - c̃ + ρw). It never ends.
 
     The step is taken in whitened features, with λ_t ∝ rate / √(Σ of the squared gradients so far). The lower
     bound comes from the running average of the adversary's policies, which matches the moments long before any one.

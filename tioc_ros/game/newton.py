@@ -11,7 +11,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from tioc_ros.arrays import Floats
-from tioc_ros.game.annealing import Annealing, Point
+from tioc_ros.game.annealing import Annealing, Estimate
 from tioc_ros.game.policy import MixedPolicy, checked_rewards
 from tioc_ros.game.problem import Game, Objective
 from tioc_ros.game.results import Equilibrium, Fit, check_stopping
@@ -24,10 +24,10 @@ _log = logging.getLogger(__name__)
 
 
 class _Bound(NamedTuple):
-    """A bound, the point whose policies give it, and the adversary's feature totals there."""
+    """A bound on the optimum, the estimate that gives it, and the adversary's feature totals there."""
 
     bound: float
-    point: Point
+    estimate: Estimate
     totals: Floats
 
 
@@ -46,8 +46,8 @@ def solve_game(game: Game, rewards: Floats, tolerance: float = 0.01, max_iterati
     annealing = Annealing([smoothed])
     annealing.start(NO_WEIGHTS)
     lower, upper, iterations = _close_gap(annealing, bounds, tolerance, max_iterations)
-    adversary = MixedPolicy.of(smoothed.adversary(lower.point.iterates[0], lower.point.temperature))
-    learner = MixedPolicy.of(smoothed.learner(upper.point.iterates[0], upper.point.temperature))
+    adversary = MixedPolicy.of(smoothed.adversary(lower.estimate.iterates[0], lower.estimate.temperature))
+    learner = MixedPolicy.of(smoothed.learner(upper.estimate.iterates[0], upper.estimate.temperature))
     equilibrium = Equilibrium(lower.bound, upper.bound, tolerance, iterations, adversary, learner)
     equilibrium.warn_if_unconverged("The game's solver")
     return equilibrium
@@ -67,7 +67,7 @@ def learn(objective: Objective, tolerance: float = 0.01, max_iterations: int = 4
         annealing = Annealing(games, objective.demonstrated, objective.penalty, pool.map)
         annealing.start(_starting_weights(objective, pool.map))
         lower, upper, iterations = _close_gap(annealing, bounds, tolerance, max_iterations)
-    weights, iterates, temperature = upper.point
+    weights, iterates, temperature = upper.estimate
 
     def learner(index: int) -> MixedPolicy:
         return MixedPolicy.of(games[index].learner(iterates[index], temperature))
@@ -78,7 +78,7 @@ def learn(objective: Objective, tolerance: float = 0.01, max_iterations: int = 4
 
 
 def _starting_weights(objective: Objective, each: Map) -> Floats | None:
-    """Return the weights of a sample at the warm temperature, so that the whole can skip the hotter ones.
+    """Return weights fitted to a sample of the examples, so that the full fit can skip the high temperatures.
 
     Return None if the data set is too small to gain by it.
     """
@@ -99,14 +99,16 @@ def _close_gap(
     lowers: list[_Bound] = []
     uppers: list[_Bound] = []
     report_s = time.monotonic() + PROGRESS_EVERY_S
-    for iteration, (point, is_promising) in enumerate(annealing.points(tolerance), 1):
+    for iteration, (estimate, is_promising) in enumerate(annealing.estimates(tolerance), 1):
         if is_promising or iteration >= max_iterations:
-            lower, upper, totals = bounds(point.weights)
-            lowers = [max([*lowers, _Bound(lower, point, totals)], key=lambda one: one.bound)]
-            uppers = [min([*uppers, _Bound(upper, point, totals)], key=lambda one: one.bound)]
+            lower, upper, totals = bounds(estimate.weights)
+            lowers = [max([*lowers, _Bound(lower, estimate, totals)], key=lambda one: one.bound)]
+            uppers = [min([*uppers, _Bound(upper, estimate, totals)], key=lambda one: one.bound)]
             if uppers[0].bound - lowers[0].bound <= tolerance or iteration >= max_iterations:
                 break
         if time.monotonic() > report_s:
-            _log.info("Iteration %d: temperature %.2g, falling to about %.2g", iteration, point.temperature, tolerance)
+            _log.info(
+                "Iteration %d: temperature %.2g, falling to about %.2g", iteration, estimate.temperature, tolerance
+            )
             report_s = time.monotonic() + PROGRESS_EVERY_S
     return lowers[0], uppers[0], iteration

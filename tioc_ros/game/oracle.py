@@ -1,6 +1,5 @@
 """Algorithm 1: the double oracle."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,14 +23,14 @@ class OracleEquilibrium(Equilibrium):
 
 
 class _PolicySet:
-    """One player's set of deterministic policies, Π. Each is kept as its own reward and its factors' means."""
+    """One player's deterministic policies Π, each with the reward that it earns alone and its factors' means."""
 
-    def __init__(self, side: Side, rewards: Floats, coupling: Floats, policies: Sequence[MixedPolicy]) -> None:
+    def __init__(self, side: Side, rewards: Floats, coupling: Floats, start: Mixture) -> None:
         self._side, self._rewards, self._coupling = side, rewards, coupling
         self.policies: list[MixedPolicy] = []
         self.own: list[float] = []
         self.means: list[Floats] = []
-        for policy in policies or [self.respond(np.zeros(len(rewards) * len(coupling)))[1]]:
+        for _, policy in start or [self.respond(np.zeros(len(rewards) * len(coupling)))]:
             self.add(policy)
 
     def add(self, policy: MixedPolicy) -> None:
@@ -64,13 +63,9 @@ def double_oracle(
         and start.learner.steps == steps
     ):
         raise InputError("start must be a solution for the same two processes and the same number of steps")
-    first = (
-        [[policy for _, policy in mixture] for mixture in (start.adversary_mixture, start.learner_mixture)]
-        if start
-        else [[], []]
-    )
-    adversaries = _PolicySet(game.adversary, rewards, game.coupling, first[0])
-    learners = _PolicySet(game.imitator, np.zeros((steps, game.learner.states)), -game.coupling, first[1])
+    adversaries = _PolicySet(game.adversary, rewards, game.coupling, start.adversary_mixture if start else [])
+    no_rewards = np.zeros((steps, game.learner.states))
+    learners = _PolicySet(game.imitator, no_rewards, -game.coupling, start.learner_mixture if start else [])
 
     def restricted_equilibrium() -> tuple[float, Floats, Floats]:
         coupled = (np.array(adversaries.means) * np.tile(game.coupling, steps)) @ np.array(learners.means).T

@@ -82,7 +82,7 @@ class MixedPolicy:
 
 
 def best_response(process: Process, rewards: Floats) -> tuple[float, MixedPolicy]:
-    """Return the most expected reward, for rewards (steps, states), and a deterministic policy that earns it."""
+    """Return the highest expected total of `rewards`, (steps, states), and a deterministic policy that earns it."""
     response = Response(process, checked_rewards(process, rewards).copy())
     return response.value, MixedPolicy.of(response)
 

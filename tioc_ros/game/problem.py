@@ -13,7 +13,7 @@ from tioc_ros.game.side import Side, step_scale
 
 
 class Game:
-    """Two processes and loss[s, s'], which the learner pays at each step in s' while the demonstrator is in s.
+    """A zero-sum game of two processes. Each step costs the learner loss[demonstrator's state, learner's state].
 
     The loss is factored exactly, as a(s) + b(s') + Σ_j σ_j U_j(s) V_j(s'). The players then interact only through the
     means of U and V at each step, and a square loss has one such factor. `adversary` earns a + U·σx against the
@@ -89,7 +89,7 @@ class Features:
 
 @dataclass(frozen=True, eq=False)
 class Example:
-    """A situation and the states that the demonstrator went through in it: (steps,), or (paths, steps)."""
+    """One situation's features, and the demonstrator's paths of states in it: (steps,), or (paths, steps)."""
 
     features: Features
     paths: Ints
@@ -144,15 +144,15 @@ class Objective:
         self.penalty = np.broadcast_to(given, shape)
 
     def moment_error(self, totals: Floats) -> Floats:
-        """Return an adversary's features less the demonstrated ones, per step."""
+        """Return an adversary's feature totals minus the demonstrated ones, per step."""
         return totals / self.steps - self.demonstrated
 
     def upper_bound(self, weights: Floats, best_against_learner: float) -> float:
-        """Return a bound on J(w), from the sum of the adversary's best responses to any learner's policies."""
+        """Return an upper bound on J(w), given the adversary's best total against some learner's policies."""
         return float(best_against_learner) / self.steps + float(
             weights @ (self.penalty * weights / 2 - self.demonstrated)
         )
 
     def lower_bound(self, totals: Floats, least_loss: float) -> float:
-        """Return a bound on min J, from any adversary's feature totals and the learner's least loss against it."""
+        """Return a lower bound on min J, given an adversary's feature totals and the least loss against it."""
         return float(least_loss) / self.steps - float(np.sum(self.moment_error(totals) ** 2 / self.penalty)) / 2

@@ -108,7 +108,7 @@ class Process:
 
 
 def _packed(dense: Floats) -> tuple[NDArray[np.intp], Floats]:
-    """Return the places and values of the last axis's non-zero entries, first, padded with zeros to one length."""
+    """Return the indices and values of the non-zero entries along the last axis, padded with zeros to one length."""
     width = max(1, int(np.count_nonzero(dense, axis=-1).max()))
     places = np.argsort(dense == 0, axis=-1, kind="stable")[..., :width]
     return places, np.take_along_axis(dense, places, axis=-1)

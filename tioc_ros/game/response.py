@@ -36,7 +36,7 @@ class Response:
         return flows
 
     def visits(self, here: Floats, there: Floats, flows: Floats = _NO_FLOWS) -> tuple[Floats, Floats]:
-        """Return P(s_t), (steps, states), and the `products` of `propagate`."""
+        """Return P(s_t), (steps, states), and the second moments of `here` and `there`, as `propagate` defines them."""
         process, values, size = self.process, self._values, len(here)
         occupancy, products = np.zeros(values.shape), np.zeros((len(values), 2, size, size))
         occupancy[0] = self._first_states()

@@ -14,7 +14,7 @@ ROUNDING = 1e-13
 
 
 def check_stopping(tolerance: float, max_iterations: int) -> None:
-    """Refuse a rule for stopping that could not be met, or that anything would meet."""
+    """Refuse a tolerance or an iteration limit that makes no sense."""
     if not 0 < tolerance < math.inf:
         raise InputError(f"the tolerance must be positive and finite, not {tolerance}")
     if not max_iterations >= 1:
@@ -23,7 +23,7 @@ def check_stopping(tolerance: float, max_iterations: int) -> None:
 
 @dataclass(frozen=True, eq=False)
 class Certificate:
-    """The optimum, per step, lies from `lower` to `upper`."""
+    """A solver's bounds: the optimal value per step lies between `lower` and `upper`."""
 
     lower: float
     upper: float
@@ -40,7 +40,7 @@ class Certificate:
 
     @property
     def converged(self) -> bool:
-        """Whether the gap is within the tolerance. Bounds that overflowed, crossed or were rounded away are not."""
+        """Whether the gap is within the tolerance. False if the bounds overflowed, crossed or lost precision."""
         return bool(abs(self.gap) <= self.tolerance and ROUNDING * abs(self.value) <= self.tolerance)
 
     def warn_if_unconverged(self, solver: str) -> None:
@@ -53,7 +53,7 @@ class Certificate:
 
 @dataclass(frozen=True, eq=False)
 class Equilibrium(Certificate):
-    """One game's policies: `learner` pays at most `upper` to anyone, and `adversary` gets at least `lower`."""
+    """One game's policies: `learner` loses at most `upper` per step, and `adversary` wins at least `lower`."""
 
     adversary: MixedPolicy
     learner: MixedPolicy
@@ -65,6 +65,6 @@ class Fit(Certificate):
 
     weights: Floats
     moment_error: Floats
-    """The adversary's features less the demonstrated ones, per step."""
+    """The adversary's features minus the demonstrated ones, per step."""
     learner: Callable[[int], MixedPolicy]
     """Gives the learner's policy in an example, by its index. `upper` holds for these policies."""

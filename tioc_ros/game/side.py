@@ -13,19 +13,6 @@ from tioc_ros.game.response import Response
 RIDGE = 1e-8
 
 
-class Chain(NamedTuple):
-    """A policy's Gauss-Markov approximation z_t = A_t z_t-1 + noise, with the same first and second moments.
-
-    `drift` is A and `noise` is the noise's covariance Q, (steps, d, d) each.
-
-    A change h_t·z in the rewards moves the means by m_t = A_t m_t-1 + Q_t λ_t / τ, where λ_t = h_t + A_t+1ᵀ λ_t+1.
-    That is exact if z tells all states apart. Q leaves out the noise that the player does not choose.
-    """
-
-    drift: Floats
-    noise: Floats
-
-
 class Side:
     """A player who earns own(s) + factors(s)·h_t in state s at step t; own is (states,), factors (states, rank)."""
 
@@ -54,7 +41,7 @@ class Side:
 
     @cached_property
     def _here_and_there(self) -> tuple[Floats, Floats]:
-        """z(s) and E[z(s') | s, a], with the states last."""
+        """The basis now, z(s), and its expectation after each action, E[z(s') | s, a]. The last axis is s."""
         return self.basis.T.copy(), self.process.expected_next(self.basis).transpose(2, 0, 1).copy()
 
     @cached_property
@@ -83,8 +70,12 @@ class Moments(NamedTuple):
     second: Floats
     products: Floats
 
-    def chain(self) -> Chain:
-        """Return the chain that regresses each step's z on the one before."""
+    def gauss_markov(self) -> tuple[Floats, Floats]:
+        """Return A and Q, (steps, d, d) each, of the chain z_t = A_t z_t-1 + N(0, Q_t) that has these moments.
+
+        A change h_t·z in the rewards moves the means by m_t = A_t m_t-1 + Q_t λ_t / τ, where λ_t = h_t + A_t+1ᵀ λ_t+1.
+        That is exact if z tells all states apart. Q leaves out the noise that the player does not choose.
+        """
         mean = self.mean
         outer = mean[:, :, None] * mean[:, None]
         covariance, lagged = self.second - outer, self.products[:, 0] - mean[:-1, :, None] * mean[1:, None]
@@ -96,7 +87,7 @@ class Moments(NamedTuple):
         noise[1:] -= drift[1:] @ lagged
         if process.start is not None:
             noise[0] = 0
-        return Chain(drift, noise)
+        return drift, noise
 
 
 def step_scale(process: Process, values: Floats) -> Floats:

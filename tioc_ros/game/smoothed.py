@@ -38,7 +38,7 @@ class Iterate(NamedTuple):
 
 
 class Linearisation(NamedTuple):
-    """Where Newton's model puts the equilibrium, as matrices that multiply [w - the iterate's weights, 1].
+    """The result of a Newton step, as matrices that multiply [w - the iterate's weights, 1].
 
     `means`, (steps, 2 rank, features + 1), gives the change in the true means, and `totals`, (features, features + 1),
     the change in the adversary's feature totals.
@@ -75,7 +75,7 @@ class SmoothedGame:
         return Iterate(np.zeros(self._features.count), np.zeros((self.steps, len(self._coupling))))
 
     def greedy_iterate(self, weights: Floats = NO_WEIGHTS) -> Iterate | None:
-        """Put the adversary on each step's best reward, and the learner nearest to that. None if all rewards are 0."""
+        """Guess that the adversary takes each step's best reward and the learner follows. None if all are 0."""
         game, rewards = self.game, self._rewards(weights)
         if not rewards.any():
             return None
@@ -106,16 +106,16 @@ class SmoothedGame:
         self._learner_own = float(np.sum(occupancy @ self.game.imitator.own))
 
     def linearise(self) -> Linearisation:
-        """Return Newton's model at the last evaluation. It costs as much again, so rejected steps go without."""
+        """Linearise about the last evaluation. This costs as much as evaluating, so it is done only on demand."""
         if self._linearisation is None:
             self._linearisation = self._solve_linear_system()
             del self._moments
         return self._linearisation
 
     def _solve_linear_system(self) -> Linearisation:
-        adversary, learner = (moments.chain() for moments in self._moments)
-        split, rank = adversary.drift.shape[1], len(self.game.coupling)
-        size, coupled = split + learner.drift.shape[1], np.r_[:rank, split : split + rank]
+        adversary, learner = (moments.gauss_markov() for moments in self._moments)
+        split, rank = adversary[0].shape[1], len(self.game.coupling)
+        size, coupled = split + learner[0].shape[1], np.r_[:rank, split : split + rank]
         drift, noise = joint = np.zeros((2, self.steps, size, size))
         joint[:, :, :split, :split], joint[:, :, split:, split:] = adversary, learner
         residual = self.means - self.iterate.means
@@ -160,7 +160,7 @@ class SmoothedGame:
         return self._effect(np.concatenate([self.means, self._origin[1][:, self._x]], axis=1), self.totals)
 
     def try_learner(self) -> float:
-        """Evaluate the learner there too. Return the effect on both, which for a whole step should be as predicted."""
+        """After `try_adversary`, evaluate the learner at the same iterate. Return the effect on both sides."""
         self._evaluate_learner()
         return self._effect(self.means, self.totals)
 
@@ -179,7 +179,7 @@ class SmoothedGame:
         return best - float(earned + weights @ self.totals)
 
     def bounds(self, weights: Floats) -> tuple[float, float]:
-        """Return the least that the adversary's policy gets (w·φ apart), and the most that the learner's gives."""
+        """Return a lower bound on the adversary's payoff without w·φ, and an upper bound on its payoff with w·φ."""
         actual = Iterate(weights, self.means)
         return self._adversary_own - self.learner(actual).value, self.adversary(actual).value - self._learner_own
 
@@ -197,7 +197,7 @@ class SmoothedGame:
 
 
 def line_search(games: Sequence[SmoothedGame], each: Map = map, first_cut: float = 0.55) -> None:
-    """Take the same share of each game's planned step, backtracking from the whole until it does not overshoot far."""
+    """Take the same share of each planned step, shortening it until its effect is near the prediction or less."""
     predicted, share = abs(sum(game.predicted_effect for game in games)), 1.0
     while True:
         # Each side's effect is positive and grows with the share, so the adversary's alone can reject a step.

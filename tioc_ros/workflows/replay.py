@@ -13,11 +13,10 @@ from tioc_ros.arrays import Floats
 from tioc_ros.camera.model import Model
 from tioc_ros.camera.world.recording import (
     SEQUENCE_GAP_S,
-    BallCandidates,
     Frame,
-    Players,
     Recording,
     Track,
+    ball_during,
     sequence_slices,
 )
 from tioc_ros.camera.world.ticks import sequence_ticks
@@ -42,7 +41,7 @@ def simulated_halves(settings: Settings, ball: bool = False) -> tuple[Recording,
 
 
 def simulated_match(settings: Settings) -> Recording:
-    """Return unbroken play, of another game than the one that `simulated_halves` gives for training."""
+    """Return ten minutes of unbroken simulated play, from a different seed than `simulated_halves` uses."""
     from tioc_ros.camera.simulator.game import simulate_game
 
     game = settings.simulate
@@ -50,7 +49,7 @@ def simulated_match(settings: Settings) -> Recording:
 
 
 def recordings_to_replay(paths: Sequence[str], settings: Settings, need_pan: bool = False) -> list[Recording]:
-    """Read recordings. With none named, the simulated game's test half is meant."""
+    """Load the recordings, or return the simulated game's test half if there are no paths."""
     if not paths:
         return [simulated_halves(settings)[1]]
     return [load_recording(Path(path), settings, need_pan=need_pan) for path in paths]
@@ -63,7 +62,7 @@ def replay_nodes(
     settings: Settings,
     real_time: bool = False,
 ) -> dict[str, dict[str, Any]]:
-    """Return the parameters of the three nodes of a replay, on the court that the recordings note."""
+    """Return the parameters of a replay's three nodes, by node. The court defaults to the recordings' own."""
     given = {name: value for name, value in settings.given.items() if value is not None}
     if (noted := at_their_court(map(Path, recordings), settings)) is not settings:
         given |= venue_of(noted.court)
@@ -99,7 +98,7 @@ def report_replay(
 
 
 class TimedFrame(NamedTuple):
-    """When to publish a frame, on the playlist's clock. The frame and the operator's track keep their own."""
+    """A frame, and when to publish it on the playlist's clock. `frame` and `operator` keep their recording's clock."""
 
     time_s: float
     frame: Frame
@@ -107,7 +106,7 @@ class TimedFrame(NamedTuple):
 
 
 class Playlist:
-    """A recording keeps its own stamps if they follow the last one's, and is otherwise put off by whole seconds."""
+    """Recordings played in turn. One that would overlap the one before is delayed by whole seconds."""
 
     def __init__(self, recordings: Sequence[Recording]) -> None:
         self.recordings = recordings
@@ -129,15 +128,13 @@ class Playlist:
         )
 
     def stretches(self) -> Iterator[tuple[float, float, deque[TimedFrame]]]:
-        """Yield each sequence's start and end, with margins, and its frames. Real time skips what lies between."""
+        """Yield each sequence's start and end, with margins, and its frames. A replay skips the pauses between."""
         for recording, offset_s in self.entries:
             for indices in sequence_slices(recording.players.time_s):
-                channels: list[Players | BallCandidates] = [recording.players.part(indices)]
-                first_s, last_s = channels[0].time_s[[0, -1]].tolist()
-                if ball := recording.ball:
-                    during = slice(ball.time_s.searchsorted(first_s), ball.time_s.searchsorted(last_s, "right"))
-                    channels.insert(0, ball.part(during))
-                frames = [channel.frame(index) for channel in channels for index in range(len(channel.time_s))]
+                players = recording.players.part(indices)
+                first_s, last_s = players.time_s[[0, -1]].tolist()
+                streams = (ball_during(recording, players.time_s), players)
+                frames = [one.frame(index) for one in streams if one for index in range(len(one.time_s))]
                 frames.sort(key=lambda frame: frame.time_s)
                 timed = deque(TimedFrame(frame.time_s + offset_s, frame, recording.pan) for frame in frames)
                 yield max(first_s + offset_s - MARGIN_S, 0.0), last_s + offset_s + MARGIN_S, timed

@@ -1,1 +1,1 @@
-"""One module per command, each with register(). Heavy imports wait until a command runs."""
+"""One module per command, with its help as the docstring, `add_arguments`, and `run`, which does the slow imports."""

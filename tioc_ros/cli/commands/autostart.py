@@ -1,19 +1,16 @@
-"""tioc autostart"""
+"""Write a systemd unit that runs a venue's console from boot, so that it films again after a power cut."""
 
 import argparse
 import shlex
 from pathlib import Path
 
-from tioc_ros.cli.options import Commands, add_settings, settings_from
+from tioc_ros.cli.options import add_settings, settings_from
 from tioc_ros.settings.console import Console
 
 
-def register(commands: Commands) -> None:
-    summary = "Write a systemd unit that runs a venue's console from boot, so that it films again after a power cut."
-    parser = commands.add_parser("autostart", help=summary, description=summary)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("venue", type=Path, metavar="VENUE", help="The venue's folder, which gets the unit.")
     add_settings(parser, Console)
-    parser.set_defaults(run=run)
 
 
 def run(arguments: argparse.Namespace) -> None:

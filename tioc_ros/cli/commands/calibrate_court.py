@@ -1,26 +1,24 @@
-"""tioc calibrate-court"""
+"""Click the court's landmarks on a wide camera's picture, in the browser.
+
+With --points, check that file and open no page.
+"""
 
 import argparse
 from pathlib import Path
 
-from tioc_ros.cli.options import Commands, add_settings
-from tioc_ros.cli.video_options import add_court, settings_with_court
+from tioc_ros.cli.options import add_court, add_settings, settings_with_court
 from tioc_ros.settings.sports import SPORTS
 
 _SPORT_OF = {standard: name for name, sport in SPORTS.items() for standard in sport.standards}
 
 
-def register(commands: Commands) -> None:
-    summary = "Click the court's landmarks on a wide camera's picture, in the browser."
-    description = f"{summary} With --points, check that file and open no page."
-    parser = commands.add_parser("calibrate-court", help=summary, description=description)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("video", metavar="VIDEO", help="The wide camera: a video, a picture, /dev/videoN or rtsp://.")
     add_court(parser, points_required=False)
     parser.add_argument("--out", type=Path, metavar="points.csv", help="The points to write.")
     parser.add_argument("--standard", choices=_SPORT_OF, help="The sport, and its court's size and markings.")
     parser.add_argument("--at", type=float, default=0.0, metavar="S", help="The time of the picture. Default: 0.")
     add_settings(parser)
-    parser.set_defaults(run=run)
 
 
 def run(arguments: argparse.Namespace) -> None:

@@ -1,20 +1,20 @@
-"""tioc calibrate-rig"""
+"""Measure a PTZ camera's speeds, acceleration and delay, and write the file that rig.launch.py reads.
+
+The head turns up to 30 degrees each way, and tilts and zooms, for about four minutes. Point it at the centre spot
+first. Only --sight and --measure-lens ask anything of you.
+"""
 
 import argparse
 import sys
 from pathlib import Path
 
-from tioc_ros.cli.options import Commands, add_settings, settings_from
+from tioc_ros.cli.options import add_settings, settings_from
 from tioc_ros.errors import InputError
 from tioc_ros.settings.camera import Limits
 from tioc_ros.settings.head import PASSWORD_VARIABLE, Head, Lens
 
 
-def register(commands: Commands) -> None:
-    summary = "Measure a PTZ camera's speeds, acceleration and delay, and write the file that rig.launch.py reads."
-    details = "The head turns up to 30 degrees each way, and tilts and zooms, for about four minutes."
-    details += " Point it at the centre spot first. Only --sight and --measure-lens ask anything of you."
-    parser = commands.add_parser("calibrate-rig", help=summary, description=f"{summary} {details}")
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "url",
         metavar="URL",
@@ -38,7 +38,6 @@ def register(commands: Commands) -> None:
     )
     parser.add_argument("--axes", dest="control.axes", metavar="AXES", help="Measure only these, such as pan,tilt.")
     add_settings(parser, Head, Limits, Lens)
-    parser.set_defaults(run=run)
 
 
 def run(arguments: argparse.Namespace) -> None:

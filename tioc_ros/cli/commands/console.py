@@ -1,15 +1,16 @@
-"""tioc console"""
+"""Set up a rig, film and teach it, all in a browser.
+
+It runs the rig until Ctrl-C.
+"""
 
 import argparse
 from pathlib import Path
 
-from tioc_ros.cli.options import Commands, add_settings, settings_from
+from tioc_ros.cli.options import add_settings, settings_from
 from tioc_ros.settings.console import Console
 
 
-def register(commands: Commands) -> None:
-    summary = "Set up a rig, film and teach it, all in a browser."
-    parser = commands.add_parser("console", help=summary, description=f"{summary} It runs the rig until Ctrl-C.")
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "venue",
         nargs="?",
@@ -19,7 +20,6 @@ def register(commands: Commands) -> None:
     )
     parser.add_argument("--sim", action="store_true", help="Use simulated cameras.")
     add_settings(parser, Console)
-    parser.set_defaults(run=run)
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -1,19 +1,16 @@
-"""tioc convert"""
+"""Turn a CSV folder into a rosbag2 bag, or a bag into a CSV folder."""
 
 import argparse
 from pathlib import Path
 
-from tioc_ros.cli.options import Commands, add_settings, settings_from
+from tioc_ros.cli.options import add_settings, settings_from
 from tioc_ros.settings.topics import Topics
 
 
-def register(commands: Commands) -> None:
-    summary = "Turn a CSV folder into a rosbag2 bag, or a bag into a CSV folder."
-    parser = commands.add_parser("convert", help=summary, description=summary)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("recording", type=Path, metavar="RECORDING", help="A CSV folder or a bag.")
     parser.add_argument("out", type=Path, metavar="OUT", help="The folder to write. It must be new, or empty.")
     add_settings(parser, Topics)
-    parser.set_defaults(run=run)
 
 
 def run(arguments: argparse.Namespace) -> None:

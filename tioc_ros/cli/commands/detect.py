@@ -1,19 +1,17 @@
-"""tioc detect"""
+"""Find the players and the ball in a wide camera's video."""
 
 import argparse
+from pathlib import Path
 
-from tioc_ros.cli.options import Commands, add_settings
-from tioc_ros.cli.video_options import add_recording, add_wide_video, settings_with_court
+from tioc_ros.cli.options import add_court, add_recording_out, add_settings, settings_with_court
 from tioc_ros.settings.vision import Detector
 
 
-def register(commands: Commands) -> None:
-    summary = "Find the players and the ball in a wide camera's video."
-    parser = commands.add_parser("detect", help=summary, description=summary)
-    add_wide_video(parser)
-    add_recording(parser, "players.csv and ball.csv")
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("video", type=Path, metavar="VIDEO", help="The fixed wide camera's video.")
+    add_court(parser, points_required=True)
+    add_recording_out(parser, "players.csv and ball.csv")
     add_settings(parser, Detector)
-    parser.set_defaults(run=run)
 
 
 def run(arguments: argparse.Namespace) -> None:

@@ -1,17 +1,18 @@
-"""tioc evaluate"""
+"""Compare a model and the paper's baselines with the operator.
+
+The limits default to the model's.
+"""
 
 import argparse
 from pathlib import Path
 
-from tioc_ros.cli.options import Commands, add_settings, settings_from
+from tioc_ros.cli.options import add_settings, settings_from
 from tioc_ros.settings.camera import Control, Court, Limits
 from tioc_ros.settings.report import Report
 from tioc_ros.settings.topics import Topics
 
 
-def register(commands: Commands) -> None:
-    summary = "Compare a model and the paper's baselines with the operator."
-    parser = commands.add_parser("evaluate", help=summary, description=f"{summary} The limits default to the model's.")
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", type=Path, metavar="MODEL", help="A file from tioc train.")
     parser.add_argument(
         "recordings",
@@ -25,7 +26,6 @@ def register(commands: Commands) -> None:
     )
     parser.add_argument("--report", type=Path, metavar="DIR", help="Write report.html, its figures and settings here.")
     add_settings(parser, Court, Limits, Control, Report, Topics)
-    parser.set_defaults(run=run)
 
 
 def run(arguments: argparse.Namespace) -> None:

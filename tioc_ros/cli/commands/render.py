@@ -1,20 +1,19 @@
-"""tioc render"""
+"""Cut what the rig would film out of a wide camera's video, from a file or live.
+
+The limits default to the model's. Here --axes defaults to pan,tilt,zoom. Ctrl-C ends a live film.
+"""
 
 import argparse
 from pathlib import Path
 
-from tioc_ros.cli.options import Commands, add_settings
-from tioc_ros.cli.video_options import add_court, settings_with_court
+from tioc_ros.cli.options import add_court, add_settings, settings_with_court
 from tioc_ros.errors import InputError
 from tioc_ros.settings.camera import Control, Limits
 from tioc_ros.settings.film import KEY_VARIABLE, Film
 from tioc_ros.settings.vision import Detector, is_live
 
 
-def register(commands: Commands) -> None:
-    summary = "Cut what the rig would film out of a wide camera's video, from a file or live."
-    details = "The limits default to the model's. Here --axes defaults to pan,tilt,zoom. Ctrl-C ends a live film."
-    parser = commands.add_parser("render", help=summary, description=f"{summary} {details}")
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", type=Path, metavar="MODEL", help="A file from tioc train, or builtin.")
     parser.add_argument("video", metavar="VIDEO", help="The fixed wide camera: a file, /dev/videoN or rtsp://.")
     add_court(parser, points_required=True)
@@ -24,7 +23,6 @@ def register(commands: Commands) -> None:
     )
     parser.add_argument("--out", action="append", required=True, metavar="film.mp4", help=text)
     add_settings(parser, Film, Limits, Control, Detector)
-    parser.set_defaults(run=run)
 
 
 def run(arguments: argparse.Namespace) -> None:

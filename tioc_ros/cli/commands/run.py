@@ -1,21 +1,21 @@
-"""tioc run"""
+"""Write the pan that the controller would command for a recording's players.
+
+The limits default to the model's.
+"""
 
 import argparse
 from pathlib import Path
 
-from tioc_ros.cli.options import Commands, add_settings, settings_from
+from tioc_ros.cli.options import add_settings, settings_from
 from tioc_ros.settings.camera import Control, Court, Limits
 from tioc_ros.settings.topics import Topics
 
 
-def register(commands: Commands) -> None:
-    summary = "Write the pan that the controller would command for a recording's players."
-    parser = commands.add_parser("run", help=summary, description=f"{summary} The limits default to the model's.")
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", type=Path, metavar="MODEL", help="A file from tioc train, or builtin.")
     parser.add_argument("recording", type=Path, metavar="RECORDING", help="A CSV folder or a bag. It needs no pan.")
     parser.add_argument("--out", required=True, type=Path, metavar="TRACK.csv", help="The track to write.")
     add_settings(parser, Court, Limits, Control, Topics)
-    parser.set_defaults(run=run)
 
 
 def run(arguments: argparse.Namespace) -> None:

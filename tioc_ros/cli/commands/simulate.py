@@ -1,18 +1,15 @@
-"""tioc simulate"""
+"""Write a simulated game, with its ball, as two recordings: OUT/train and OUT/test."""
 
 import argparse
 from pathlib import Path
 
-from tioc_ros.cli.options import Commands, add_settings, settings_from
+from tioc_ros.cli.options import add_settings, settings_from
 from tioc_ros.settings.simulation import Simulation
 
 
-def register(commands: Commands) -> None:
-    text = "Write a simulated game, with its ball, as two recordings: OUT/train and OUT/test."
-    parser = commands.add_parser("simulate", help=text, description=text)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("out", type=Path, metavar="OUT", help="The folder to write into.")
     add_settings(parser, Simulation)
-    parser.set_defaults(run=run)
 
 
 def run(arguments: argparse.Namespace) -> None:

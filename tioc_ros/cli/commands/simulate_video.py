@@ -1,18 +1,13 @@
-"""tioc simulate-video"""
+"""Draw a simulated game as a wide camera and an operator would film it."""
 
 import argparse
 from pathlib import Path
 
-from tioc_ros.cli.options import Commands
 
-
-def register(commands: Commands) -> None:
-    summary = "Draw a simulated game as a wide camera and an operator would film it."
-    parser = commands.add_parser("simulate-video", help=summary, description=summary)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("out", type=Path, metavar="OUT", help="A new folder.")
     parser.add_argument("--seconds", type=float, default=60.0, metavar="S", help="The game's length. Default: 60.")
     parser.add_argument("--seed", type=int, default=0, help="Which game. Default: 0.")
-    parser.set_defaults(run=run)
 
 
 def run(arguments: argparse.Namespace) -> None:

@@ -1,9 +1,12 @@
-"""tioc sweep"""
+"""Plot the error against the rig's speed, acceleration and delay, to choose a head.
+
+It trains on the first three quarters of each recording, and measures on the rest.
+"""
 
 import argparse
 from pathlib import Path
 
-from tioc_ros.cli.options import Commands, add_settings, settings_from
+from tioc_ros.cli.options import add_settings, settings_from
 from tioc_ros.settings.camera import Control, Limits, Training
 from tioc_ros.settings.topics import Topics
 
@@ -14,10 +17,7 @@ _SWEPT = {
 }
 
 
-def register(commands: Commands) -> None:
-    summary = "Plot the error against the rig's speed, acceleration and delay, to choose a head."
-    details = "It trains on the first three quarters of each recording, and measures on the rest."
-    parser = commands.add_parser("sweep", help=summary, description=f"{summary} {details}")
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("recordings", nargs="+", type=Path, metavar="RECORDING", help="A CSV folder or a bag.")
     parser.add_argument("--out", default=Path("sweep"), type=Path, metavar="DIR", help="Default: sweep.")
     parser.add_argument("--model", type=Path, help="A model from other play. Then all of each recording is measured.")
@@ -25,7 +25,6 @@ def register(commands: Commands) -> None:
         text = f"Values to try. Default: {' '.join(f'{value:g}' for value in values)}."
         parser.add_argument(f"--{flag}", nargs="+", type=float, default=values, metavar=metavar, help=text)
     add_settings(parser, Training, Limits, Control, Topics)
-    parser.set_defaults(run=run)
 
 
 def run(arguments: argparse.Namespace) -> None:

@@ -1,16 +1,14 @@
-"""tioc train"""
+"""Learn an operator from recordings."""
 
 import argparse
 from pathlib import Path
 
-from tioc_ros.cli.options import Commands, add_settings, settings_from
+from tioc_ros.cli.options import add_settings, settings_from
 from tioc_ros.settings.camera import Control, Court, Limits, Training
 from tioc_ros.settings.topics import Topics
 
 
-def register(commands: Commands) -> None:
-    summary = "Learn an operator from recordings."
-    parser = commands.add_parser("train", help=summary, description=summary)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "recordings",
         nargs="+",
@@ -20,7 +18,6 @@ def register(commands: Commands) -> None:
     )
     parser.add_argument("--out", required=True, type=Path, metavar="MODEL", help="The model file to write.")
     add_settings(parser, Training, Court, Limits, Control, Topics)
-    parser.set_defaults(run=run)
 
 
 def run(arguments: argparse.Namespace) -> None:

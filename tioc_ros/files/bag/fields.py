@@ -1,4 +1,4 @@
-"""What the standard messages' fields hold. Bags and nodes share this, as rosbags and rclpy name the fields alike."""
+"""Message types, joint names and units, shared by bags and nodes: rosbags and rclpy name the fields alike."""
 
 import math
 from typing import Any
@@ -19,13 +19,13 @@ SCORES_SUFFIX = "/scores"
 
 
 def joint_names(pan_joint: str) -> dict[str, str]:
-    """Return the joint for each of a Track's angles, in the order of a JointState."""
+    """Map each angle of a Track, such as pan_deg, to its joint's name, in the order of a JointState."""
     others = {"tilt_deg": TILT_JOINT, "fov_deg": ZOOM_JOINT}
     return {"pan_deg": pan_joint} | {angle: joint for angle, joint in others.items() if joint != pan_joint}
 
 
 def rad_per_deg(joint: str) -> float:
-    """By REP 103, pan is positive to the left and tilt downwards. Zoom is the horizontal field of view."""
+    """Return the factor from our degrees to a joint's radians. In ROS (REP 103), left and down are positive."""
     return math.radians(1.0) if joint == ZOOM_JOINT else float(to_ros_rad(1.0))
 
 

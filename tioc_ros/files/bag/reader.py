@@ -29,7 +29,7 @@ class NoSuchTopic(InputError):
 
 
 class _Topic:
-    """The numbers in one topic's messages, end to end. Arrays take far less memory than the messages would."""
+    """One topic's decoded messages, as flat arrays of numbers, which take far less memory than the messages."""
 
     def __init__(self, bag: Bag, name: str, pan_joint: str) -> None:
         self.source, self.kind, self._pan_joint = f"{bag.path}: {name}", bag.types[name], pan_joint
@@ -55,12 +55,12 @@ class _Topic:
         return trusted_times(self.source, np.array(self.received_ns), np.array(self.stamps_ns))
 
     def rows(self) -> Floats:
-        """Return a row for each message, where all have the same size."""
+        """Return one row per message. All the messages must have the same size."""
         return np.frombuffer(self.values).reshape(len(self.sizes), -1)
 
 
 def _position_and_score(pose: Any) -> tuple[float, float, float, float]:
-    """Bags from tioc_ros 0.1 hold the score as the quaternion (0, 0, 0, score). Any true orientation gives 1."""
+    """Return x, y, z and the score: 1, except in bags from 0.1, which hold it as the quaternion (0, 0, 0, score)."""
     point, turn = pose.position, pose.orientation
     is_score = 0 < turn.w < 1 and turn.x == turn.y == turn.z == 0
     return point.x, point.y, point.z, turn.w if is_score else 1.0
@@ -69,7 +69,7 @@ def _position_and_score(pose: Any) -> tuple[float, float, float, float]:
 def read_bag(
     path: Path, topics: Topics, need_pan: bool, skip_pan: bool
 ) -> tuple[Players, Track | None, BallCandidates | None]:
-    """A missing pan is an error if it is needed, or if its topic or joint was named. So is a ball that was named."""
+    """Return the players, the pan and the ball. A missing pan or ball is an error if needed, or named by the user."""
     need_pan = need_pan or topics.operator != Topics().operator or topics.joint != Topics().joint
     with open_bag(path) as bag:
         players_topic, ball_topic = _players_topic(bag, topics), _ball_topic(bag, topics)
@@ -112,7 +112,7 @@ def _ball_topic(bag: Bag, topics: Topics) -> str | None:
 
 
 def _players_topic(bag: Bag, topics: Topics) -> str:
-    """Positions come before presence vectors, unless the user named only one of the two."""
+    """Return the topic of positions, or else of presence vectors. If the user named only one, only that will do."""
     named_players, named_presence = topics.players != Topics().players, topics.presence != Topics().presence
     if (named_players or not named_presence) and (topic := _find(bag, topics.players, fields.POSE_ARRAY)):
         return topic
@@ -123,7 +123,7 @@ def _players_topic(bag: Bag, topics: Topics) -> str:
 
 
 def _find(bag: Bag, name: str, kind: str) -> str | None:
-    """Return the topic with messages that has this name, or else the one that has it under a namespace."""
+    """Return the non-empty topic called `name`, or else the only one called so under a namespace."""
     used = [topic for topic in bag.types if bag.counts[topic]]
     found = [topic for topic in used if topic.lstrip("/") == name.lstrip("/")]
     found = found or [topic for topic in used if topic.endswith(f"/{name}")]
@@ -163,7 +163,7 @@ def _players(read: Mapping[str, _Topic], name: str, time_s: Floats) -> Players:
 
 
 def _pose_rows(read: Mapping[str, _Topic], name: str, time_s: Floats) -> tuple[Floats, Floats]:
-    """Return a stamp and (x, y, z, score) for each pose. Scores belong to the poses that were received with them."""
+    """Return a stamp and (x, y, z, score) for each pose. Scores are matched to poses by time of receipt."""
     topic = read[name]
     rows, counts = np.frombuffer(topic.values).reshape(-1, 4), np.array(topic.sizes) // 4
     if scores := read.get(name + fields.SCORES_SUFFIX):

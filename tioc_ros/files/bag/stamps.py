@@ -1,4 +1,4 @@
-"""Which clock a bag's messages are on: their headers' stamps where those can be trusted, else the recorder's."""
+"""The times of a bag's messages: their headers' stamps where those can be trusted, else the times of receipt."""
 
 import logging
 from typing import Any, NamedTuple
@@ -14,7 +14,7 @@ _LOG = logging.getLogger(__name__)
 
 
 class Times(NamedTuple):
-    """When each message of a topic arrived, and when what it tells of happened."""
+    """For each message of a topic: when it was received, and when it was measured."""
 
     received_ns: Ints
     happened_ns: Ints
@@ -35,7 +35,7 @@ def to_seconds(time_ns: Ints) -> Floats:
 
 
 def trusted_times(source: str, received_ns: Ints, stamps_ns: Ints) -> Times:
-    """Take the stamps, unless they are unset, stuck, or start again, as those of a looped replay do."""
+    """Use the headers' stamps, unless they are unset, stuck or jump back. Then use the times of receipt."""
     steps_ns = np.diff(stamps_ns)
     if not stamps_ns.any():
         return Times(received_ns, received_ns)
@@ -50,7 +50,7 @@ def trusted_times(source: str, received_ns: Ints, stamps_ns: Ints) -> Times:
 
 
 def on_players_clock(source: str, other: Times, players: Times) -> Floats:
-    """Return a topic's times in seconds. If another clock stamped it, the times of receipt say by how much."""
+    """Return a topic's times in seconds, less any offset from the players' clock that the times of receipt show."""
     origin_ns = players.received_ns[0]
     players_lag_s = (players.received_ns - players.happened_ns) / NS_PER_S
     lag_then_s = np.interp(other.received_ns - origin_ns, players.received_ns - origin_ns, players_lag_s)

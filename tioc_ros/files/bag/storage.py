@@ -1,4 +1,4 @@
-"""A bag's raw messages, file by file, held against the counts that the bag itself states.
+"""Reading a bag's raw messages, and checking their number against the counts that the bag states.
 
 Each storage file is opened by itself: the rosbags folder reader needs metadata.yaml, and skips a topic whose QoS is
 spelt differently there. SQLite files are read directly, since rosbags ignores the journal that a crash leaves.
@@ -15,7 +15,6 @@ from collections.abc import Collection, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from functools import cache
 from pathlib import Path
-from typing import Protocol
 
 import yaml
 from rosbags.rosbag2 import Reader, ReaderError
@@ -43,11 +42,43 @@ def typestore() -> Typestore:
     return get_typestore(Stores.ROS2_JAZZY)
 
 
-class _Storage(Protocol):
-    types: dict[str, str]
-    counts: Counter[str]
+class _Sqlite:
+    def __init__(self, file: Path, stack: ExitStack) -> None:
+        uri = f"{file.absolute().as_uri()}?mode=ro&immutable=1"
+        self._database = stack.enter_context(closing(sqlite3.connect(uri, uri=True)))
+        ((page_bytes, pages),) = self._database.execute("SELECT * FROM pragma_page_size, pragma_page_count")
+        if file.stat().st_size < page_bytes * pages:
+            raise EOFError("its last page is not whole")
+        topics = self._database.execute("SELECT id, name, type FROM topics").fetchall()
+        self._names = {number: name for number, name, _ in topics}
+        self.types = {name: kind for _, name, kind in topics}
+        self.counts: Counter[str] = Counter()
+        for number, count in Counter(row[0] for row in self._database.execute("SELECT topic_id FROM messages")).items():
+            self.counts[self._names[number]] += count
 
-    def messages(self, topics: Collection[str]) -> Iterator[Message]: ...
+    def messages(self, topics: Collection[str]) -> Iterator[Message]:
+        numbers = [number for number, name in self._names.items() if name in topics]
+        query = f"SELECT topic_id, timestamp, data FROM messages WHERE topic_id IN ({','.join('?' * len(numbers))})"
+        for number, received_ns, data in self._database.execute(query, numbers):
+            yield self._names[number], received_ns, data
+
+
+class _Mcap:
+    def __init__(self, file: Path, stack: ExitStack) -> None:
+        self._reader = stack.enter_context(Reader(file))
+        self.types = {one.topic: one.msgtype for one in self._reader.connections}
+        self.counts: Counter[str] = Counter()
+        for one in self._reader.connections:
+            self.counts[one.topic] += one.msgcount
+
+    def messages(self, topics: Collection[str]) -> Iterator[Message]:
+        # To rosbags, no connections means all of them.
+        if connections := [one for one in self._reader.connections if one.topic in topics]:
+            for connection, received_ns, data in self._reader.messages(connections):
+                yield connection.topic, received_ns, data
+
+
+_Storage = _Sqlite | _Mcap
 
 
 class Bag:
@@ -108,7 +139,7 @@ def _read_metadata(path: Path) -> tuple[list[str], dict[str, str], Counter[str]]
 
 
 def _storage_files(folder: Path) -> list[Path]:
-    """Return the storage files in order of their numbers. A file that was unpacked beside its archive counts once."""
+    """Return the storage files in numerical order. Of an archive and its unpacked copy, only the copy."""
     files = {}
     for file in sorted(folder.iterdir(), reverse=True):
         name = file.name.removesuffix(".zstd")
@@ -153,39 +184,3 @@ def _reported_as_damage(file: Path) -> Iterator[None]:
         raise InputError(f"{file}: damaged or cut short ({' '.join(str(error).split())}){mend}") from error
     except OSError as error:
         raise InputError(f"{file}: cannot read: {error.strerror or error}") from error
-
-
-class _Sqlite:
-    def __init__(self, file: Path, stack: ExitStack) -> None:
-        uri = f"{file.absolute().as_uri()}?mode=ro&immutable=1"
-        self._database = stack.enter_context(closing(sqlite3.connect(uri, uri=True)))
-        ((page_bytes, pages),) = self._database.execute("SELECT * FROM pragma_page_size, pragma_page_count")
-        if file.stat().st_size < page_bytes * pages:
-            raise EOFError("its last page is not whole")
-        topics = self._database.execute("SELECT id, name, type FROM topics").fetchall()
-        self._names = {number: name for number, name, _ in topics}
-        self.types = {name: kind for _, name, kind in topics}
-        self.counts: Counter[str] = Counter()
-        for number, count in Counter(row[0] for row in self._database.execute("SELECT topic_id FROM messages")).items():
-            self.counts[self._names[number]] += count
-
-    def messages(self, topics: Collection[str]) -> Iterator[Message]:
-        numbers = [number for number, name in self._names.items() if name in topics]
-        query = f"SELECT topic_id, timestamp, data FROM messages WHERE topic_id IN ({','.join('?' * len(numbers))})"
-        for number, received_ns, data in self._database.execute(query, numbers):
-            yield self._names[number], received_ns, data
-
-
-class _Mcap:
-    def __init__(self, file: Path, stack: ExitStack) -> None:
-        self._reader = stack.enter_context(Reader(file))
-        self.types = {one.topic: one.msgtype for one in self._reader.connections}
-        self.counts: Counter[str] = Counter()
-        for one in self._reader.connections:
-            self.counts[one.topic] += one.msgcount
-
-    def messages(self, topics: Collection[str]) -> Iterator[Message]:
-        # To rosbags, no connections means all of them.
-        if connections := [one for one in self._reader.connections if one.topic in topics]:
-            for connection, received_ns, data in self._reader.messages(connections):
-                yield connection.topic, received_ns, data

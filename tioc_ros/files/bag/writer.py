@@ -26,7 +26,7 @@ from tioc_ros.settings.topics import Topics
 _LAST_ROS_TIME_S = 2**31 - 1
 
 
-class _Storage(Sqlite3Writer):
+class _SqliteWriter(Sqlite3Writer):
     """The library's storage takes its path for a URI, so a folder called 'game#1' would write to the file 'game'."""
 
     def __init__(self, path: Path, compression: CompressionMode) -> None:
@@ -37,49 +37,42 @@ class _Storage(Sqlite3Writer):
 
 
 class _Writer(Writer):
-    STORAGE_PLUGINS = MappingProxyType({StoragePlugin.SQLITE3: _Storage})
+    STORAGE_PLUGINS = MappingProxyType({StoragePlugin.SQLITE3: _SqliteWriter})
 
 
 class GrowingBag:
-    """A new bag, in a folder that does not exist yet. Until it is closed, it is a bag without metadata.yaml."""
+    """A bag that is being written. Until it is closed, it can be read as a bag without metadata.yaml."""
 
-    def __init__(self, path: Path, types: Mapping[str, str], manifest: Manifest) -> None:
-        """`types` gives the message type of each topic that may be written."""
-        self._writer = _Writer(path, version=8)
-        self._writer.open()
+    def __init__(self, writer: _Writer, types: Mapping[str, str]) -> None:
+        self._writer = writer
         self._connections = {
             topic: self._writer.add_connection(f"/{topic.lstrip('/')}", kind, typestore=typestore())
             for topic, kind in types.items()
         }
         self.save()
-        write_manifest(path, manifest)
 
     def add(self, topic: str, received_ns: int, data: bytes | memoryview) -> None:
         self._writer.write(self._connections[topic], received_ns, data)
 
     def save(self) -> None:
-        """Put what was added on the disk, where it outlives a crash or a power cut."""
-        assert isinstance(self._writer.storage, _Storage)
+        """Commit the messages so far, so that they survive a crash or a power cut."""
+        assert isinstance(self._writer.storage, _SqliteWriter)
         self._writer.storage.conn.commit()
-
-    def close(self) -> None:
-        self._writer.close()
-
-    def abandon(self) -> None:
-        """Keep what was saved, and write no metadata, whose counts would include what was not."""
-        self._writer.abort()
 
 
 @contextmanager
 def growing_bag(path: Path, types: Mapping[str, str], manifest: Manifest, shown: Path) -> Iterator[GrowingBag]:
-    """Open and close a bag, and turn a full or failing disk into one line that names `shown`."""
+    """Yield a bag in the new folder `path`. `types` gives each topic's message type; a disk error names `shown`."""
     try:
-        bag = GrowingBag(path, types, manifest)
+        writer = _Writer(path, version=8)
+        writer.open()
         try:
+            bag = GrowingBag(writer, types)
+            write_manifest(path, manifest)
             yield bag
-            bag.close()
+            writer.close()
         finally:
-            bag.abandon()
+            writer.abort()  # After a failure, write no metadata: its counts would include what was not saved.
     except sqlite3.Error as error:
         raise InputError(f"{shown}: cannot write: {error}") from error
 
@@ -119,7 +112,7 @@ def _check(recording: Recording, streams: list[_Stream]) -> None:
 
 
 def _streams(recording: Recording, topics: Topics) -> Iterator[_Stream]:
-    """Yield the topics, in the order that their messages have at equal stamps."""
+    """Yield one stream per topic. Messages with equal stamps are written in this order."""
     players, ball, pan = recording.players, recording.ball, recording.pan
     if ball is not None:
         yield from _pose_streams(topics.ball, ball.time_s, ball.first_row, ball.rows)
@@ -134,7 +127,7 @@ def _streams(recording: Recording, topics: Topics) -> Iterator[_Stream]:
 
 
 def _pose_streams(topic: str, time_s: Floats, first_row: Ints, rows: Floats) -> Iterator[_Stream]:
-    """From rows of x, y, z and score. Scores that are all 1 get no topic."""
+    """Yield the poses from rows of x, y, z and score, and a second topic of the scores unless all are 1."""
     frames = [slice(*edges) for edges in pairwise(first_row.tolist())]
     poses = map(_pose_array, to_ns(time_s).tolist(), (rows[frame, :3] for frame in frames))
     yield _Stream(topic, fields.POSE_ARRAY, time_s, poses)
