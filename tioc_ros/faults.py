@@ -31,6 +31,21 @@ class Code(Enum):
         "No pictures are coming; check the wide camera's power, cable, address and password.",
         "No picture comes from the wide camera. Check its power, its cable, and its address under Cameras.",
     )
+    CAMERA_ABSENT = (
+        ERROR,
+        "video.source is {source}, which is not there. Is the wide camera plugged in?",
+        "The wide camera is not there. Plug it in, or choose it again under Cameras.",
+    )
+    NO_BOXES = (
+        ERROR,
+        "No boxes come on {topic}; check the detector that publishes them.",
+        "No players come from the program that finds them. Start that program.",
+    )
+    DETECTOR_FAILED = (
+        ERROR,
+        "The detector failed on a picture, and goes on with the next: {cause}",
+        "The players cannot be found just now. The film goes on; if this lasts, restart the computer.",
+    )
     PICTURE_UNREADABLE = (
         ERROR,
         "The pictures cannot be used: {cause}.",
