@@ -43,6 +43,10 @@ def add_court(parser: argparse.ArgumentParser, points_required: bool) -> None:
     parser.add_argument("--sport", dest="court.sport", choices=SPORTS, help=text)
 
 
+def add_recordings(parser: argparse.ArgumentParser, text: str) -> None:
+    parser.add_argument("recordings", nargs="+", type=Path, metavar="RECORDING", help=text)
+
+
 def add_recording_out(parser: argparse.ArgumentParser, file_name: str) -> None:
     parser.add_argument("--out", type=Path, required=True, metavar="RECORDING", help=f"The folder for {file_name}.")
     parser.add_argument("--replace", action="store_true", help=f"Replace any {file_name} there.")

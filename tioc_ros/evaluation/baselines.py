@@ -1,4 +1,4 @@
-"""The paper's baselines: a linear regression on the presence vector, free and held to the rig's limits."""
+"""The paper's baselines: a linear regression from the presence vector to the pan, with and without the rig's limits."""
 
 from collections.abc import Sequence
 
@@ -28,7 +28,7 @@ def fit_regression(demonstrations: Sequence[Demonstration], court: Court) -> Flo
 
 
 def regression_track(model: Model, players: Players) -> Track:
-    """Return the regression at each frame. No rig could follow it."""
+    """Return the regression's pan at each frame. It ignores the limits, so no rig could follow it."""
     weights, offset_deg = model.regression[:PRESENCE_SIZE], model.regression[PRESENCE_SIZE]
     return Track(players.time_s, presence_vectors(players, model.court) @ weights + offset_deg)
 

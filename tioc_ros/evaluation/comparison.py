@@ -43,14 +43,14 @@ class Method:
 
 @dataclass(frozen=True)
 class Evaluation:
-    """`models[0]` is the one under test: the baselines and the rig are its own, and `controller` holds its commands."""
+    """The scores of all methods. `models[0]` is under test: it gives the baselines, the rig and `controller`."""
 
     models: Sequence[Model]
     model_names: Sequence[str]
     play: ScoredPlay
     settings: Settings
     viewpoint: Viewpoint
-    """The operator's."""
+    """Where the operator's camera stood."""
     methods: list[Method]
     controller: Method
     notes: list[str]
@@ -63,7 +63,7 @@ class Evaluation:
 
 
 def compare(runs: Sequence[Run], play: ScoredPlay, settings: Settings, viewpoint: Viewpoint) -> Evaluation:
-    """Score the runs beside the paper's baselines, its offline method and the floor."""
+    """Score the runs, the paper's baselines and offline method, and the floor: the least error within the limits."""
     limits, models = settings.limits, [run.model for run in runs]
     first = replace(models[0], court=models[0].court_at(settings.court))
 

@@ -1,6 +1,6 @@
-"""Telling whether a model was trained on some play, whatever its name, clock or format, and however it is cut.
+"""Telling whether a model was trained on some play, even if that was renamed, cut, shifted in time or converted.
 
-Each frame's people are hashed. A model keeps the smallest hashes, which are an even sample of its lesson.
+The positions in each frame are hashed. A model keeps the smallest hashes: a uniform sample of its training data.
 """
 
 from collections.abc import Sequence
@@ -16,12 +16,12 @@ _STRETCH = 10
 
 
 def fingerprints(shown: Sequence[Demonstration]) -> Ints:
-    """Return what a model keeps of the play that it was trained on."""
+    """Return the hashes that a model stores of its training data."""
     return np.unique(_hashes(shown))[:_KEPT]
 
 
 def share_trained_on(kept: Ints, shown: Sequence[Demonstration]) -> float:
-    """Return about what share of the play is among that of the fingerprints `kept`."""
+    """Estimate the share of `shown` that was in the training data whose fingerprints are `kept`."""
     hashes = np.unique(_hashes(shown))
     sampled = hashes[hashes <= kept[-1]] if len(kept) == _KEPT else hashes
     return float(np.isin(sampled, kept).mean()) if len(sampled) else 0.0
@@ -42,7 +42,7 @@ def _frame_hashes(players: Players) -> Ints:
 
 
 def _row_hashes(rows: Floats) -> Ints:
-    """Hash to two decimals. The odd offset keeps numbers that a file has rounded away from the steps."""
+    """Hash each row, rounded to two decimals. The offset is not 0.5, so that a file's own rounding changes no hash."""
     hashes = np.zeros(len(rows), np.int64)
     for column in np.floor(rows * 100 + 0.45).astype(np.int64).T:
         hashes = (hashes + column + 1) * 0x5851F42D4C957F2D

@@ -18,7 +18,7 @@ _STRAY_DEG = 3.0
 
 
 class Seen(NamedTuple):
-    """Places, (count, 2), each with its time."""
+    """Sightings of players or of the ball: (count,) times and (count, 2) positions on the court."""
 
     time_s: Floats
     places_m: Floats
@@ -35,7 +35,7 @@ def people_on_court(players: Players, court: Court) -> Seen:
 
 
 def ball_path(ball: BallCandidates | None, players: Players, court: Court) -> Seen:
-    """Return a sequence's ball where it was seen. Among rivals, it is the one that the ball's filter believes."""
+    """Return a sequence's sightings of the ball: of several candidates, the nearest to the ball filter's estimate."""
     if ball is None or not len(ball.rows):
         return NOTHING
     time_s, places_m = np.repeat(ball.time_s, np.diff(ball.first_row)), ball.rows[:, :2]
@@ -53,7 +53,7 @@ def ball_path(ball: BallCandidates | None, players: Players, court: Court) -> Se
 
 
 def share_in_frame(seen: Sequence[Seen], tracks: Sequence[Track], camera: Viewpoint, fov_deg: float) -> float | None:
-    """Return the share of what was seen in each sequence that is in the picture, or None if nothing was."""
+    """Return the share of sightings inside the picture, given one track per sequence. None if there are none."""
     offs_deg = [camera.pan_to(*one.places_m.T) - track.at(one.time_s) for one, track in zip(seen, tracks, strict=True)]
     off_deg = abs(wrapped_deg(np.concatenate(offs_deg)))
     return float(np.mean(off_deg <= fov_deg / 2)) if len(off_deg) else None

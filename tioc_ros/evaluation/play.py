@@ -37,7 +37,7 @@ class ScoredPlay:
         return f"{count} sequence{'s' * (count > 1)}, {length} of {'simulated ' * self.simulated}play"
 
     def cut(self, tracks: Sequence[Track]) -> list[Track]:
-        """From one track per recording to one per sequence."""
+        """Cut one track per recording into one track per sequence."""
         return [
             part
             for recording, shown, track in zip(self.recordings, self._shown, tracks, strict=True)
@@ -53,7 +53,7 @@ class ScoredPlay:
 
 
 def tripod_settings(settings: Settings) -> Settings:
-    """Return the settings of the same rig on the operator's tripod: only there do their pans compare."""
+    """Return the settings with the head moved to the operator's tripod, so that the two pans can be compared."""
     limits = settings.limits
     if settings.mount != Mount():
         _log.info("Comparing at the operator's tripod, so mount.* and the head's own pan range do not apply")
@@ -65,7 +65,7 @@ def tripod_settings(settings: Settings) -> Settings:
 
 
 def _parts(name: str, track: Track, shown: Sequence[Demonstration]) -> Iterator[Track]:
-    """Yield the samples of `track` that span each demonstration, never from beyond a pause."""
+    """Yield the part of `track` that covers each demonstration. No part reaches across a pause."""
     unbroken = [track.part(samples) for samples in sequence_slices(track.time_s)]
     starts_s = np.array([part.time_s[0] for part in unbroken])
     for one in shown:

@@ -1,4 +1,4 @@
-"""Writing that leaves either the whole new file or the old one."""
+"""Atomic writes: after a crash or an error, a file is either wholly new or unchanged."""
 
 import os
 import tempfile
@@ -44,6 +44,6 @@ def atomic_folder(path: Path, replace: bool = False) -> Iterator[Path]:
 
 
 def require_vacant(path: Path) -> None:
-    """Refuse a path that holds anything. An empty folder will do."""
+    """Refuse a path that exists, unless it is an empty folder."""
     if path.exists() and not (path.is_dir() and next(path.iterdir(), None) is None):
         raise InputError(f"{path}: exists already; choose another name, or remove it first")

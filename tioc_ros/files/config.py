@@ -1,4 +1,4 @@
-"""Settings files, in the layout of ROS 2 parameter files or without its two outer levels."""
+"""YAML settings files: ROS 2 parameter files, in which the `/**` and `ros__parameters` levels are optional."""
 
 import re
 from collections.abc import Iterator
@@ -91,13 +91,13 @@ def _flattened(node: yaml.Node, name: str) -> Iterator[tuple[str, yaml.Node]]:
 
 
 def _is_empty_section(name: str, node: yaml.Node) -> bool:
-    """Commenting out all of a section's lines leaves its heading behind."""
+    """Whether this is a heading with nothing under it, as when all of a section's lines are commented out."""
     is_empty = node.tag == _NULL_TAG or (isinstance(node, yaml.MappingNode) and not node.value)
     return is_empty and (name in ("", "/**") or any(known.startswith(f"{name}.") for known in all_settings()))
 
 
 def _value(name: str, node: yaml.Node) -> Any:
-    """Return the value as its setting's type if it can be one, and else so that checking it says what is wrong."""
+    """Convert a YAML node to its setting's type. If that fails, return the text, for the setting's check to refuse."""
     if node.tag == _NULL_TAG or name not in all_settings():
         if isinstance(node, yaml.ScalarNode) and re.match(r"[\w.]+\s*[:=]\S", node.value) and "." not in name:
             raise InputError(f"write {node.value.split()[0]!r} as 'name: value', with a colon and a space")

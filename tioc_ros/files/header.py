@@ -29,7 +29,7 @@ _LOG = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Header:
-    """The number of the header's last line, from 1, its cells, and the index of each wanted column that it has."""
+    """A CSV file's header. `line` is its last line, counted from 1, and `columns` maps wanted names to indices."""
 
     line: int
     delimiter: str
@@ -39,7 +39,7 @@ class Header:
 
 
 def open_text(path: Path) -> TextIO:
-    """Open a table. Bytes that are not UTF-8 can only matter in a cell that is read, which then is no number."""
+    """Open a CSV file. Bytes that are not UTF-8 are replaced, so they cause an error only in a column that is used."""
     return path.open(encoding="utf-8-sig", errors="replace")
 
 
@@ -78,7 +78,7 @@ def _first_lines(path: Path) -> list[str]:
 
 
 def _readings(lines: list[str]) -> list[tuple[int, str]]:
-    """Return the lines and delimiters to try. Spaces come last, or the title "Time and pan" would be a header."""
+    """Return the (line number, delimiter) pairs to try. Spaces come last, or "Time and pan" would be a header."""
     delimited = [(number, one) for number, line in enumerate(lines, 1) for one in _DELIMITERS if one in line]
     return delimited + [(number, " ") for number, line in enumerate(lines, 1) if set(line).isdisjoint(_DELIMITERS)]
 
@@ -92,7 +92,7 @@ def _plain(cell: str) -> str:
 
 
 def is_comment(cells: list[str]) -> bool:
-    """A spreadsheet's error, such as #N/A, may begin a row too, but is not alone in it."""
+    """Whether a row is a comment. A row of several cells needs "# ", since it could begin with #N/A."""
     return cells[0].lstrip().startswith("# " if len(cells) > 1 else "#")
 
 
@@ -103,7 +103,7 @@ def _warn_of_other_units(path: Path, cells: list[str], absent: list[str]) -> Non
 
 
 def _with_units_row(path: Path, header: Header, lines: list[str]) -> Header:
-    """Take a row of units into the header. A wrong unit is refused; a dash or a blank says nothing."""
+    """Extend the header over a row of units below it, if any. Refuse a wrong unit; ignore a dash or a blank."""
     rows = enumerate((_cells(line, header.delimiter) for line in lines[header.line :]), header.line + 1)
     number, cells = next(((number, cells) for number, cells in rows if "".join(cells).strip()), (0, []))
     given = {name: cells[index] for name, index in header.columns.items() if index < len(cells) and _unit(name)}

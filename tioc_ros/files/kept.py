@@ -1,4 +1,4 @@
-"""A folder of the recordings that a rig has kept. They are numbered, as a rig's clock may be wrong."""
+"""The folder in which a rig keeps the games that it films. They are numbered, as the rig's clock may be wrong."""
 
 import re
 import shutil
@@ -16,7 +16,7 @@ _OWN_FILES = (MANIFEST_NAME, BALL_NAME, PLAYERS_NAME)
 
 
 def kept_recordings(folder: Path) -> list[Path]:
-    """Return the kept recordings in a folder, oldest first. Any other path has none."""
+    """Return the kept recordings in a folder, oldest first. The list is empty for any other path."""
     return [path for path in _numbered(folder).values() if (path / PLAYERS_NAME).is_file()]
 
 
@@ -25,7 +25,7 @@ def new_kept_path(folder: Path) -> Path:
 
 
 def write_kept(path: Path, recording: Recording) -> None:
-    """Write a recording, or a longer version of it. The players go last, so it is readable whenever it has them."""
+    """Write or overwrite a kept recording. players.csv is written last, as readers take it to mean complete."""
     assert recording.ball is not None
     write_manifest(path, Manifest(recording.simulated, court=recording.court))
     write_ball(path / BALL_NAME, recording.ball)

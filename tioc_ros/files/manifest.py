@@ -1,4 +1,4 @@
-"""recording.json, which says of a CSV folder or a bag what its data cannot."""
+"""recording.json: whether a recording is simulated, its court and its pan joint."""
 
 import json
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ _VENUE = ("sport", "length_m", "width_m")
 
 @dataclass(frozen=True)
 class Manifest:
-    """A folder without the file has the defaults."""
+    """The contents of recording.json. A recording without that file has the defaults."""
 
     simulated: bool = False
     joint: str = Topics().joint
@@ -33,7 +33,7 @@ def venue_of(court: Court) -> dict[str, object]:
 
 
 def unless_default(court: Court) -> Court | None:
-    """The default court may be only for want of a setting, so it is not worth noting."""
+    """Return the court, or None if it is the default one, which may only mean that the user stated none."""
     return None if venue_of(court) == venue_of(Court()) else court
 
 

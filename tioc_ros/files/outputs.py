@@ -1,11 +1,11 @@
-"""What an output may replace: an earlier output of its kind, and never an input, a recording or footage.
+"""Guards against overwriting: an output may replace an earlier one of its kind, but no input, recording or footage.
 
 Every workflow that writes calls `check_output` for each of its files, before the long work starts.
 """
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -22,15 +22,15 @@ _SAMPLE_BYTES = 2**16
 
 
 class Kind(NamedTuple):
-    """A kind of output, and how to know an earlier one."""
+    """A kind of output file, and how to recognise an existing file of that kind."""
 
     name: str
     pattern: bytes
-    """Matches the file's first 64 KiB followed by its last."""
+    """A regular expression, matched against the file's first 64 KiB joined to its last 64 KiB."""
     ending: str = ""
-    """How its name ends, where the content alone could be a user's own."""
+    """How the name must end too, for content such as a PNG that could be any file of the user's."""
     beside: str = ""
-    """A file that is always written next to it, likewise."""
+    """The name of a file that must lie next to it too, for the same reason."""
 
 
 MODEL = Kind("model", rb"PK\x03\x04.*header\.npy")
@@ -56,7 +56,7 @@ SWEEP = {
 
 
 def check_output(path: Path, kind: Kind, inputs: Iterable[Path | str] = ()) -> None:
-    """Refuse a place where a file of this kind must not, or cannot, be written."""
+    """Refuse `path` if it cannot be written, or if writing would destroy anything but an earlier output of `kind`."""
     target = _writable(path)
     if any(_same_file(target, file) for one in map(Path, inputs) for file in (one, *_recording_files(one))):
         raise InputError(f"{path}: is one of the inputs; choose another name")
@@ -67,15 +67,14 @@ def check_output(path: Path, kind: Kind, inputs: Iterable[Path | str] = ()) -> N
         raise InputError(f"{path}: exists already, and is not an earlier {kind.name}; choose another name")
 
 
-def check_outputs(folder: Path, kinds: dict[str, Kind], inputs: Iterable[Path | str] = ()) -> None:
+def check_outputs(folder: Path, kinds: dict[str, Kind], inputs: Sequence[Path | str] = ()) -> None:
     """Like `check_output`, for several files in one folder, by name."""
-    inputs = list(inputs)
     for name, kind in kinds.items():
         check_output(folder / name, kind, inputs)
 
 
 def recording_table(folder: Path, name: str, replace: bool) -> Path:
-    """Return where to write one table of a CSV recording. An earlier one goes only if the user said `replace`."""
+    """Return the path for one CSV file of a recording. Refuse an existing file, unless `replace` is set."""
     files = _recording_files(folder)
     if any(file.name.lower() not in (*_TABLES, MANIFEST_NAME) for file in files):
         raise InputError(f"{folder}: is a bag; choose another folder")
@@ -89,7 +88,7 @@ def recording_table(folder: Path, name: str, replace: bool) -> Path:
 
 
 def check_new_recording(folder: Path, simulated: bool = False) -> bool:
-    """Refuse a folder that holds anything, but let one simulated game replace another. Return whether it does."""
+    """Refuse a folder that is not empty, unless one simulated game replaces another. Return True in that case."""
     _writable(folder / MANIFEST_NAME)
     names = {file.name for file in folder.iterdir()} if folder.is_dir() else set()
     replaces = simulated and names <= {*_TABLES, MANIFEST_NAME} and read_manifest(folder).simulated

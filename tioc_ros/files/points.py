@@ -23,7 +23,7 @@ _COURT_COLUMNS = ("court_length_m", "court_width_m")
 
 
 def read_points(path: Path) -> CourtPoints:
-    """Read the points and, where any row gives them, their sport and the sizes of their picture and court."""
+    """Read the points, with the optional columns: the sport, the picture's size and the court's size."""
     extras = _PICTURE_COLUMNS + _COURT_COLUMNS
     table = read_table(path, _POINT_COLUMNS, extras, may_be_blank=extras)
 
@@ -44,7 +44,7 @@ def read_points(path: Path) -> CourtPoints:
 
 
 def picture_path(path: Path, pixels: Floats) -> Path:
-    """The name holds the pixels' checksum, so that points typed in later are never taken for this picture's."""
+    """Return the path of the points' picture. Its name has the pixels' checksum, so edited points have no picture."""
     return path.with_name(f"{path.stem}-{zlib.crc32(str(pixels.round(2).tolist()).encode()):08x}.png")
 
 

@@ -75,7 +75,7 @@ def read_players(path: Path) -> Players:
 
 
 def read_ball(path: Path) -> BallCandidates | None:
-    """Return None for a file with only its header, from a detector that never saw the ball."""
+    """Read ball.csv. Return None if it has no rows, as when the detector never saw the ball."""
     header = find_header(path, [("time_s", "x_m", "y_m")], ["z_m", "score"])
     table = read_columns(path, header, may_be_blank=_BALL_COLUMNS, may_be_empty=True)
     if not len(table["time_s"]):
@@ -98,7 +98,7 @@ def read_track(path: Path) -> Track:
 
 
 def write_folder(path: Path, recording: Recording) -> None:
-    """Write a new CSV folder. The only thing that it replaces is one simulated game by another."""
+    """Write a recording as a new CSV folder. Only a simulated game may replace one, and only another simulated one."""
     with atomic_folder(path, replace=check_new_recording(path, recording.simulated)) as draft:
         draft.mkdir()
         write_players(draft / PLAYERS_NAME, recording.players)
@@ -123,7 +123,7 @@ def write_ball(path: Path, ball: BallCandidates) -> None:
 
 
 def _write_frames(path: Path, time_s: Floats, first_row: Ints, rows: Floats, names: tuple[str, ...]) -> None:
-    """Scores that are all 1, and heights that are all unknown, get no column."""
+    """Write one row per detection. Leave out the score if it is always 1, and the height if it is never known."""
     needless = {"score": (rows[:, -1] == 1).all(), "z_m": np.isnan(rows[:, 2]).all()}
     time_s, rows = series.rows_from_frames(time_s, np.diff(first_row), rows)
     columns = {name: values for name, values in zip(names, rows.T, strict=True) if not needless.get(name)}
@@ -148,7 +148,7 @@ def _file_in(folder: Path, name: str) -> Path | None:
 
 
 def _seconds(path: Path, stamps: Floats) -> Floats:
-    """Times since 1970 in ms, µs or ns cannot be mistaken for seconds, so they are converted."""
+    """Return the stamps in seconds, converting those that are plainly ms, µs or ns since 1970."""
     for unit, per_second in (("milliseconds", 1e3), ("microseconds", 1e6), ("nanoseconds", 1e9)):
         if _EPOCH_RANGE_S[0] < stamps[0] / per_second < _EPOCH_RANGE_S[1]:
             _LOG.info("%s: read the stamps as %s since 1970", path, unit)

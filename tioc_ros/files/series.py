@@ -1,4 +1,4 @@
-"""From rows in any order, with repeats and holes, to the clean series of a recording. CSV and bags share this."""
+"""Turning raw rows, which may be unordered, repeated or blank, into a recording's time series. For CSV and bags."""
 
 import logging
 
@@ -15,12 +15,12 @@ _LOG = logging.getLogger(__name__)
 
 
 def detections_from_rows(source: str, time_s: Floats, people: Floats) -> Detections:
-    """Group (rows, 3) of x_m, y_m, score by stamp. A row without a position only says that there was a frame."""
+    """Group (rows, 3) of x_m, y_m, score into frames by stamp. A row with no position marks an empty frame."""
     return Detections(*_frames(source, time_s, people, "people"))
 
 
 def ball_from_rows(source: str, time_s: Floats, candidates: Floats) -> BallCandidates:
-    """The same for (rows, 4) of x_m, y_m, z_m, score. An unknown height stays NaN."""
+    """Group (rows, 4) of x_m, y_m, z_m, score into frames by stamp. An unknown height stays NaN."""
     return BallCandidates(*_frames(source, time_s, candidates, "balls"))
 
 
@@ -39,7 +39,7 @@ def _frames(source: str, time_s: Floats, rows: Floats, what: str) -> tuple[Float
 
 
 def presences_from_rows(source: str, time_s: Floats, vectors: Floats) -> Presences:
-    """Order (rows, 14) vectors by stamp. Of several with one stamp, the first counts, as it does live."""
+    """Sort (rows, 14) presence vectors by stamp. Of several with one stamp, keep the first, as the nodes do."""
     time_s, vectors = _in_order(*_without_holes(source, time_s, vectors))
     _check_magnitude(source, time_s, vectors)
     rows = _first_of_each(time_s)
@@ -47,7 +47,7 @@ def presences_from_rows(source: str, time_s: Floats, vectors: Floats) -> Presenc
 
 
 def track_from_rows(source: str, time_s: Floats, pan_deg: Floats, **others_deg: Floats) -> Track:
-    """Order samples by stamp. Several with one stamp give the middle of their range.
+    """Sort angle samples by stamp. Several with one stamp are merged into the midpoint of their range.
 
     A hole in the tilt or the field of view is interpolated, so that it costs no sample of pan.
     """
@@ -77,7 +77,7 @@ def _range_at_each_stamp(source: str, time_s: Floats, angle_deg: Floats) -> tupl
 
 
 def rows_from_frames(time_s: Floats, counts: Ints, people: Floats) -> tuple[Floats, Floats]:
-    """Give each row the stamp of its frame. An empty frame becomes a row of NaN."""
+    """Return a stamp for each row, and the rows, given each frame's row count. An empty frame gets a row of NaN."""
     if not counts.all():
         people = np.insert(people, np.cumsum(counts)[counts == 0], np.nan, axis=0)
     return np.repeat(time_s, np.maximum(counts, 1)), people

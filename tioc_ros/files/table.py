@@ -46,7 +46,7 @@ def _has_holes(values: Floats, may_be_blank: bool) -> bool:
 
 
 def _read_regular(path: Path, header: Header) -> dict[str, Floats] | None:
-    """Read with numpy, or return None if any row needs a closer look."""
+    """Read quickly with numpy. Return None if any row is irregular, and so needs `_read_by_cell`."""
     # A field for every column, wanted or not, makes numpy refuse rows of another length.
     wanted = header.columns.values()
     fields = [(str(index), "f8" if index in wanted else "U2") for index in range(len(header.cells))]
@@ -100,7 +100,7 @@ def _rows(path: Path, header: Header) -> Iterator[tuple[int, list[str]]]:
 
 
 class _DecimalMarks:
-    """Reads numbers with either decimal mark, and notes enough to tell a mark from a thousands separator."""
+    """Parses numbers with a decimal point or comma. `check` then refuses a file in which the comma is ambiguous."""
 
     def __init__(self) -> None:
         self.point: str | None = None
@@ -129,7 +129,7 @@ class _DecimalMarks:
 
 
 def write_table(path: Path, columns: Mapping[str, Floats], decimals: int | None = None) -> None:
-    """Write columns of equal length. Unless `decimals` is given, each gets as few as keep its values, up to 9."""
+    """Write columns of equal length. Without `decimals`, each column gets the fewest that lose nothing, up to 9."""
     arrays = [np.asarray(values, np.float64) for values in columns.values()]
     places = [_decimals_needed(values) if decimals is None else decimals for values in arrays]
     rows = np.column_stack(arrays)

@@ -23,7 +23,7 @@ from tioc_ros.nodes.parameters import declare_argument, declare_settings
 from tioc_ros.nodes.runner import Finished, allow_interrupts, run_node, spin, steady_timer
 from tioc_ros.settings.camera import Control, Limits
 from tioc_ros.settings.recording import Checks
-from tioc_ros.settings.report import Report
+from tioc_ros.settings.report import Reporting
 from tioc_ros.settings.simulation import Simulation
 from tioc_ros.settings.topics import Topics
 from tioc_ros.workflows.replay import Playlist, check_replay_outputs, recordings_to_replay, report_replay
@@ -45,7 +45,7 @@ class Evaluator(Node):
         paths = declare_argument(self, "recordings", [], "CSV folders or bags. None means the simulated game.")
         self._out = declare_argument(self, "out", "", "The folder for the report and the tracks.")
         self._lockstep = declare_argument(self, "lockstep", True, "Whether the replay is in lockstep.")
-        settings = declare_settings(self, Topics, Control, Checks, Report, Simulation, from_model=[Limits])
+        settings = declare_settings(self, Topics, Control, Checks, Reporting, Simulation, from_model=[Limits])
         if not models or not self._out:
             raise InputError("set the parameters 'models' and 'out'")
         # The settings files are among the arguments.

@@ -33,7 +33,7 @@ def refuse_password(setting_name: str, url: str, variable: str) -> None:
 
 
 def hide_path(source: str) -> tuple[str, dict[str, str]]:
-    """Return a stream's address with {path} for all after the host, and the environment variable that holds that.
+    """Replace all after a stream's host with {path}. Return that address, and the environment variable for the rest.
 
     Some cameras have a secret there that nothing marks as one, such as rtsps://host/0aZ9xQ.
     """
@@ -42,7 +42,7 @@ def hide_path(source: str) -> tuple[str, dict[str, str]]:
 
 
 def with_password(url: str, variable: str) -> str:
-    """Return the address to open, which must not be shown. The password also follows a user's name that has none."""
+    """Return the address with its path and password filled in from the environment. Never show or log it."""
     if PATH in url and PATH_VARIABLE not in os.environ:
         raise InputError(f"the camera's address has {PATH}; write the stream's path in its place")
     url, password = url.replace(PATH, os.environ.get(PATH_VARIABLE, "")), os.environ.get(variable, "")

@@ -7,7 +7,7 @@ from tioc_ros.settings.section import Section, setting
 
 
 @dataclass(frozen=True)
-class Report(Section):
+class Reporting(Section):
     """What the report assumes."""
 
     prefix: ClassVar[str] = "report"

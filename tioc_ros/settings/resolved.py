@@ -17,7 +17,7 @@ from tioc_ros.settings.joystick import Joystick
 from tioc_ros.settings.live import Live
 from tioc_ros.settings.paper import Paper
 from tioc_ros.settings.recording import Checks, Keep
-from tioc_ros.settings.report import Report
+from tioc_ros.settings.report import Reporting
 from tioc_ros.settings.section import Overrides, Section, Setting, declared_settings
 from tioc_ros.settings.simulation import Simulation
 from tioc_ros.settings.topics import Topics
@@ -43,7 +43,7 @@ class Settings:
     live: Live
     mount: Mount
     paper: Paper
-    report: Report
+    report: Reporting
     sim: HeadSimulation
     simulate: Simulation
     topics: Topics
@@ -54,13 +54,13 @@ class Settings:
     given: Overrides
     """What the user set, by full name: to hand on to a node, or to write to a file."""
     defaults: tuple[Overrides, ...]
-    """What holds where the user set nothing, such as a model's limits. Later ones win."""
+    """Values for settings that the user did not give, such as a model's limits. Later ones win."""
     files: tuple[str, ...] = ()
     """The settings files that `given` was read from, which no output may replace."""
 
     @classmethod
     def of(cls, overrides: "Overrides | Settings | None" = None, defaults: tuple[Overrides, ...] = ()) -> "Settings":
-        """Check names and values. Settings that are resolved already pass through."""
+        """Build checked settings from values by full name. A Settings is returned as it is."""
         if isinstance(overrides, Settings):
             return overrides
         given = checked_overrides(overrides or {})
@@ -76,7 +76,7 @@ class Settings:
         return Settings.of({**self.given, **overrides}, self.defaults).read_from(*self.files)
 
     def with_defaults(self, defaults: Overrides) -> "Settings":
-        """Return these settings with `defaults` beneath all that they hold already."""
+        """Return these settings with `defaults` added at the lowest priority."""
         return Settings.of(self.given, (defaults, *self.defaults)).read_from(*self.files)
 
     def read_from(self, *files: str) -> "Settings":

@@ -26,7 +26,7 @@ class Standard:
 
 @dataclass(frozen=True)
 class Sport:
-    """The first standard gives the usual size."""
+    """A sport: how many play, and its fields by rule book. The first of `standards` gives the default size."""
 
     players: int
     standards: dict[str, Standard]
@@ -43,7 +43,7 @@ class Sport:
 
 
 def _arc(centre: Place, radius_m: float, to_deg: float = 90.0) -> list[Place]:
-    """From the point nearest the half-way line, round towards the side line."""
+    """Return points on an arc, from the point nearest the half-way line round towards the side line."""
     angles = (math.radians(to_deg) * step / 12 for step in range(13))
     return [(centre[0] + radius_m * math.cos(angle), centre[1] + radius_m * math.sin(angle)) for angle in angles]
 

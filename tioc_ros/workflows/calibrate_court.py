@@ -31,7 +31,7 @@ def calibrate_court(
     settings: Settings,
     ask: Callable[[Picture, Court], CourtPoints],
 ) -> tuple[Calibration, Path]:
-    """Check the `given` points, or `ask` the user for some, and write them. Return the fit, and its overlay."""
+    """Calibrate from the `given` points file, or else `ask` the user. Return the fit and the overlay's path."""
     named = out or given
     if named is None:
         raise InputError("give --out for the points that you click, or --points for a file to check")

@@ -12,7 +12,7 @@ _LOG = logging.getLogger(__name__)
 
 
 def convert(source: Path, out: Path, settings: Settings) -> None:
-    """Write the recording in the other format, as it is: no units are checked and no clock is shifted by the play."""
+    """Write the recording in the other format, without checking its units or correcting its clocks."""
     check_new_recording(out)
     if out.suffix.lower() in (".csv", ".db3", ".mcap", ".bag"):
         raise InputError(f"{out}: the result is a folder; leave out {out.suffix}")

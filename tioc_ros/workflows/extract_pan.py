@@ -1,36 +1,33 @@
 """From the operator's own video to pan.csv, on the wide video's clock."""
 
 import logging
-from dataclasses import dataclass
 from pathlib import Path
 
 from tioc_ros.camera.world.recording import Detections, Track
 from tioc_ros.errors import InputError
 from tioc_ros.files.outputs import recording_table
 from tioc_ros.files.recording import PAN_NAME, PLAYERS_NAME, read_players, write_track
+from tioc_ros.files.series import MAX_MAGNITUDE
 from tioc_ros.video.file import VideoFile
 from tioc_ros.vision.footage.reading import Footage, read_footage
 from tioc_ros.workflows.detect import MAX_RATE_HZ
 
 FOV_RANGE_DEG = (3.0, 140.0)
 MIN_FOLLOWED_SHARE = 0.5
-_MAX_OFFSET_S = 1e10
 
 _log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class ExtractedPan:
-    pan: Track
-    found_offset_s: float | None
-    """When the footage starts on the players' clock, if their running showed it."""
+def extract_pan(
+    video_path: Path, fov_deg: float, out: Path, offset_s: float | None, replace: bool
+) -> tuple[Track, float | None]:
+    """Write pan.csv into the folder `out`. Return the pan, and the clock offset if one was found.
 
-
-def extract_pan(video_path: Path, fov_deg: float, out: Path, offset_s: float | None, replace: bool) -> ExtractedPan:
-    """Write pan.csv into the folder `out`. Without `offset_s`, line it up with the players there, if there are any."""
+    Without `offset_s`, the video is synchronised with the players in that folder, if there are any.
+    """
     if not FOV_RANGE_DEG[0] <= fov_deg <= FOV_RANGE_DEG[1]:
         raise InputError(f"--fov must be from {FOV_RANGE_DEG[0]:g} to {FOV_RANGE_DEG[1]:g} degrees, not {fov_deg:g}")
-    if not abs(offset_s or 0.0) < _MAX_OFFSET_S:
+    if not abs(offset_s or 0.0) < MAX_MAGNITUDE:
         raise InputError(f"--offset must be a time in seconds, not {offset_s}")
     target = recording_table(out, PAN_NAME, replace)
     video = VideoFile(video_path)
@@ -41,7 +38,7 @@ def extract_pan(video_path: Path, fov_deg: float, out: Path, offset_s: float | N
     found_s = _offset_from_play(footage, players) if isinstance(players, Detections) else None
     pan = Track(footage.pan.time_s + (offset_s or found_s or 0.0), **footage.pan.angles())
     write_track(target, pan)
-    return ExtractedPan(pan, found_s)
+    return pan, found_s
 
 
 def _check_followed(path: Path, footage: Footage) -> None:

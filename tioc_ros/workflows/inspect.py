@@ -17,7 +17,7 @@ from tioc_ros.workflows.recordings import at_their_court
 
 
 def describe(path: Path, settings: Settings) -> Iterator[str]:
-    """Yield lines to print. What cannot be read raises InputError; what is unfit for training is only said."""
+    """Yield lines to print. An unreadable file raises InputError; a recording unfit for training gets a line."""
     if not path.exists():
         raise InputError(f"{path}: no such file or folder")
     settings = at_their_court([path], settings)

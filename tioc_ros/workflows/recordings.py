@@ -21,7 +21,7 @@ _log = logging.getLogger(__name__)
 
 
 def at_their_court(paths: Iterable[Path], settings: Settings) -> Settings:
-    """Return the settings with the court that the recordings note beneath the user's own. They must note the same."""
+    """Return the settings with the court in the recordings' manifests as the default. Refuse differing courts."""
     noted = [(path, court) for path in paths if (court := read_manifest(path if path.is_dir() else path.parent).court)]
     described = {f"{court.sport} on {court.length_m:.1f} x {court.width_m:.1f} m": path for path, court in noted}
     if len(described) > 1:
@@ -37,7 +37,7 @@ def load_recording(path: Path, overrides: Overrides | Settings, *, need_pan: boo
 
 
 def load_lesson(path: Path, settings: Settings) -> Recording:
-    """Like `load_recording` with `need_pan`, but a recording with the ball may have no pan."""
+    """Load a recording for training. It needs the operator's pan, the ball, or both."""
     recording = read_recording(path, settings)
     if recording.pan is None and recording.ball is None:
         return load_recording(path, settings, need_pan=True)
@@ -45,9 +45,9 @@ def load_lesson(path: Path, settings: Settings) -> Recording:
 
 
 def load_lessons(paths: Sequence[Path], settings: Settings) -> tuple[list[Recording], Settings]:
-    """Load lessons, and folders of what a rig has kept. Also return the settings at their court.
+    """Load recordings and folders of kept games for training. Return them, and the settings with their court.
 
-    Of kept play, only that on the lessons' court is used; with no lesson, that on the newest one's.
+    Kept games are used only if played on the other recordings' court or, if there are no others, on the newest one's.
     """
     chosen = [path for path in paths if not kept_recordings(path)]
     settings = at_their_court(chosen, settings)
@@ -70,7 +70,7 @@ def load_lessons(paths: Sequence[Path], settings: Settings) -> tuple[list[Record
 
 
 def _usable(paths: Sequence[Path], settings: Settings) -> list[Recording]:
-    """Nobody chose kept recordings, and the rig may be deleting the oldest, so a bad one is only left out."""
+    """Load kept recordings, skipping bad ones with a warning: nobody chose them, and the rig may be deleting some."""
     usable = []
     for count, path in enumerate(paths):
         progress.report("Reading the kept play", count / len(paths))

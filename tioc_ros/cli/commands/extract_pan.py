@@ -21,8 +21,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     from tioc_ros.workflows.extract_pan import extract_pan
 
-    result = extract_pan(arguments.video, arguments.fov, arguments.out, arguments.offset, arguments.replace)
-    if result.found_offset_s is not None:
-        print(f"By the players' running, this video starts at {result.found_offset_s:.2f} s of the wide one")
-    pan_deg = result.pan.pan_deg
+    pan, found_s = extract_pan(arguments.video, arguments.fov, arguments.out, arguments.offset, arguments.replace)
+    if found_s is not None:
+        print(f"By the players' running, this video starts at {found_s:.2f} s of the wide one")
+    pan_deg = pan.pan_deg
     print(f"{arguments.out / 'pan.csv'}: {len(pan_deg)} frames, from {pan_deg.min():.1f} to {pan_deg.max():.1f} deg")

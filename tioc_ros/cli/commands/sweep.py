@@ -6,7 +6,7 @@ It trains on the first three quarters of each recording, and measures on the res
 import argparse
 from pathlib import Path
 
-from tioc_ros.cli.options import add_settings, settings_from
+from tioc_ros.cli.options import add_recordings, add_settings, settings_from
 from tioc_ros.settings.camera import Control, Limits, Training
 from tioc_ros.settings.topics import Topics
 
@@ -18,7 +18,7 @@ _SWEPT = {
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("recordings", nargs="+", type=Path, metavar="RECORDING", help="A CSV folder or a bag.")
+    add_recordings(parser, "A CSV folder or a bag.")
     parser.add_argument("--out", default=Path("sweep"), type=Path, metavar="DIR", help="Default: sweep.")
     parser.add_argument("--model", type=Path, help="A model from other play. Then all of each recording is measured.")
     for flag, (_, metavar, values) in _SWEPT.items():

@@ -1,4 +1,4 @@
-"""Every figure of the report, as plain data: report.json holds this, and the page shows it."""
+"""The report's numbers, as plain data: report.json holds them, and the page shows them."""
 
 import dataclasses
 from functools import partial
@@ -66,7 +66,7 @@ def _sequence(evaluation: Evaluation, index: int) -> dict[str, Any]:
 
 
 def balls_of(evaluation: Evaluation) -> list[Seen]:
-    """Return the ball in each sequence."""
+    """Return the sightings of the ball in each sequence."""
     play, court = evaluation.play, evaluation.settings.court
     return [
         ball_path(ball_during(play.recordings[index], shown.players.time_s), shown.players, court)

@@ -26,7 +26,7 @@ _BALL_LASTS_S = 0.5
 
 
 def replay_data(evaluation: Evaluation, findings: Findings) -> dict[str, Any]:
-    """Arrays are little-endian and in base64, with one entry per sample. `clock` counts from a recording's start."""
+    """Return the animation's data. Arrays are little-endian base64; `clock` is seconds from a recording's start."""
     sequences, court, camera = evaluation.play.sequences, evaluation.settings.court, evaluation.viewpoint
     step_s = max(_FINE_STEP_S, evaluation.play.duration_s / _MAX_SAMPLES)
     times_s = [_sample_times_s(findings, index, step_s) for index in range(len(sequences))]
@@ -64,7 +64,7 @@ def replay_data(evaluation: Evaluation, findings: Findings) -> dict[str, Any]:
 
 
 def _sample_times_s(findings: Findings, index: int, step_s: float) -> Floats:
-    """Every `step_s` of a sequence, and finely around its worst moments."""
+    """Return the times to draw in a sequence: every `step_s`, and more often around its worst moments."""
     start_s, end_s = findings["sequences"][index]["start_s"], findings["sequences"][index]["end_s"]
     time_s = np.append(np.arange(start_s, end_s - _FINE_STEP_S / 2, step_s), end_s)
     for moment in findings["worst_moments"]:
@@ -90,7 +90,7 @@ def _people_at(players: Players, time_s: Floats, court: Court) -> tuple[Ints, Fl
 
 
 def _ball_at(ball: Seen, time_s: Floats, court: Court) -> Floats:
-    """Return (times, 2) like the people's places, and zeros where the ball was not seen just before."""
+    """Return the ball's place at each time, scaled as in `_people_at`; (0, 0) if it was not seen recently."""
     newest = np.searchsorted(ball.time_s, time_s + _FINE_STEP_S / 2)
     fresh = time_s - np.append(-np.inf, ball.time_s)[newest] < _BALL_LASTS_S
     return np.asarray(np.vstack([(0, 0), _across(ball.places_m, court).clip(1, 255)])[newest] * fresh[:, None])

@@ -112,7 +112,7 @@ def moments_table(findings: Findings) -> str:
 
 
 def provenance(findings: Findings) -> str:
-    """Return the recordings, what each model's trainer found, and the settings."""
+    """Return HTML that lists the recordings, each model's training summary, and the settings."""
     blocks = [f"<p>Recordings: {', '.join(map(_recording, findings['recordings']))}</p>"]
     for model in findings["models"]:
         title = f"<bdi>{escape(model['name'])}</bdi>: the {escape(model['method'])} method"
@@ -121,7 +121,7 @@ def provenance(findings: Findings) -> str:
 
 
 def _clock(time_s: float) -> str:
-    """As clockText in replay.js."""
+    """Format a time as [h:]m:ss.s, as clockText in replay.js does."""
     minutes, tenths = divmod(int(10 * time_s + 0.5), 600)
     return (f"{minutes // 60}:{minutes % 60:02}" if minutes >= 60 else str(minutes)) + f":{tenths / 10:04.1f}"
 

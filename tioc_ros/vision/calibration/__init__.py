@@ -1,1 +1,1 @@
-"""From points on the floor to the wide camera's view of the field."""
+"""Calibrating the wide camera from pixels whose places on the floor are known."""

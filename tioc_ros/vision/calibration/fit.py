@@ -1,4 +1,4 @@
-"""From a few points of the floor to the wide camera's view, with the checks that a click or a typing slip needs."""
+"""Fitting the wide camera's view to clicked points, and finding those that were clicked or typed wrongly."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,7 +10,14 @@ from tioc_ros.errors import InputError
 from tioc_ros.faults import Code
 from tioc_ros.video.picture import Size
 from tioc_ros.vision.calibration import homography
-from tioc_ros.vision.calibration.homography import BARREL, CYLINDER, Fit, best_fit, linear_homography, spread_out
+from tioc_ros.vision.calibration.homography import (
+    BARREL,
+    CYLINDER,
+    HomographyFit,
+    best_fit,
+    linear_homography,
+    spread_out,
+)
 from tioc_ros.vision.calibration.points import CourtPoints
 from tioc_ros.vision.view import Panorama, View
 
@@ -31,7 +38,7 @@ _FEW_POINTS = 9
 
 @dataclass(frozen=True)
 class Calibration:
-    """The view, how far each point lies from where the view puts it, and which points it rests on."""
+    """The fitted view, each point's error on the floor, and which points were kept as inliers."""
 
     view: View
     points: CourtPoints
@@ -57,7 +64,7 @@ class Calibration:
 
 
 def calibrate(points: CourtPoints, size: Size) -> Calibration:
-    """Fit the view of a picture of `size`, without any few wrong points, or say what is wrong with them all."""
+    """Fit the view for a picture of `size`, leaving out a few outliers. Raise InputError if the points disagree."""
     try:
         pixels = points.pixels_in(size)
         _check_layout(pixels, points.ground_m, size)
@@ -86,14 +93,14 @@ def _check_layout(pixels: Floats, ground_m: Floats, size: Size) -> None:
             )
 
 
-def _robust_fit(pixels: Floats, ground_m: Floats, size: Size) -> tuple[Fit, Bools]:
+def _robust_fit(pixels: Floats, ground_m: Floats, size: Size) -> tuple[HomographyFit, Bools]:
     whole, everyone = best_fit(pixels, ground_m, size), np.ones(len(pixels), bool)
-    if whole.misses_radii(pixels, ground_m).max() < OFF_RADII / 2:
+    if whole.residuals_radii(pixels, ground_m).max() < OFF_RADII / 2:
         return whole, everyone
     fit, kept = _Consensus(pixels, ground_m, size).best() or (whole, everyone)
-    if kept.sum() >= max(MIN_KEPT, MIN_KEPT_SHARE * len(kept)) and not _off(fit, pixels, ground_m, 2)[kept].any():
+    if kept.sum() >= max(MIN_KEPT, MIN_KEPT_SHARE * len(kept)) and not _outliers(fit, pixels, ground_m, 2)[kept].any():
         return fit, kept
-    if not _off(whole, pixels, ground_m, 2).any():
+    if not _outliers(whole, pixels, ground_m, 2).any():
         return whole, everyone
     suspects = _name_all(~kept, ground_m, fit.errors_m(pixels, ground_m))
     named = f", perhaps as {suspects}" if MIN_KEPT_SHARE <= kept.mean() < 1 else ""
@@ -103,19 +110,19 @@ def _robust_fit(pixels: Floats, ground_m: Floats, size: Size) -> tuple[Fit, Bool
     )
 
 
-def _off(fit: Fit, pixels: Floats, ground_m: Floats, leeway: float) -> Bools:
-    misses = fit.misses_radii(pixels, ground_m)
+def _outliers(fit: HomographyFit, pixels: Floats, ground_m: Floats, leeway: float) -> Bools:
+    misses = fit.residuals_radii(pixels, ground_m)
     return ((misses > leeway * OFF_RADII) & (fit.errors_m(pixels, ground_m) > OFF_M)) | (misses > 1)
 
 
 class _Consensus:
-    """The search for the points that agree with one another: RANSAC over lenses, then refits."""
+    """The search for the inliers: RANSAC over several lenses, then refits."""
 
     def __init__(self, pixels: Floats, ground_m: Floats, size: Size) -> None:
         self._pixels, self._ground_m, self._size = pixels, ground_m, size
-        self._fits: dict[bytes, Fit] = {}
+        self._fits: dict[bytes, HomographyFit] = {}
 
-    def best(self) -> tuple[Fit, Bools] | None:
+    def best(self) -> tuple[HomographyFit, Bools] | None:
         settled = [kept for kept in map(self._settled, self._guesses()) if self._enough(kept)]
         if not settled:
             return None
@@ -124,7 +131,9 @@ class _Consensus:
             more = kept | (np.arange(len(kept)) == index)
             # Fisher's F test, which for the two coordinates of one point has this closed form.
             rest = self._fit(kept)
-            if (rest.variance * rest.freedom / max(self._fit(more).squares, 1e-12)) ** (rest.freedom / 2) < _CHANCE:
+            if (rest.variance * rest.freedom / max(self._fit(more).sum_of_squares, 1e-12)) ** (
+                rest.freedom / 2
+            ) < _CHANCE:
                 break
             kept = more
         return self._fit(kept), kept
@@ -135,32 +144,36 @@ class _Consensus:
             yield from ~np.eye(count, dtype=bool)
         samples, found = random.random((_SAMPLES, count)).argsort()[:, :MIN_POINTS], []
         for lens in (model.kind(self._size, *terms) for model in (BARREL, CYLINDER) for terms in model.starts):
-            rivals = Fit(lens, linear_homography(lens.rays(self._pixels)[samples], self._ground_m[samples]))
+            candidates = HomographyFit(
+                lens, linear_homography(lens.rays(self._pixels)[samples], self._ground_m[samples])
+            )
             # These lenses are only near the true one, so the test is loose.
-            misses = np.minimum(rivals.misses_radii(self._pixels, self._ground_m) / (4 * OFF_RADII), 1)
+            misses = np.minimum(candidates.residuals_radii(self._pixels, self._ground_m) / (4 * OFF_RADII), 1)
             found.append(misses[misses.sum(axis=1).argmin()])
         yield from (misses < 1 for misses in sorted(found, key=np.sum)[:4])
 
     def _settled(self, kept: Bools) -> Bools:
-        """Refit until the points that fit are those that were fitted."""
+        """Refit to the inliers and choose them again, a few times, so that they settle."""
         for _ in range(4):
             if self._enough(kept):
                 leeway = max(1.0, 3 * float(np.median(self._misses(kept)[kept])) / OFF_RADII)
-                kept = ~_off(self._fit(kept), self._pixels, self._ground_m, min(leeway, 2))
+                kept = ~_outliers(self._fit(kept), self._pixels, self._ground_m, min(leeway, 2))
         return kept
 
     def _cost(self, kept: Bools) -> float:
         fit = self._fit(kept)
         term_cost = homography.SIGNIFICANT * homography.CLICK_NOISE_RADII**2
-        return float(fit.squares + (~kept).sum() * (2 * OFF_RADII) ** 2 + (2 * kept.sum() - fit.freedom) * term_cost)
+        return float(
+            fit.sum_of_squares + (~kept).sum() * (2 * OFF_RADII) ** 2 + (2 * kept.sum() - fit.freedom) * term_cost
+        )
 
     def _enough(self, kept: Bools) -> bool:
         return bool(kept.sum() > MIN_POINTS and spread_out(self._ground_m[kept]))
 
     def _misses(self, kept: Bools) -> Floats:
-        return self._fit(kept).misses_radii(self._pixels, self._ground_m)
+        return self._fit(kept).residuals_radii(self._pixels, self._ground_m)
 
-    def _fit(self, kept: Bools) -> Fit:
+    def _fit(self, kept: Bools) -> HomographyFit:
         if (key := kept.tobytes()) not in self._fits:
             self._fits[key] = best_fit(self._pixels[kept], self._ground_m[kept], self._size)
         return self._fits[key]
@@ -173,8 +186,8 @@ def _name_all(chosen: Bools, ground_m: Floats, errors_m: Floats) -> str:
     )
 
 
-def _upright_view(fit: Fit) -> View:
-    """Add the vertical, from the focal length that makes the floor's axes square and equally long."""
+def _upright_view(fit: HomographyFit) -> View:
+    """Extend the floor's homography to 3D, with the focal length that makes its axes orthogonal and equally long."""
     focal = USUAL_FOCAL_RADII * np.geomspace(1 / 8, 16, 2000)
     to_camera = np.stack([1 / focal, 1 / focal, np.ones_like(focal)], axis=1)
     along, across = to_camera * fit.homography[:, 0], to_camera * fit.homography[:, 1]

@@ -1,4 +1,4 @@
-"""The floor's homography and the lens, fitted to points that are all taken to be right."""
+"""Least-squares fits of the floor's homography and the lens, to points with no outliers."""
 
 from itertools import product
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from tioc_ros.arrays import Floats
 from tioc_ros.video.picture import Size
 from tioc_ros.vision.view import Lens, Panorama, SphericalPanorama
 
-# Of a careful click, in half diagonals: 1.1 px at 1080p.
+# The error of a careful click, in radii (half diagonals of the picture): 1.1 px at 1080p.
 CLICK_NOISE_RADII = 0.001
 # How many times the noise's variance a lens term must explain.
 SIGNIFICANT = 12.0
@@ -21,7 +21,7 @@ class LensModel(NamedTuple):
     kind: type[Lens]
     needed_points: int
     starts: list[tuple[float, ...]]
-    """Values of its terms to search from."""
+    """Initial values of the lens's parameters, one tuple for each start of the search."""
 
 
 _BARRELS = (0.0, -0.15, -0.3, -0.5, -0.8, -1.2, -1.8)
@@ -37,18 +37,18 @@ _RICHER = (
 )
 
 
-class Fit(NamedTuple):
+class HomographyFit(NamedTuple):
     lens: Lens
     homography: Floats
-    """From x_m, y_m, 1 to the lens's rays. (3, 3), or a stack of rivals."""
-    squares: float = 0.0
+    """Maps (x_m, y_m, 1) to the lens's rays. (3, 3), or (candidates, 3, 3) during RANSAC."""
+    sum_of_squares: float = 0.0
     freedom: int = 0
 
     def offsets_radii(self, pixels: Floats, ground_m: Floats) -> Floats:
         seen = self.lens.pixels(_homogeneous(ground_m) @ np.swapaxes(self.homography, -1, -2))
         return np.nan_to_num((seen - pixels) / self.lens.size.radius_px, nan=UNSEEN_RADII)
 
-    def misses_radii(self, pixels: Floats, ground_m: Floats) -> Floats:
+    def residuals_radii(self, pixels: Floats, ground_m: Floats) -> Floats:
         return np.asarray(np.linalg.norm(self.offsets_radii(pixels, ground_m), axis=-1))
 
     def errors_m(self, pixels: Floats, ground_m: Floats) -> Floats:
@@ -57,32 +57,36 @@ class Fit(NamedTuple):
 
     @property
     def variance(self) -> float:
-        return max(self.squares / max(self.freedom, 1), CLICK_NOISE_RADII**2)
+        return max(self.sum_of_squares / max(self.freedom, 1), CLICK_NOISE_RADII**2)
 
 
-def best_fit(pixels: Floats, ground_m: Floats, size: Size) -> Fit:
-    """Use a richer lens only where there are points to spare and they call for it."""
+def best_fit(pixels: Floats, ground_m: Floats, size: Size) -> HomographyFit:
+    """Fit a pinhole, then lenses with more parameters. Keep one of those only if it fits significantly better."""
     best = _fit(pixels, ground_m, size, PINHOLE)
     for model in _RICHER:
-        if len(pixels) >= model.needed_points and best.squares > SIGNIFICANT * CLICK_NOISE_RADII**2:
+        if len(pixels) >= model.needed_points and best.sum_of_squares > SIGNIFICANT * CLICK_NOISE_RADII**2:
             richer = _fit(pixels, ground_m, size, model)
-            if best.squares - richer.squares > SIGNIFICANT * richer.variance * max(best.freedom - richer.freedom, 1):
+            if best.sum_of_squares - richer.sum_of_squares > SIGNIFICANT * richer.variance * max(
+                best.freedom - richer.freedom, 1
+            ):
                 best = richer
     return best
 
 
-def _fit(pixels: Floats, ground_m: Floats, size: Size, model: LensModel) -> Fit:
-    """Minimise the error in the picture, which is where clicks err, from the best direct linear solution."""
+def _fit(pixels: Floats, ground_m: Floats, size: Size, model: LensModel) -> HomographyFit:
+    """Minimise the reprojection error in pixels, starting from the best direct linear transform (DLT)."""
     lenses = {terms: model.kind(size, *terms) for terms in model.starts}
-    starts = {terms: Fit(lens, linear_homography(lens.rays(pixels), ground_m)) for terms, lens in lenses.items()}
+    starts = {
+        terms: HomographyFit(lens, linear_homography(lens.rays(pixels), ground_m)) for terms, lens in lenses.items()
+    }
     terms = min(starts, key=lambda terms: (starts[terms].offsets_radii(pixels, ground_m) ** 2).sum())
     normaliser = _normaliser(ground_m)
     linear = (starts[terms].homography @ np.linalg.inv(normaliser)).ravel()
     # A homography's scale means nothing, so it moves only square to itself.
     directions = np.linalg.svd(linear[None])[2][1:]
 
-    def unpack(steps: Floats) -> Fit:
-        return Fit(model.kind(size, *steps[8:]), (linear + steps[:8] @ directions).reshape(3, 3) @ normaliser)
+    def unpack(steps: Floats) -> HomographyFit:
+        return HomographyFit(model.kind(size, *steps[8:]), (linear + steps[:8] @ directions).reshape(3, 3) @ normaliser)
 
     found = least_squares(
         lambda steps: unpack(steps).offsets_radii(pixels, ground_m).ravel(),
@@ -90,11 +94,11 @@ def _fit(pixels: Floats, ground_m: Floats, size: Size, model: LensModel) -> Fit:
         max_nfev=15,
         ftol=1e-3,
     )
-    return unpack(found.x)._replace(squares=2 * found.cost, freedom=2 * len(pixels) - len(found.x))
+    return unpack(found.x)._replace(sum_of_squares=2 * found.cost, freedom=2 * len(pixels) - len(found.x))
 
 
 def linear_homography(rays: Floats, ground_m: Floats) -> Floats:
-    """From (..., points, 3) rays and (..., points, 2) places to (..., 3, 3), signed to put the places in front."""
+    """Return the DLT homography, (..., 3, 3), from (..., points, 2) places to (..., points, 3) rays in front."""
     normaliser = _normaliser(ground_m.reshape(-1, 2))
     places = _homogeneous(ground_m) @ normaliser.T
     found = np.linalg.svd(_linear_system(places, rays), full_matrices=False)[2][..., -1, :]
@@ -104,7 +108,7 @@ def linear_homography(rays: Floats, ground_m: Floats) -> Floats:
 
 
 def spread_out(places: Floats) -> bool:
-    """Whether the points pin all 8 degrees of freedom of a homography."""
+    """Whether the points are in general position, so that they determine a homography."""
     scaled = _homogeneous(places) @ _normaliser(places).T
     strengths = np.linalg.svd(_linear_system(scaled, scaled), compute_uv=False)
     return bool(strengths[7] > 0.01 * strengths[0])

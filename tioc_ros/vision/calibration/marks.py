@@ -1,4 +1,4 @@
-"""Whether points lie on painted lines in a picture, as they do in the one that they were set on."""
+"""Testing whether the calibration's points still lie on painted lines, as they did when they were clicked."""
 
 import cv2
 import numpy as np
@@ -13,7 +13,7 @@ _CLICK_PX, _WIDEST_PX = 1.5, 11
 
 
 def mark_ranks(picture: Picture, pixels: Floats) -> Floats:
-    """Return for each point the share of its surroundings that stands out from the floor less than it does.
+    """Return the rank, from 0 to 1, of each point's contrast with the floor among the pixels around it.
 
     On a line that is near 1. In an unrelated picture it is anything from 0 to 1, and on a plain one 0.
     """

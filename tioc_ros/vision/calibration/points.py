@@ -18,7 +18,7 @@ MAX_SPAN_COURTS = 2.5
 
 @dataclass(frozen=True)
 class CourtPoints:
-    """(points, 2) pixels, and where they lie on the floor. All else may be unknown."""
+    """Pixels and their places on the floor, (points, 2) each. Picture size, court, sport and picture are optional."""
 
     name: str
     pixels: Floats
@@ -27,10 +27,10 @@ class CourtPoints:
     court_m: tuple[float, float] | None = None
     sport: str | None = None
     picture: Picture | None = None
-    """The one that they were set on, which shows whether the camera has moved since."""
+    """The picture that the points were clicked on, to tell whether the camera has moved since."""
 
     def resolve(self, settings: Settings) -> Settings:
-        """Return the settings with the points' court, and refuse points of another court than the user states."""
+        """Return the settings with the points' court as the default. Refuse if the user stated a different court."""
         own: dict[str, object] = dict(zip(("court.length_m", "court.width_m"), self.court_m or (), strict=False))
         if self.sport:
             own["court.sport"] = self.sport
@@ -67,7 +67,7 @@ class CourtPoints:
         return int((apart_m.min(axis=1) <= SAME_PLACE_M).sum())
 
     def pixels_in(self, size: Size) -> Floats:
-        """Return the pixels in a picture of the same camera at another resolution."""
+        """Return the pixels scaled to a picture of `size` from the same camera."""
         if self.size is None:
             if (self.pixels < np.divide(size, 2)).all() and (self.pixels > 1).any():
                 raise InputError(

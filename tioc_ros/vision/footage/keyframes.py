@@ -1,7 +1,7 @@
-"""Follow a camera's turning against pictures that it took earlier.
+"""Tracking a camera's rotation and zoom by matching each frame to keyframes.
 
-Adding up the motion from frame to frame would drift. Here each frame is held against a stored picture of the same part
-of the gym, usually long past, so errors do not add up, and the players in it have left and are outvoted.
+Summing the motion from frame to frame would drift. A keyframe shows the same part of the gym, usually long before, so
+errors do not add up, and its players have since moved and are rejected as outliers.
 """
 
 from collections.abc import Iterator
@@ -46,7 +46,7 @@ class Keyframe(Texture):
 
 
 class PoseFinder:
-    """Poses are relative to the first picture with enough detail, whose focal length is `focal_px`."""
+    """Tracks the pose, relative to the first picture with enough detail, whose focal length is `focal_px`."""
 
     def __init__(self, focal_px: float) -> None:
         self._first_pose = Pose(np.eye(3), focal_px)

@@ -1,4 +1,4 @@
-"""Which way a camera on a tripod faces and how far it is zoomed, fitted to points of which many are on players."""
+"""A tripod camera's rotation and focal length, fitted robustly to matched points, many of which are on players."""
 
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ _REFINEMENTS = 2
 
 
 class Pose(NamedTuple):
-    """`rotation` takes the camera's axes (right, down, forward) to fixed ones. Pixels count from the centre."""
+    """A rotation, from camera axes (right, down, forward) to the world's, and a zoom. Pixels count from the centre."""
 
     rotation: Floats
     focal_px: float
@@ -50,7 +50,7 @@ def jacobian(offsets_px: Floats, focal_px: float) -> Floats:
 def fit_pose(
     guess: Pose, directions: Floats, offsets_px: Floats, tolerance_px: float, random: np.random.Generator
 ) -> tuple[Pose, Bools]:
-    """Return the pose that most points agree on, and which do. RANSAC on pairs of points, then Gauss-Newton."""
+    """Return the pose with the most inliers, and their mask. RANSAC on pairs of points, then Gauss-Newton."""
     expected_px = guess.offsets_px(directions)
     slopes, misses_px = jacobian(expected_px, guess.focal_px), offsets_px - expected_px
     pairs = random.integers(len(directions), size=(_HYPOTHESES, 2))
@@ -67,11 +67,10 @@ def fit_pose(
 
 
 def pans_and_tilts_deg(rotations: Floats) -> tuple[Floats, Floats]:
-    """Return the pan of (poses, 3, 3), from the first and to the right, and their tilt upwards from level.
+    """Return the pans (rightwards from the first pose) and tilts (up from level) of (poses, 3, 3) rotations.
 
-    A camera that looks down turns about the tripod's axis and not its own. That axis is the one to which the picture's
-    horizontal always stays square, whatever the tilt. With little pan to show it, it is the picture's vertical,
-    and the tilt then counts from the first pose.
+    The tripod's axis is estimated as the direction perpendicular to every picture's horizontal. With too little pan to
+    show it, the first picture's vertical is used, and the tilt then counts from the first pose.
     """
     rights = rotations[:, :, 0]
     doubt = 1e-6 * np.outer(rotations[0, :, 2], rotations[0, :, 2])

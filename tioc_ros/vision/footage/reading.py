@@ -21,7 +21,7 @@ _MOVING_POINTS = 48
 
 @dataclass(frozen=True)
 class Footage:
-    """Frames that match nothing are left out of `pan`. `drift` holds deg/s: how fast the people in view move right."""
+    """The camera's angles in the frames that were tracked, and `drift`: the people's speed to the right, in deg/s."""
 
     pan: Track
     drift: Track
@@ -29,7 +29,7 @@ class Footage:
 
 
 def read_footage(frames: Iterable[VideoFrame], size: Size, fov_deg: float, with_drift: bool = False) -> Footage:
-    """`fov_deg` is the horizontal field of view at the start. Pan is 0 there."""
+    """Track the camera through the frames. At the first, the pan is 0 and the horizontal field of view `fov_deg`."""
     scale = min(1.0, np.sqrt(WORKING_PIXELS / np.prod(size)))
     small = Size(round(size.width_px * scale), round(size.height_px * scale))
     focal_px = small.width_px / 2 / np.tan(np.radians(fov_deg) / 2)
@@ -64,7 +64,7 @@ def read_footage(frames: Iterable[VideoFrame], size: Size, fov_deg: float, with_
 
 
 def _drift_deg(earlier: Keyframe, now: Keyframe) -> float | None:
-    """Return how far to the right what moves has moved, once the camera's own turn is taken out."""
+    """Return how far the foreground moved to the right between two frames, after removing the camera's rotation."""
     steadied = seen_from(earlier.picture, earlier.pose, now.pose)
     changed = cv2.erode(cv2.absdiff(steadied, now.picture), np.ones((2, 2), np.uint8))
     rows, columns = np.nonzero(changed > _MOVING_CONTRAST)

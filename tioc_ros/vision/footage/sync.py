@@ -1,6 +1,6 @@
-"""Line up the clocks of two videos by what both saw: the players' running to and fro.
+"""Synchronising two videos by cross-correlating the players' motion along the court.
 
-The pan itself would not do, as an operator leads or lags the play, and that is just what is to be learned.
+The pan is not used: an operator anticipates or lags the play, and that timing is what the model must learn.
 """
 
 import numpy as np
@@ -15,7 +15,7 @@ STEP_S = 0.05
 MIN_OVERLAP_S = 20.0
 MIN_CORRELATION = 0.5
 # How far the best offset must stand above any other, in units of Fisher's z for one independent sample a second.
-MIN_LEAD = 2.5
+MIN_PEAK_MARGIN = 2.5
 _PEAK_HALF_WIDTH_S = 2.0
 _STRIDE_S = 0.2
 _TOP_SPEED_M_S = 9.0
@@ -25,20 +25,24 @@ _FAST_S = 0.15
 
 
 def clock_offset_s(drift: Track, players: Detections) -> float | None:
-    """Return what to add to the times of `drift` to put them on the players' clock, or None if nothing stands out."""
-    running = _running(players)
+    """Return the offset that puts `drift` on the players' clock, or None if the correlation has no clear peak."""
+    running = _mean_velocity(players)
     if min(len(drift.time_s), len(running.time_s)) < 2:
         return None
-    lags, likeness, overlap = lagged_correlation(_band(drift), _band(running))
+    lags, correlation, overlap = lagged_correlation(_band_passed(drift), _band_passed(running))
     overlap_s = STEP_S * overlap
-    strength = np.arctanh(likeness.clip(0, 0.99)) * np.sqrt(overlap_s.clip(0)) * (overlap_s >= MIN_OVERLAP_S)
+    strength = np.arctanh(correlation.clip(0, 0.99)) * np.sqrt(overlap_s.clip(0)) * (overlap_s >= MIN_OVERLAP_S)
     offsets_s = STEP_S * lags + running.time_s[0] - drift.time_s[0]
     best = np.argmax(strength)
-    rival = strength[abs(offsets_s - offsets_s[best]) > _PEAK_HALF_WIDTH_S].max(initial=0)
-    return float(offsets_s[best]) if likeness[best] >= MIN_CORRELATION and strength[best] - rival >= MIN_LEAD else None
+    second_peak = strength[abs(offsets_s - offsets_s[best]) > _PEAK_HALF_WIDTH_S].max(initial=0)
+    return (
+        float(offsets_s[best])
+        if correlation[best] >= MIN_CORRELATION and strength[best] - second_peak >= MIN_PEAK_MARGIN
+        else None
+    )
 
 
-def _running(players: Detections) -> Track:
+def _mean_velocity(players: Detections) -> Track:
     """Return the mean speed along the court, in m/s, from each person's nearest neighbour a moment later."""
     frames = np.unique(np.floor(players.time_s / _STRIDE_S * 2), return_index=True)[1]
     samples = []
@@ -53,7 +57,7 @@ def _running(players: Detections) -> Track:
     return Track(*np.reshape(samples, (-1, 2)).T)
 
 
-def _band(signal: Track) -> Floats:
+def _band_passed(signal: Track) -> Floats:
     """Return the band-passed signal on a grid, NaN where it is unknown."""
     grid_s = np.arange(signal.time_s[0], signal.time_s[-1] + STEP_S, STEP_S)
     following = np.searchsorted(signal.time_s, grid_s).clip(1, len(signal.time_s) - 1)
