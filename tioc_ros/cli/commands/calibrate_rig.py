@@ -31,8 +31,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="Find zero, sign, scale and height: the head stands at X Y, in metres, and Z high if you know that. "
         "You point it at the two far corners and the centre spot.",
     )
-    pair = {"nargs": 2, "type": float, "metavar": ("X", "Y")}
-    parser.add_argument("--landmark", **pair, action="append", help="With --sight, point at these places instead.")
+    text = "With --sight, point at these places instead."
+    parser.add_argument("--landmark", nargs=2, type=float, metavar=("X", "Y"), action="append", help=text)
     parser.add_argument(
         "--measure-lens", action="store_true", help="Find the field of view at five zooms, with the camera's remote."
     )
