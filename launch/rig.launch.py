@@ -11,9 +11,9 @@ from tioc_ros.nodes.launching import (
     describe,
     flag_from,
     model_from,
-    package_node,
     path_from,
     rig_actions,
+    rig_node,
     settings_from,
     video_from,
 )
@@ -40,11 +40,11 @@ def actions(given: Arguments) -> list[Action]:
     nodes, where = rig_nodes(settings, model, sim), THIS_MACHINE if sim else {}
     started, shared = rig_actions(given, settings, nodes, **where), nodes["driver"]
     if sim and "detector" not in nodes:
-        started.append(package_node("player", shared, **where))
+        started.append(rig_node("player", shared, **where))
     if sim:
-        started.append(package_node("sim_head", shared, **where))
+        started.append(rig_node("sim_head", shared, **where))
     if flag_from(given, "console"):
         own = {"venue": str(Path(path_from(given["rig"])).parent), "model": str(model or "builtin")}
         # However it ends, the rig films on.
-        started.append(package_node("console", shared | own, on_exit=None, respawn=True, respawn_delay=5.0, **where))
+        started.append(rig_node("console", shared | own, on_exit=None, **where))
     return started

@@ -1,4 +1,4 @@
-"""Nodes as child processes, on a ROS domain that nothing else uses: for the demo, the tests and the benchmarks."""
+"""Nodes as child processes: their command lines, when they are started again, and ROS domains of their own."""
 
 import fcntl
 import json
@@ -7,13 +7,15 @@ import random
 import sys
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 from subprocess import Popen
 from typing import Any
 
 from tioc_ros.errors import InputError
+from tioc_ros.faults import Code, Fault
 from tioc_ros.folders import temporary_folder
-from tioc_ros.settings.passwords import hide_path
+from tioc_ros.settings.passwords import hide_path, masked
 
 # Above the ids that people pick by hand, and below those whose ports Linux hands out to other programs.
 PRIVATE_DOMAINS = range(50, 102)
@@ -22,6 +24,34 @@ NAMESPACE = "/replay"
 LOOPBACK_ONLY = {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "ROS_STATIC_PEERS": ""}
 # Linux then sends the node SIGTERM when its parent dies, however it dies. setpriv is part of util-linux.
 END_WITH_PARENT = "setpriv --pdeathsig TERM"
+# A parent may name a file here, into which a node writes the fault that ends it.
+FAULT_FILE_VARIABLE = "TIOC_FAULT_FILE"
+# The restart policy of a rig, under the console and under launch: the wait before each process is started again.
+# Any other stays ended. The recorder is one, as it would have to overwrite its bag.
+RESTART_DELAYS_S = {
+    **dict.fromkeys(("controller", "driver", "detector", "film", "keeper", "joy_node", "sim_head", "sim_camera"), 0.2),
+    "console": 2.0,
+}
+START_UP_S = 60.0
+
+
+def refused_to_start(exit_code: int, ran_s: float) -> bool:
+    """Return whether a node turned down its input. Starting it again at once would only burn a core."""
+    return exit_code == 1 and ran_s < START_UP_S
+
+
+def write_fault(fault: Fault) -> None:
+    if path := os.environ.get(FAULT_FILE_VARIABLE):
+        with suppress(OSError):
+            Path(path).write_text(json.dumps({name: masked(value) for name, value in fault.as_values().items()}))
+
+
+def read_fault(path: Path) -> Fault:
+    """Return the fault that an ended node wrote. One that was killed wrote none."""
+    with suppress(OSError, ValueError):
+        if fault := Fault.from_values(json.loads(path.read_bytes())):
+            return fault
+    return Code.NODE_ENDED.fault()
 
 
 @contextmanager

@@ -15,9 +15,10 @@ from tioc_ros.console import rig, set_up, simulated
 from tioc_ros.console.app import VenueConsole
 from tioc_ros.console.cameras import video_source
 from tioc_ros.console.health import health
-from tioc_ros.console.rig import Heard, Report
+from tioc_ros.console.rig import NodeStatus, Snapshot
 from tioc_ros.console.venue import Venue
 from tioc_ros.errors import InputError
+from tioc_ros.faults import Code
 from tioc_ros.files.recording import write_folder
 from tioc_ros.rigs.address import parse_address
 from tioc_ros.rigs.claim import claim_camera
@@ -46,7 +47,7 @@ def opened(tmp_path, monkeypatch):
     def open_console(simulated=False):
         venue = Venue(tmp_path / "venue")
         venue.choose(simulated=simulated)
-        console = VenueConsole(SimpleNamespace(topics=Topics(), listen=lambda watched: Heard()), venue)
+        console = VenueConsole(SimpleNamespace(topics=Topics(), listen=lambda watched: Snapshot()), venue)
         console.start()
         return SimpleNamespace(**console.actions, state=lambda: console.state(True), venue=venue, nodes=nodes)
 
@@ -81,7 +82,7 @@ def test_a_trained_model_is_used_only_when_chosen_and_can_be_taken_back(opened):
     console.use_model()
     (trained,) = console.venue.path("models").iterdir()
     assert opened(simulated=True).nodes["controller"]["model"] == str(trained)
-    console.go_back.__self__._rig.heard = Heard({"film": Report(0, "", {"filming": "True"})})
+    console.go_back.__self__._rig.snapshot = Snapshot({"film": NodeStatus("", {"filming": "True"})})
     with pytest.raises(InputError, match="cut the film"):
         console.go_back()
     console.state()
@@ -182,18 +183,34 @@ def test_a_damaged_file_is_named(tmp_path, text):
 
 
 def test_the_light_names_the_cause_and_what_to_do():
-    well = {name: Report(0, "Following the play.", {}) for name in ("detector", "driver", "controller")}
+    well = {name: NodeStatus("Following the play.", {}) for name in ("detector", "driver", "controller")}
 
-    def light(since_s=100, complaint="", **reports):
-        heard = {name: report for name, report in (well | reports).items() if report}
-        return health(heard, list(well), since_s, lambda name: complaint)
+    def light(since_s=100, ended_by=None, **changed):
+        statuses = {name: status for name, status in (well | changed).items() if status}
+        return health(statuses, list(well), since_s, lambda name: ended_by)
 
     assert light() == ("good", "Following the play.")
-    blind = {"detector": Report(2, "no pictures are coming", {}), "controller": Report(1, "No players", {})}
-    assert light(**blind) == ("bad", "Video: No picture comes from the wide camera. Check its power and its cable.")
+    assert light(controller=NodeStatus("", {"mode": "hold"})) == ("good", "Holding until you tap Auto.")
+    codes = {"detector": Code.NO_PICTURE, "controller": Code.NO_PLAYERS}
+    blind = {name: NodeStatus("", {}, code.fault()) for name, code in codes.items()}
+    assert light(**blind) == ("bad", f"Video: {Code.NO_PICTURE.for_volunteer}")
+    assert light(controller=blind["controller"])[0] == "warn"
     assert light(since_s=5, driver=None) == light(since_s=5, **blind) == ("wait", "Starting…")
     assert light(driver=None)[0] == "bad"
-    assert "the disk is full" in light(since_s=5, driver=None, complaint="the disk is full")[1]
+    full = Code.FILE_UNWRITABLE.fault(name="film.mp4", cause="the disk is full")
+    assert "Make room on the disk" in light(since_s=5, driver=None, ended_by=full)[1]
+
+
+def test_a_lesson_with_a_still_camera_is_named_without_its_path(opened):
+    from tioc_ros.camera.simulator.game import simulate_game
+
+    console, lesson = opened(simulated=True), simulate_game(1, 1, 100, 10.0)
+    console.skip_set_up()
+    lesson.pan.pan_deg[:] = 0
+    write_folder(console.venue.path("lessons", "first"), lesson)
+    console.train()
+    console.train.__self__._jobs._thread.join()
+    assert console.state()["outcome"]["failure"].startswith("In the lesson first, the camera does not follow")
 
 
 def test_systemd_accepts_the_unit_which_holds_no_password(tmp_path, monkeypatch):

@@ -63,10 +63,10 @@ def test_only_its_own_oldest_are_deleted_to_keep_the_budget(tmp_path):
 
 
 def test_it_says_why_nothing_is_kept(tmp_path):
-    assert "no ball" in watch(tmp_path, [(people, ball[:0]) for people, ball in PLAY[:100]]).problem
+    assert "no ball" in str(watch(tmp_path, [(people, ball[:0]) for people, ball in PLAY[:100]]).fault)
     assert not list(tmp_path.iterdir())
     (tmp_path / "file").touch()
-    assert "cannot write" in watch(tmp_path / "file", PLAY[:100]).problem
+    assert "cannot write" in str(watch(tmp_path / "file", PLAY[:100]).fault)
 
 
 def test_the_folder_trains_alone_and_beside_a_lesson(tmp_path, caplog):

@@ -9,7 +9,8 @@ from rosbags.rosbag2 import Reader
 from sensor_msgs.msg import JointState
 
 from tioc_ros.files.recording import read_recording
-from tioc_ros.nodes.messages import DIAGNOSTICS_TOPIC, ball_message, joint_message, players_message
+from tioc_ros.nodes.diagnostics import DIAGNOSTICS_TOPIC
+from tioc_ros.nodes.messages import ball_message, joint_message, players_message
 
 
 def teach(ros, operator_topic, joint):

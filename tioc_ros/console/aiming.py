@@ -10,7 +10,7 @@ from contextlib import closing, contextmanager, suppress
 from contextvars import copy_context
 
 from tioc_ros import progress
-from tioc_ros.console.rig import Rig
+from tioc_ros.console.rig import RunningRig
 from tioc_ros.console.server import Content
 from tioc_ros.console.simulated import head_picture
 from tioc_ros.console.venue import Venue
@@ -37,7 +37,7 @@ FENCE_DEG, USUAL_COUNTS_PER_DEGREE = 40.0, 14.4
 class Aiming:
     """`nudge` and `confirm` come from the server's thread, while `point_at` runs on the job's."""
 
-    def __init__(self, content: Content, rig: Rig, venue: Venue) -> None:
+    def __init__(self, content: Content, rig: RunningRig, venue: Venue) -> None:
         self._content, self._rig, self._venue = content, rig, venue
         self._push, self._pushed_s, self._confirmed = {"pan": 0.0, "tilt": 0.0}, -math.inf, False
         self.target = ""
@@ -70,7 +70,7 @@ class Aiming:
     def _pictures(self, settings: Settings) -> Iterator[Callable[[], Picture | None]]:
         if self._venue.choices["simulated"]:
             angles = ("pan_deg", "tilt_deg")
-            yield lambda: head_picture(settings.court, *(self._rig.heard.simulated.get(one, 0.0) for one in angles))
+            yield lambda: head_picture(settings.court, *(self._rig.snapshot.simulated.get(one, 0.0) for one in angles))
         elif source := self._venue.choices["head_picture"]:
             # A user's name with no password after it would be given the wide camera's.
             address = re.sub(r"^(\w+://[^/:@]*)@", r"\1:@", with_password(source, PASSWORD_VARIABLE))

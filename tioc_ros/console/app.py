@@ -7,10 +7,10 @@ from functools import partial
 from pathlib import Path
 
 from tioc_ros.console.game_night import GameNight
-from tioc_ros.console.health import health, in_plain_words
+from tioc_ros.console.health import health, refusal
 from tioc_ros.console.jobs import Jobs
-from tioc_ros.console.processes import last_complaint
-from tioc_ros.console.rig import Layout, Rig, RigTopics
+from tioc_ros.console.processes import last_fault
+from tioc_ros.console.rig import Layout, RigTopics, RunningRig
 from tioc_ros.console.server import Content, State
 from tioc_ros.console.set_up import SetUp
 from tioc_ros.console.teaching import Teaching
@@ -21,11 +21,11 @@ from tioc_ros.workflows.run import make_policy
 
 
 class LaunchedConsole(Content):
-    """Game night alone, for a rig whose nodes and files are `ros2 launch`'s."""
+    """Game night alone, for a rig that `ros2 launch` has started."""
 
     def __init__(self, topics: RigTopics, venue: Venue, settings: Settings, model: Path) -> None:
         super().__init__()
-        self._rig = Rig(topics, None)
+        self._rig = RunningRig(topics, None)
         self._rig.layout, self._rig.expected = Layout.of(settings, model), ("controller", "driver")
         self._rig.changed_s = time.monotonic()
         self._game_night = GameNight(self, self._rig, venue)
@@ -35,17 +35,19 @@ class LaunchedConsole(Content):
 
     def state(self, watched: bool) -> State:
         rig = self._rig
-        rig.heard = rig.topics.listen(watched)
+        rig.snapshot = rig.topics.listen(watched)
         self._game_night.keep_film_as_wanted()
-        light = health(rig.heard.reports, rig.expected, time.monotonic() - rig.changed_s, lambda name: "")
-        return {"health": light, "refusal": rig.heard.refusal, **self._game_night.state()} if watched else {}
+        light = health(rig.snapshot.statuses, rig.expected, time.monotonic() - rig.changed_s, lambda name: None)
+        return (
+            {"health": light, "refusal": refusal(rig.snapshot.refused), **self._game_night.state()} if watched else {}
+        )
 
 
 class VenueConsole(Content):
     def __init__(self, topics: RigTopics, venue: Venue) -> None:
         super().__init__()
         os.environ.update(venue.passwords())
-        self._venue, self._rig, self._jobs = venue, Rig(topics, venue), Jobs()
+        self._venue, self._rig, self._jobs = venue, RunningRig(topics, venue), Jobs()
         self._game_night = GameNight(self, self._rig, venue)
         self._set_up = SetUp(self, self._rig, venue, self._jobs)
         self._teaching = Teaching(self, self._rig, venue, self._jobs, self._set_up)
@@ -68,14 +70,14 @@ class VenueConsole(Content):
         self._rig.topics.nudge(right, up, closer)
 
     def state(self, watched: bool) -> State:
-        self._rig.heard = self._rig.topics.listen(watched)
+        self._rig.snapshot = self._rig.topics.listen(watched)
         self._game_night.keep_film_as_wanted()
         self._teaching.keep_hands_off()
         if not watched:
             return {}
         return {
             "health": self._health(),
-            "refusal": self._rig.heard.refusal,
+            "refusal": refusal(self._rig.snapshot.refused),
             "job": self._jobs.running,
             "outcome": self._jobs.outcome,
             "teach": self._teaching.state(),
@@ -85,12 +87,12 @@ class VenueConsole(Content):
 
     def _health(self) -> tuple[str, str]:
         rig = self._rig
-        if rig.fault:
-            return "bad", f"It cannot start: {in_plain_words(rig.fault)}"
+        if rig.failure:
+            return "bad", f"It cannot start. {rig.failure}"
         if not rig.expected:
             return "wait", "Not filming during set-up." if self._jobs.running else "Finish the set-up to start filming."
         since_s = time.monotonic() - rig.changed_s
-        level, text = health(rig.heard.reports, rig.expected, since_s, partial(last_complaint, self._venue))
+        level, text = health(rig.snapshot.statuses, rig.expected, since_s, partial(last_fault, self._venue))
         return level, "Recording a lesson. The camera is yours." if rig.lesson and level == "good" else text
 
     def close(self) -> None:

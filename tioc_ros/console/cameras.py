@@ -1,14 +1,26 @@
 """From what a user types about the cameras to settings, with each password taken out of its address."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote, unquote
 
+from tioc_ros.console.server import Refusal
 from tioc_ros.console.venue import Venue
 from tioc_ros.errors import InputError
 from tioc_ros.rigs.address import parse_address
+from tioc_ros.settings.resolved import Settings
+from tioc_ros.settings.section import Overrides
 
 _STREAM = re.compile(r"(?P<scheme>rtsps?|https?)://(?:(?P<user>[^:/@]*)(?::(?P<password>.*))?@)?(?P<rest>[^@/\s]\S*)")
+
+
+def require_valid(typed: Overrides, advice: str) -> Settings:
+    """Return the settings. If they are not valid, refuse with `advice`, as their own message names settings."""
+    try:
+        return Settings.of(typed)
+    except InputError as error:
+        raise Refusal(advice) from error
 
 
 def video_source(address: str, password: str, venue: Venue) -> tuple[str, str]:
@@ -18,22 +30,21 @@ def video_source(address: str, password: str, venue: Venue) -> tuple[str, str]:
         typed = unquote((found["password"] or "").replace("{password}", ""))
         user = f"{found['user']}@" if found["user"] else ""
         if password and not user and "{password}" not in address:
-            raise InputError("Put the camera's user name into its address too, as in rtsp://admin@CAMERA/stream.")
+            raise Refusal("Put the camera's user name into its address too, as in rtsp://admin@CAMERA/stream.")
         return f"{found['scheme']}://{user}{found['rest']}", password or typed
     if re.fullmatch(r"/dev/(video\d+|v4l/by-(id|path)/[\w.:-]+)", address):
         return address, ""
     if ":" in address or not (file := venue.inside(Path(address))).is_file():
-        raise InputError(
-            "Give the camera as rtsp://CAMERA/stream, as /dev/video0, or as a video in the venue's folder."
-        )
+        raise Refusal("Give the camera as rtsp://CAMERA/stream, as /dev/video0, or as a video in the venue's folder.")
     return str(file), ""
 
 
 def head_url(scheme: str, host: str, user: str) -> str:
-    if not re.fullmatch(r"[\w.:\[\]-]+", host.strip()):
-        raise InputError("Give the PTZ camera's address alone, with any port after a colon.")
     name = f"{quote(user.strip(), safe='')}@" if user.strip() and scheme.startswith("onvif") else ""
-    return str(parse_address(f"{scheme}://{name}{host.strip()}"))
+    if re.fullmatch(r"[\w.:\[\]-]+", host.strip()):
+        with suppress(InputError):
+            return str(parse_address(f"{scheme}://{name}{host.strip()}"))
+    raise Refusal("Give the PTZ camera's address alone, with any port after a colon.")
 
 
 def without_path(address: str) -> str:

@@ -6,14 +6,13 @@ import time
 import numpy as np
 
 from tioc_ros.arrays import Floats
+from tioc_ros.console.cameras import require_valid
 from tioc_ros.console.landmarks import svg_path
-from tioc_ros.console.rig import Angles, Layout, Rig
-from tioc_ros.console.server import Content, State
+from tioc_ros.console.rig import Angles, Layout, RunningRig
+from tioc_ros.console.server import Content, Refusal, State
 from tioc_ros.console.venue import Venue
-from tioc_ros.errors import InputError
 from tioc_ros.settings.film import KEY_VARIABLE, STREAM_SCHEMES
 from tioc_ros.settings.passwords import PASSWORD
-from tioc_ros.settings.resolved import Settings
 from tioc_ros.vision.drawing import court_path_m
 
 MODES = {"auto": "resume", "hold": "hold", "home": "home", "wide": "wide"}
@@ -26,7 +25,7 @@ _PLAN_MARGIN_M = 2.0
 
 
 class GameNight:
-    def __init__(self, content: Content, rig: Rig, venue: Venue) -> None:
+    def __init__(self, content: Content, rig: RunningRig, venue: Venue) -> None:
         self._content, self._rig, self._venue = content, rig, venue
         self._plan: tuple[Layout | None, State] = None, {}
         self._asked: tuple[str | None, float] = None, 0.0
@@ -36,19 +35,19 @@ class GameNight:
 
     def mode(self, mode: str) -> None:
         if mode not in MODES:
-            raise InputError("There is no such mode.")
+            raise Refusal("There is no such mode.")
         if self._rig.lesson and mode != "hold":
-            raise InputError("A lesson is being recorded. End it first, under Teach.")
+            raise Refusal("A lesson is being recorded. End it first, under Teach.")
         self._rig.topics.call(f"controller/{MODES[mode]}")
 
     def save_shot(self, name: str) -> None:
         name, shots = name.strip(), self._shots()
         if not 0 < len(name) <= MAX_NAME:
-            raise InputError(f"Give the shot a name of at most {MAX_NAME} letters.")
-        if not self._rig.heard.angles:
-            raise InputError("The camera's direction is not known yet.")
-        if len(shots := shots | {name: self._rig.heard.angles}) > MAX_SHOTS:
-            raise InputError(f"There is room for {MAX_SHOTS} shots. Remove one first.")
+            raise Refusal(f"Give the shot a name of at most {MAX_NAME} letters.")
+        if not self._rig.snapshot.angles:
+            raise Refusal("The camera's direction is not known yet.")
+        if len(shots := shots | {name: self._rig.snapshot.angles}) > MAX_SHOTS:
+            raise Refusal(f"There is room for {MAX_SHOTS} shots. Remove one first.")
         self._venue.choose_for_sport("shots", list(shots.items()))
 
     def remove_shot(self, name: str) -> None:
@@ -56,7 +55,7 @@ class GameNight:
 
     def go_to_shot(self, name: str) -> None:
         if name not in self._shots() or self._rig.lesson:
-            raise InputError("That shot cannot be shown now.")
+            raise Refusal("That shot cannot be shown now.")
         self._rig.topics.go_to(self._shots()[name])
 
     def _shots(self) -> dict[str, Angles]:
@@ -65,30 +64,30 @@ class GameNight:
     def film(self, output: str) -> None:
         """Note what is wanted: "file", "stream" with a file, or "". It holds across a crash or a power cut."""
         if output not in ("", "file", "stream") or (output == "stream" and not self._venue.choices["stream"]):
-            raise InputError("Enter the stream's address first, under Set-up.")
+            raise Refusal("Enter the stream's address first, under Set-up.")
         self._venue.choose(filming=output)
 
     def set_stream(self, address: str, key: str) -> None:
         """A key alone replaces the stored one, as some sites give one for each game. Two blanks remove the stream."""
         address, key = address.strip() or self._venue.choices["stream"] * bool(key.strip()), key.strip()
         if (address or key) and not re.match(rf"({'|'.join(STREAM_SCHEMES)})://[^/?]", address):
-            raise InputError(f"The site's address must start with {', '.join(f'{one}://' for one in STREAM_SCHEMES)}")
+            raise Refusal(f"The site's address must start with {', '.join(f'{one}://' for one in STREAM_SCHEMES)}")
         if not key and (whole := re.fullmatch(r"(rtmps?://[^/]+/.+)/([^/{]+)", address)):
             address, key = whole.groups()
         if key and PASSWORD not in address:
             joint = ("&" if "?" in address else "?") + "streamid=" if address.startswith("srt") else "/"
             address = address.rstrip("/") + joint + PASSWORD
         if PASSWORD in address and not key:
-            raise InputError("Enter the stream key too.")
-        Settings.of({"film.stream": address})
+            raise Refusal("Enter the stream key too.")
+        require_valid({"film.stream": address}, "Check the site's address, and put its key into the key's own box.")
         self._venue.set_password(KEY_VARIABLE, key)
         self._venue.choose(stream=address, filming=self._venue.choices["filming"] and "file")
 
     def keep_film_as_wanted(self) -> None:
-        if not (report := self._rig.heard.reports.get("film")):
+        if not (status := self._rig.snapshot.statuses.get("film")):
             return
-        wanted, filming = self._venue.choices["filming"], report.values.get("filming") == "True"
-        now = "" if not filming else "stream" if report.values.get("stream") else "file"
+        wanted, filming = self._venue.choices["filming"], status.values.get("filming") == "True"
+        now = "" if not filming else "stream" if status.values.get("stream") else "file"
         request = None if wanted == now else "stop" if filming else "start"
         # The node's next report takes a while to show that it has obeyed.
         if request and (request != self._asked[0] or time.monotonic() - self._asked[1] > ASK_AGAIN_S):
@@ -98,15 +97,15 @@ class GameNight:
             self._rig.topics.call(f"film/{request}", None if filming else outputs)
 
     def state(self) -> State:
-        heard, layout = self._rig.heard, self._rig.layout
-        if heard.jpeg:
-            self._content.show("wide", heard.jpeg)
+        snapshot, layout = self._rig.snapshot, self._rig.layout
+        if snapshot.jpeg:
+            self._content.show("wide", snapshot.jpeg)
             self._pictured_s = time.monotonic()
-        controller, film = (heard.reports.get(name) for name in ("controller", "film"))
+        controller, film = (snapshot.statuses.get(name) for name in ("controller", "film"))
         return {
             "mode": controller and controller.values.get("mode", ""),
             "has_picture": time.monotonic() - self._pictured_s < FROZEN_S,
-            "axes": sorted(heard.angles),
+            "axes": sorted(snapshot.angles),
             "shots": list(self._shots()),
             "film": film
             and {
@@ -117,9 +116,9 @@ class GameNight:
             "court": self._court(layout) if layout else None,
             "scene": layout
             and {
-                "people": _dots(layout, heard.people_m),
-                "ball": _dots(layout, heard.ball_m),
-                "shot": svg_path(_on_screen(layout, _shot_m(layout, heard.angles))) if heard.angles else "",
+                "people": _dots(layout, snapshot.people_m),
+                "ball": _dots(layout, snapshot.ball_m),
+                "shot": svg_path(_on_screen(layout, _shot_m(layout, snapshot.angles))) if snapshot.angles else "",
             },
         }
 

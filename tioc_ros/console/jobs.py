@@ -6,9 +6,8 @@ from collections.abc import Callable
 from logging.handlers import BufferingHandler
 
 from tioc_ros import progress
-from tioc_ros.console.health import sentence
-from tioc_ros.console.server import State, explained
-from tioc_ros.errors import InputError
+from tioc_ros.console.server import Refusal, State, explained
+from tioc_ros.faults import Fault
 from tioc_ros.settings.passwords import masked
 
 MAX_WARNINGS = 100
@@ -18,13 +17,13 @@ class Jobs:
     def __init__(self) -> None:
         self.running: State | None = None
         self.outcome: State | None = None
-        """The last job's failure and warnings, until the next starts."""
+        """The last job's failure and the faults that it logged as warnings, until the next starts."""
         self._stopping = False
         self._thread: threading.Thread | None = None
 
     def require_idle(self) -> None:
         if self.running:
-            raise InputError("Wait for the work in hand to end, or stop it.")
+            raise Refusal("Wait for the work in hand to end, or stop it.")
 
     def start(self, name: str, work: Callable[[], object]) -> None:
         self.require_idle()
@@ -56,8 +55,9 @@ class Jobs:
         except progress.Cancelled:
             pass
         except Exception as error:
-            failure = sentence(explained(error))
+            failure = explained(error)
         finally:
             logging.getLogger("tioc_ros").removeHandler(warnings)
-            notes = [sentence(masked(record.getMessage())) for record in warnings.buffer]
+            logged = [one for record in warnings.buffer for one in (record.msg, *(record.args or ()))]
+            notes = list(dict.fromkeys(masked(one.for_volunteer()) for one in logged if isinstance(one, Fault)))
             self.running, self.outcome = None, {"name": name, "failure": failure, "notes": [] if failure else notes}

@@ -9,7 +9,7 @@ import numpy as np
 
 from tioc_ros.arrays import Floats
 from tioc_ros.console.access import announce
-from tioc_ros.console.server import TICK_S, Content, State, serving
+from tioc_ros.console.server import TICK_S, Content, Refusal, State, explained, serving
 from tioc_ros.errors import InputError
 from tioc_ros.settings.camera import Court
 from tioc_ros.video.picture import Picture, Size, jpeg_bytes
@@ -62,13 +62,13 @@ class Landmarks:
 
     def save_landmarks(self) -> None:
         if not (self.state and self.state["usable"]):
-            raise InputError("The landmarks do not fit yet.")
+            raise Refusal("The landmarks do not fit yet.")
         self._save(self._points())
         self.close()
 
     def _index(self, index: float) -> int:
         if self.state is None:
-            raise InputError("Take a picture first.")
+            raise Refusal("Take a picture first.")
         return int(index) % len(self._landmarks)
 
     def _points(self) -> CourtPoints:
@@ -95,7 +95,7 @@ class Landmarks:
         try:
             calibration = calibrate(self._points(), self._size)
         except InputError as error:
-            return fit | {"advice": str(error)}
+            return fit | {"advice": explained(error)}
         wrong = [index for index, kept in zip(self._taps, calibration.kept, strict=True) if not kept]
         advice = "Do the blue lines lie on the real ones? Then save."
         enough = len(self._taps) >= min(GOOD_POINTS, len(self._landmarks)) and not wrong

@@ -5,8 +5,8 @@ The console writes the nodes that it wants into a file. The parent keeps those r
 
 import importlib.util
 import json
+import math
 import os
-import re
 import signal
 import subprocess
 import threading
@@ -17,21 +17,31 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from tioc_ros.console.server import Refusal
 from tioc_ros.console.venue import Venue
 from tioc_ros.errors import InputError
+from tioc_ros.faults import Fault
 from tioc_ros.files.atomic import atomic_path
-from tioc_ros.node_processes import END_WITH_PARENT, LOOPBACK_ONLY, node_command, private_domain, without_secrets
+from tioc_ros.node_processes import (
+    END_WITH_PARENT,
+    FAULT_FILE_VARIABLE,
+    LOOPBACK_ONLY,
+    RESTART_DELAYS_S,
+    node_command,
+    private_domain,
+    read_fault,
+    refused_to_start,
+    without_secrets,
+)
 from tioc_ros.rigs.claim import Claim, refuse_if_driven
 from tioc_ros.rigs.connect import STOP_SIGNALS
 from tioc_ros.settings.resolved import Settings
 
 POLL_S = 0.1
-RESPAWN_S = 1.0
-# A node that ends sooner than this has refused its input, and would only burn a core if it were started again at once.
-START_UP_S = 10.0
+# Nobody is at a terminal to start a node that refused, and its camera may yet be plugged in.
+RETRY_REFUSED_S = 10.0
 PATIENCE_S = 30.0
 _WANTED, _RUNNING = "wanted.json", "running.json"
-_COMPLAINT = re.compile(r"^\[(?:ERROR|FATAL)\].*?\]: (.*)", re.MULTILINE)
 
 
 def ask_for_nodes(venue: Venue, nodes: Mapping[str, Mapping[str, Any]]) -> None:
@@ -50,16 +60,14 @@ def ask_for_nodes(venue: Venue, nodes: Mapping[str, Mapping[str, Any]]) -> None:
     # Once the parent is ending, nobody will answer.
     while (venue.logs / _WANTED).exists() and threading.main_thread().is_alive():
         if time.monotonic() > deadline_s:
-            raise InputError("The rig's nodes were not started. Start tioc console again.")
+            raise Refusal("The rig does not answer. Restart the computer.")
         time.sleep(POLL_S / 2)
 
 
-def last_complaint(venue: Venue, name: str) -> str:
-    """Return why a node last ended, if it has since it was asked for."""
-    with suppress(OSError):
-        complaints = _COMPLAINT.findall((venue.logs / f"{name}.ended.log").read_text(errors="replace"))
-        return str(complaints[-1]) if complaints else "it gave no reason"
-    return ""
+def last_fault(venue: Venue, name: str) -> Fault | None:
+    """Return why a node last ended, if it has ended since it was asked for."""
+    ended = (venue.logs / f"{name}.ended.log").exists()
+    return read_fault(venue.logs / f"{name}.fault.json") if ended else None
 
 
 def _passwords_of(node: str, venue: Venue) -> list[str]:
@@ -73,36 +81,43 @@ def _joy_node() -> Path | None:
     return next(filter(Path.is_file, (Path(prefix, "lib/joy/joy_node") for prefix in prefixes)), None)
 
 
-class _Kept:
-    """A process that is started again whenever it ends."""
+class _Supervised:
+    """A process that is started again as the restart policy says. Without `logs`, it writes to the terminal."""
 
-    def __init__(self, command: list[str], environment: dict[str, str], log: Path | None) -> None:
-        self.recipe, self._log = (command, environment), log
-        self._ended_s: float | None = None
-        if log:
-            log.with_suffix(".ended.log").unlink(missing_ok=True)
+    def __init__(self, name: str, command: list[str], environment: dict[str, str], logs: Path | None) -> None:
+        self.recipe, self._name, self._log = (command, environment), name, logs and logs / f"{name}.log"
+        if self._log:
+            for suffix in (".ended.log", ".fault.json"):
+                self._log.with_suffix(suffix).unlink(missing_ok=True)
         self._start()
 
     def _start(self) -> None:
         command, environment = self.recipe
-        options: dict[str, Any] = {"env": os.environ | environment, "stdin": subprocess.DEVNULL}
+        fault_file = str(self._log.with_suffix(".fault.json")) if self._log else ""
+        environment = {**os.environ, **environment, FAULT_FILE_VARIABLE: fault_file}
         # In a session of its own it misses the terminal's Ctrl-C, and is ended in good order instead.
         with self._log.open("w") if self._log else nullcontext() as log:
             command = [*END_WITH_PARENT.split(), *command]
-            self.process = subprocess.Popen(command, stderr=log, start_new_session=True, **options)
-        self.started_s, self._ended_s = time.monotonic(), None
+            self.process = subprocess.Popen(
+                command, env=environment, stdin=subprocess.DEVNULL, stderr=log, start_new_session=True
+            )
+        self._started_s = time.monotonic()
+        self._due_s: float | None = None
 
-    def revive(self) -> None:
-        if self.process.poll() is None:
+    def restart_if_due(self) -> None:
+        if (exit_code := self.process.poll()) is None:
             return
-        if self._ended_s is None:
-            self._ended_s = time.monotonic()
+        now_s = time.monotonic()
+        if self._due_s is None:
+            self._due_s = now_s + RESTART_DELAYS_S.get(self._name, math.inf)
+            if refused_to_start(exit_code, now_s - self._started_s):
+                self._due_s = max(self._due_s, self._started_s + RETRY_REFUSED_S)
             with suppress(OSError):
                 if self._log:
+                    if exit_code != 1:  # Any fault in the file is an earlier run's.
+                        self._log.with_suffix(".fault.json").unlink(missing_ok=True)
                     self._log.replace(self._log.with_suffix(".ended.log"))
-        if time.monotonic() > max(
-            self._ended_s + RESPAWN_S, self.started_s + START_UP_S * (self.process.returncode > 0)
-        ):
+        if now_s > self._due_s:
             with suppress(OSError):
                 self._start()
 
@@ -149,30 +164,32 @@ def _keep_running(venue: Venue, parameters: Mapping[str, Any], environment: dict
     for name in (_WANTED, _RUNNING):
         (venue.logs / name).unlink(missing_ok=True)
     environment = environment | {"ROS_LOG_DIR": str(venue.logs)}
-    console = _Kept(node_command("console", parameters, "--disable-external-lib-logs"), environment, None)
-    nodes: dict[str, _Kept] = {}
+    console = _Supervised(
+        "console", node_command("console", parameters, "--disable-external-lib-logs"), environment, None
+    )
+    nodes: dict[str, _Supervised] = {}
     try:
         while console.process.poll() != 1 or (venue.logs / _RUNNING).exists():
             if (venue.logs / _WANTED).exists():
                 _change(nodes, venue, environment)
-            for kept in (console, *nodes.values()):
-                kept.revive()
+            for node in (console, *nodes.values()):
+                node.restart_if_due()
             time.sleep(POLL_S)
         return 1
     finally:
         # The console goes first, as it may be turning the head.
         _stop_all([console.process])
-        _stop_all([kept.process for kept in nodes.values()])
+        _stop_all([node.process for node in nodes.values()])
 
 
-def _change(nodes: dict[str, _Kept], venue: Venue, environment: dict[str, str]) -> None:
+def _change(nodes: dict[str, _Supervised], venue: Venue, environment: dict[str, str]) -> None:
     passwords, recipes = venue.passwords(), {}
     for name, node in json.loads((venue.logs / _WANTED).read_bytes()).items():
         own = {variable: passwords.get(variable, "") for variable in node["passwords"]}
         recipes[name] = node["command"], environment | node["environment"] | own
     _stop_all([nodes.pop(name).process for name in list(nodes) if nodes[name].recipe != recipes.get(name)])
     for name in recipes.keys() - nodes.keys():
-        nodes[name] = _Kept(*recipes[name], venue.logs / f"{name}.log")
+        nodes[name] = _Supervised(name, *recipes[name], venue.logs)
     (venue.logs / _WANTED).replace(venue.logs / _RUNNING)
 
 

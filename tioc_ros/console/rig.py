@@ -14,6 +14,7 @@ from tioc_ros.console.processes import ask_for_nodes
 from tioc_ros.console.server import explained
 from tioc_ros.console.venue import Venue
 from tioc_ros.errors import InputError
+from tioc_ros.faults import Fault
 from tioc_ros.files.model import read_model
 from tioc_ros.files.points import read_points
 from tioc_ros.settings.camera import Court
@@ -28,36 +29,36 @@ Angles = dict[str, float]
 """pan_deg and, where those axes are on, tilt_deg and fov_deg."""
 
 
-class Report(NamedTuple):
-    """A node's entry in /diagnostics. Levels are 0 for OK, 1 for a warning and 2 for an error."""
+class NodeStatus(NamedTuple):
+    """A node's entry in /diagnostics. Without a fault, `text` says what the node is doing."""
 
-    level: int
     text: str
     values: dict[str, str]
+    fault: Fault | None = None
 
 
 @dataclass
-class Heard:
-    """What has come lately. What has fallen silent is left out."""
+class Snapshot:
+    """The newest message of each topic. Topics that have fallen silent are left out."""
 
-    reports: dict[str, Report] = field(default_factory=dict)
+    statuses: dict[str, NodeStatus] = field(default_factory=dict)
     people_m: Floats = field(default_factory=lambda: np.empty((0, 2)))
     ball_m: Floats = field(default_factory=lambda: np.empty((0, 2)))
     angles: Angles = field(default_factory=dict)
     simulated: Angles = field(default_factory=dict)
     """Where the simulated head truly points."""
     jpeg: bytes = b""
-    """Only a new one."""
-    refusal: str = ""
-    """Why the last request was turned down, for a few seconds."""
+    """The wide camera's preview, if a new one has come since the last snapshot."""
+    refused: str = ""
+    """For a few seconds, the service that turned down the last request, or "absent" if its node is not running."""
 
 
 class RigTopics(Protocol):
-    """The node's side. Only the server's thread may call it, and no call blocks."""
+    """What the console needs from its ROS node. Only the server's thread may call it, and no call blocks."""
 
     topics: Topics
 
-    def listen(self, watched: bool) -> Heard: ...
+    def listen(self, watched: bool) -> Snapshot: ...
 
     def call(self, service: str, parameters: dict[str, str] | None = None) -> None:
         """Call a Trigger, such as controller/hold, once its node has taken any `parameters`."""
@@ -68,7 +69,7 @@ class RigTopics(Protocol):
 
 
 class Layout(NamedTuple):
-    """Where things are, to draw them. Without points there is no view, and the court is drawn from above."""
+    """The court and the cameras' places. Without points there is no view, and the court is drawn from above."""
 
     court: Court
     viewpoint: Viewpoint
@@ -83,30 +84,30 @@ class Layout(NamedTuple):
         return cls(policy.court, policy.viewpoint, view)
 
 
-class Rig:
-    """Without a venue, the nodes are someone else's, such as `ros2 launch`'s."""
+class RunningRig:
+    """The rig's nodes, and the latest from them. Without a venue it starts none, as `ros2 launch` has."""
 
     def __init__(self, topics: RigTopics, venue: Venue | None) -> None:
         self.topics, self._venue = topics, venue
-        self.heard = Heard()
+        self.snapshot = Snapshot()
         self.layout: Layout | None = None
         self.expected: tuple[str, ...] = ()
         self.changed_s = -math.inf
-        self.fault = ""
+        self.failure = ""
         self.lesson: Path | None = None
 
     def run(self, filming: bool) -> None:
-        """Have the venue's nodes run as its files now say; or if not `filming`, have them let go of the cameras."""
+        """Start the nodes that the venue's files call for. If not `filming`, end them, which frees the cameras."""
         assert self._venue is not None
         settings = self._venue.settings().changed(self.topics.topics.as_overrides())
-        nodes, self.fault = self._simulated_cameras(settings), ""
+        nodes, self.failure = self._simulated_cameras(settings), ""
         if filming and not self.expected:
             # The light says that it is starting, however long the settings take.
             self.expected, self.changed_s = ("controller",), math.inf
         try:
             own = self._own_nodes(self._venue, settings) if filming else {}
         except (InputError, OSError) as error:
-            own, self.fault = {}, explained(error)
+            own, self.failure = {}, explained(error)
         self.expected, self.changed_s = tuple(own), time.monotonic()
         ask_for_nodes(self._venue, nodes | own)
 

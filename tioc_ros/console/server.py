@@ -18,6 +18,7 @@ from aiohttp import WSMsgType, web
 
 from tioc_ros.console.access import HEADERS, guard, link_to, qr_svg
 from tioc_ros.errors import InputError
+from tioc_ros.faults import Fault, fault_of
 from tioc_ros.settings.passwords import masked
 
 PAGE = Path(__file__).with_name("page")
@@ -66,12 +67,17 @@ class Content:
         """Take the push on the arrows, each from -1 to 1."""
 
 
-def explained(error: Exception) -> str:
-    """Return what to tell the user of a failure."""
-    if not isinstance(error, InputError | OSError):
-        _log.error("%s", repr(error))
-        return f"Something unexpected went wrong ({type(error).__name__})."
-    return masked(str(error))
+class Refusal(InputError):
+    """The console turns down a tap. The message is written for the volunteer."""
+
+
+def explained(trouble: Exception | Fault) -> str:
+    """Return what to tell a volunteer. A fault's cause may name paths and settings, so it goes to the log alone."""
+    if isinstance(trouble, Refusal):
+        return str(trouble)
+    fault = trouble if isinstance(trouble, Fault) else fault_of(trouble)
+    _log.error("%s", masked(str(fault)))
+    return masked(fault.for_volunteer())
 
 
 class _Tablets:
@@ -131,9 +137,9 @@ class _Tablets:
                 action(**_checked(action, arguments))
                 self.refresh()
             elif not (action := self._content.actions.get(name)):
-                raise InputError("That cannot be done here.")
+                raise Refusal("That cannot be done here.")
             elif len(self._waiting) >= MAX_WAITING_ACTIONS:
-                raise InputError("Too many taps at once; wait a moment.")
+                raise Refusal("Too many taps at once; wait a moment.")
             else:
                 self._start(self._perform(socket, action, _checked(action, arguments)))
         except (InputError, OSError) as error:
@@ -175,19 +181,19 @@ def _parsed(text: str) -> tuple[str, State]:
         message = json.loads(text, parse_int=float)
         if isinstance(message, dict) and isinstance(name := message.pop("do", None), str):
             return name, message
-    raise InputError("The message is not understood.")
+    raise Refusal("The message is not understood.")
 
 
 def _checked(action: Action, arguments: State) -> State:
     """Hold the arguments against the action's annotations: float, bool or str."""
     wanted = inspect.signature(action).parameters
     if arguments.keys() != wanted.keys():
-        raise InputError("The message is not understood; reload the page.")
+        raise Refusal("The message is not understood; reload the page.")
     for name, value in arguments.items():
         if type(value) is not wanted[name].annotation or (isinstance(value, float) and not math.isfinite(value)):
-            raise InputError(f"Fill in a valid {name.replace('_', ' ')}.")
+            raise Refusal(f"Fill in a valid {name.replace('_', ' ')}.")
         if isinstance(value, str) and not (len(value) <= MAX_TEXT and value.isprintable()):
-            raise InputError(f"The {name.replace('_', ' ')} must be one line of at most {MAX_TEXT} characters.")
+            raise Refusal(f"The {name.replace('_', ' ')} must be one line of at most {MAX_TEXT} characters.")
     return arguments
 
 

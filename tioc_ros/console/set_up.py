@@ -12,14 +12,14 @@ from tioc_ros import progress
 from tioc_ros.camera.world.viewpoint import Viewpoint
 from tioc_ros.console import simulated
 from tioc_ros.console.aiming import Aiming
-from tioc_ros.console.cameras import head_url, video_source, without_path
-from tioc_ros.console.health import in_plain_words
+from tioc_ros.console.cameras import head_url, require_valid, video_source, without_path
 from tioc_ros.console.jobs import Jobs
 from tioc_ros.console.landmarks import Landmarks
-from tioc_ros.console.rig import Rig
-from tioc_ros.console.server import Content, State
+from tioc_ros.console.rig import RunningRig
+from tioc_ros.console.server import Content, Refusal, State, explained
 from tioc_ros.console.venue import Venue
 from tioc_ros.errors import InputError
+from tioc_ros.faults import Code
 from tioc_ros.files.outputs import POINTS, POINTS_PICTURE, check_output
 from tioc_ros.files.points import picture_path, read_points, write_points
 from tioc_ros.rigs.address import parse_address
@@ -35,11 +35,12 @@ from tioc_ros.vision.calibration.fit import calibrate
 from tioc_ros.vision.calibration.points import CourtPoints
 from tioc_ros.workflows.calibrate_court import still_picture
 from tioc_ros.workflows.calibrate_rig import calibrate_rig
-from tioc_ros.workflows.check.checklist import check_rig, conclusion
+from tioc_ros.workflows.check.checklist import Line, check_rig, conclusion
+from tioc_ros.workflows.check.finding import Verdict
 from tioc_ros.workflows.film import film_rig_settings
 from tioc_ros.workflows.rig import has_head, mount_at, with_simulated_head, with_wide_camera
 
-# Settings that become stale. All others are kept, as the user may have added them to the rig's file.
+# Settings that a new calibration, head or court outdates. Others are kept, as the user may have added them by hand.
 _CALIBRATED = r"head\.(?!url|\w+_timeout_s)|mount\.|tilt\.|zoom\.|control\.(delay_s|axes)|limits\.(min|max)_pan"
 _OF_THE_HEAD = rf"{_CALIBRATED}|limits\."
 _OF_THE_COURT = rf"{_CALIBRATED}|court\.|video\.points|keep\.folder"
@@ -53,8 +54,13 @@ def _without(settings: Settings, pattern: str) -> dict[str, Any]:
     return {name: value for name, value in settings.given.items() if not re.match(pattern, name)}
 
 
+def _worded(line: Line) -> str:
+    """The page only counts the lines that passed."""
+    return "" if line.verdict is Verdict.OK else explained(line.fault or Code.NO_CODE.fault(cause=line.text))
+
+
 class SetUp:
-    def __init__(self, content: Content, rig: Rig, venue: Venue, jobs: Jobs) -> None:
+    def __init__(self, content: Content, rig: RunningRig, venue: Venue, jobs: Jobs) -> None:
         self._content, self._rig, self._venue, self._jobs = content, rig, venue, jobs
         self._simulated = venue.choices["simulated"]
         self._landmarks, self.aiming = Landmarks(content, self._save_points), Aiming(content, rig, venue)
@@ -87,7 +93,7 @@ class SetUp:
         """A sport that is set up already keeps its files, unless its court changes size."""
         self.require_idle()
         court = {"court.sport": sport, "court.length_m": length_m, "court.width_m": width_m}
-        Settings.of(court)
+        require_valid(court, "Choose a sport, and give its court's real length and width in metres.")
         settings = self._venue.settings(sport)
         if not settings.given or (settings.court.length_m, settings.court.width_m) != (length_m, width_m):
             settings = Settings.of(
@@ -106,7 +112,7 @@ class SetUp:
         """What is left empty stays as it is, but a stored password never goes to a new address."""
         self.require_idle()
         if self._simulated or not self._venue.sport:
-            raise InputError("The cameras cannot be changed here.")
+            raise Refusal("The cameras cannot be changed here.")
         settings, passwords = self._venue.settings(), {}
         given, url = dict(settings.given), head_url(kind, host, user) if kind else ""
         if url != settings.head.url:
@@ -124,8 +130,8 @@ class SetUp:
             head_picture, typed = video_source(picture, "", self._venue)
             passwords |= {head.PASSWORD_VARIABLE: typed} if typed and not password else {}
         # Both are checked before anything is stored.
-        Settings.of({"video.source": head_picture})
-        Settings.of(given)
+        for one in ({"video.source": head_picture}, given):
+            require_valid(one, "Check the addresses. They must not hold a password, which has a box of its own.")
         for variable, text in passwords.items():
             self._venue.set_password(variable, text)
         self._venue.choose(head_picture=head_picture)
@@ -156,7 +162,8 @@ class SetUp:
         before = self._settings_after("landmarks")
         kept = _without(before, _CALIBRATED) | {"lens.wide_deg": wide_deg or None, "lens.tele_deg": tele_deg or None}
         said = {name: value for name, value in kept.items() if value is not None}
-        settings = Settings.of(said | {"mount.x_m": x_m, "mount.y_m": y_m})
+        advice = "Check the camera's place, in metres, and its lens's angles, of which the wide one is the larger."
+        settings = require_valid(said | {"mount.x_m": x_m, "mount.y_m": y_m}, advice)
 
         def work() -> None:
             with self._cameras_free():
@@ -178,7 +185,7 @@ class SetUp:
                     if line.part in ("settings", "head") and not has_head(settings):
                         continue
                     lines.append(line)
-                    self._findings = [*self._findings, (line.verdict.value, in_plain_words(line.text))]
+                    self._findings = [*self._findings, (line.verdict.value, _worded(line))]
             self._verdict = conclusion(lines).text
 
         self._findings, self._verdict = [], ""
@@ -207,15 +214,15 @@ class SetUp:
         """Refuse a change that restarts nodes, while that would spoil a job, a lesson or a film."""
         self._jobs.require_idle()
         if self._rig.lesson:
-            raise InputError("A lesson is being recorded. End it first, under Teach.")
-        if (film := self._rig.heard.reports.get("film")) and film.values.get("filming") == "True":
-            raise InputError("That would cut the film. Stop the recording first, under Game.")
+            raise Refusal("A lesson is being recorded. End it first, under Teach.")
+        if (film := self._rig.snapshot.statuses.get("film")) and film.values.get("filming") == "True":
+            raise Refusal("That would cut the film. Stop the recording first, under Game.")
 
     def _settings_after(self, step: str) -> Settings:
         self.require_idle()
         done = self._summary["done"]
         if not all(list(done.values())[: list(done).index(step) + 1]):
-            raise InputError("Finish the steps above first.")
+            raise Refusal("Finish the steps above first.")
         return self._venue.settings()
 
     @contextmanager

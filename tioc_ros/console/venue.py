@@ -12,6 +12,7 @@ import time
 from pathlib import Path
 from typing import Any
 
+from tioc_ros.console.server import Refusal
 from tioc_ros.errors import InputError
 from tioc_ros.files.atomic import atomic_path
 from tioc_ros.files.config import read_config, write_config
@@ -60,7 +61,7 @@ class Venue:
     def inside(self, path: Path) -> Path:
         """Return the full path, and refuse one that leads out of the venue's folder, also by a link."""
         if not (self.folder / path).resolve().is_relative_to(self.folder):
-            raise InputError("Only files in the venue's folder can be used.")
+            raise Refusal("Only files in the venue's folder can be used.")
         return self.folder / path
 
     def new_path(self, folder: str, suffix: str = "") -> Path:

@@ -22,12 +22,14 @@ from std_srvs.srv import Trigger
 from tioc_ros.console.access import announce, is_loopback
 from tioc_ros.console.app import LaunchedConsole, VenueConsole
 from tioc_ros.console.game_night import MODES
-from tioc_ros.console.rig import Angles, Heard, Report
+from tioc_ros.console.rig import Angles, NodeStatus, Snapshot
 from tioc_ros.console.server import serving
 from tioc_ros.console.venue import Venue
+from tioc_ros.faults import Code, Fault
 from tioc_ros.files.bag.fields import TILT_JOINT, ZOOM_JOINT
+from tioc_ros.nodes.diagnostics import DIAGNOSTICS_TOPIC, HARDWARE_ID
 from tioc_ros.nodes.inputs import NUDGE_TOPIC, SHOT_TOPIC
-from tioc_ros.nodes.messages import DIAGNOSTICS_TOPIC, any_publisher, ball_from, joint_from, joint_message, people_from
+from tioc_ros.nodes.messages import any_publisher, ball_from, joint_from, joint_message, people_from
 from tioc_ros.nodes.parameters import declare_argument, declare_settings
 from tioc_ros.nodes.preview import PREVIEW_TOPIC
 from tioc_ros.nodes.runner import STOP_SIGNALS, run_node
@@ -52,7 +54,7 @@ class ConsoleNode(Node):
         self._settings = declare_settings(self, Console, Topics)
         self.topics = self._settings.topics
         self._newest: dict[str, tuple[float, Any]] = {}
-        self._reports: dict[str, tuple[float, Report]] = {}
+        self._statuses: dict[str, tuple[float, NodeStatus]] = {}
         self._watching: list[Any] = []
         self._arrivals = 0
         self._nudges = self.create_publisher(Vector3, NUDGE_TOPIC.replace("~", "controller"), 10)
@@ -85,7 +87,7 @@ class ConsoleNode(Node):
         with closing(console):
             asyncio.run(until_signal())
 
-    def listen(self, watched: bool) -> Heard:
+    def listen(self, watched: bool) -> Snapshot:
         self._watch(watched)
         for _ in range(MOST_MESSAGES_PER_TICK):
             before = self._arrivals
@@ -93,28 +95,32 @@ class ConsoleNode(Node):
             if self._arrivals == before:
                 break
         now_s = time.monotonic()
-        heard = Heard({name: report for name, (time_s, report) in self._reports.items() if now_s - time_s < SILENT_S})
+        snapshot = Snapshot(
+            {name: status for name, (time_s, status) in self._statuses.items() if now_s - time_s < SILENT_S}
+        )
         if players := self._fresh(self.topics.players):
-            heard.people_m = people_from(players)[:, :2]
+            snapshot.people_m = people_from(players)[:, :2]
         if ball := self._fresh(self.topics.ball):
-            heard.ball_m = ball_from(ball)[:, :2]
-        heard.angles = self._angles(self.topics.head) or self._angles(self.topics.command)
-        heard.simulated = self._angles(TRUTH_TOPIC)
+            snapshot.ball_m = ball_from(ball)[:, :2]
+        snapshot.angles = self._angles(self.topics.head) or self._angles(self.topics.command)
+        snapshot.simulated = self._angles(TRUTH_TOPIC)
         if picture := self._newest.pop(PREVIEW_TOPIC, None):
-            heard.jpeg = bytes(picture[1].data)
-        heard.refusal = self._fresh("refusal", SILENT_S) or ""
-        return heard
+            snapshot.jpeg = bytes(picture[1].data)
+        snapshot.refused = self._fresh("refused", SILENT_S) or ""
+        return snapshot
 
     def call(self, service: str, parameters: dict[str, str] | None = None) -> None:
-        def trigger(_: object = None) -> None:
-            self._ask(self._triggers[service], Trigger.Request(), self._on_answer)
+        def note(accepted: bool) -> None:
+            self._note("refused", "" if accepted else service)
+
+        def trigger() -> None:
+            self._ask(self._triggers[service], Trigger.Request(), lambda answer: note(answer.success))
 
         def on_set(response: SetParameters.Response) -> None:
-            reasons = [result.reason for result in response.results if not result.successful]
-            self._note("refusal", masked(reasons[0])) if reasons else trigger()
+            trigger() if all(result.successful for result in response.results) else note(False)
 
         if not self._triggers[service].service_is_ready():
-            self._note("refusal", "The rig is not running yet.")
+            self._note("refused", "absent")
         elif parameters:
             values = [Parameter(name, value=value).to_parameter_msg() for name, value in parameters.items()]
             self._ask(self._film_parameters, SetParameters.Request(parameters=values), on_set)
@@ -136,9 +142,6 @@ class ConsoleNode(Node):
 
     def _ask(self, client: Any, request: Any, on_response: Callable[[Any], None]) -> None:
         client.call_async(request).add_done_callback(lambda future: on_response(future.result()))
-
-    def _on_answer(self, response: Trigger.Response) -> None:
-        self._note("refusal", "" if response.success else masked(response.message))
 
     def _watch(self, watched: bool) -> None:
         """With no tablet connected there are no subscriptions, so no picture is made for nobody."""
@@ -164,11 +167,11 @@ class ConsoleNode(Node):
         self._arrivals += 1
         for status in message.status:
             namespace, _, name = status.name.rpartition("/")
-            if status.hardware_id == "tioc" and namespace == self.get_namespace().rstrip("/"):
-                report = Report(
-                    ord(status.level), masked(status.message), {one.key: one.value for one in status.values}
-                )
-                self._reports[name] = time.monotonic(), report
+            if status.hardware_id == HARDWARE_ID and namespace == self.get_namespace().rstrip("/"):
+                values = {one.key: masked(one.value) for one in status.values}
+                uncoded = Code.NO_CODE.fault(cause=status.message) if ord(status.level) else None
+                fault = Fault.from_values(values) or uncoded
+                self._statuses[name] = time.monotonic(), NodeStatus(status.message, values, fault)
 
 
 def main() -> int:

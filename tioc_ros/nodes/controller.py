@@ -1,12 +1,11 @@
 """The controller: a lifecycle node from players to commands for the head."""
 
 import gc
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from rclpy.duration import Duration
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 from sensor_msgs.msg import JointState
@@ -17,13 +16,15 @@ from tioc_ros.camera.control.takeover import REQUESTS, Takeover
 from tioc_ros.camera.methods.untrained import untrained_model
 from tioc_ros.camera.policy import Command, Mode
 from tioc_ros.errors import InputError
+from tioc_ros.faults import Code, Fault, FaultError, fault_of
 from tioc_ros.files.model import read_model
-from tioc_ros.nodes.inputs import Inputs, LockstepInputs
+from tioc_ros.nodes.diagnostics import Diagnostics
+from tioc_ros.nodes.inputs import LockstepSubscriptions, Subscriptions
 from tioc_ros.nodes.kept_mode import KeptMode
 from tioc_ros.nodes.live_loop import LiveLoop
 from tioc_ros.nodes.lockstep import LOSSLESS
 from tioc_ros.nodes.markers import MARKERS_TOPIC, scene_markers
-from tioc_ros.nodes.messages import DIAGNOSTICS_TOPIC, diagnostics_message, joint_message
+from tioc_ros.nodes.messages import joint_message
 from tioc_ros.nodes.ownership import PERSON
 from tioc_ros.nodes.parameters import declare_argument, declare_settings
 from tioc_ros.nodes.runner import run_node, steady_timer
@@ -40,7 +41,7 @@ DIAGNOSTICS_PERIOD_S = 0.5
 MARKERS_PERIOD_S = 0.1
 _SUMMARIES = {
     Mode.TRACKING: "Following the play",
-    Mode.STALE: "No players are coming, so the head stops and then goes home; check the detector",
+    Mode.STALE: "Waiting for players",
     Mode.EMPTY: "The court is empty; holding",
     Mode.IDLE: "No game is on; resting",
     Mode.WIDE: "Following the play, zoomed right out",
@@ -58,9 +59,9 @@ class Controller(LifecycleNode):
         super().__init__("controller")
         self._configured = False
         self._loop: LiveLoop | None = None
-        self._inputs: Inputs | None = None
+        self._inputs: Subscriptions | None = None
         self._command: Command | None = None
-        self._failure = self._summary = ""
+        self._failure: Fault | None = None
         self._kept_mode = KeptMode(self)
         declare_argument(self, "model", "", "The model file.")
         declare_argument(self, "manual", False, "Use no model: only a person moves the head.")
@@ -80,12 +81,14 @@ class Controller(LifecycleNode):
         )
         for name, mode in REQUESTS.items():
             self.create_service(Trigger, f"~/{name}", partial(self._on_request, mode))
-        self._diagnostics = self.create_publisher(DiagnosticArray, DIAGNOSTICS_TOPIC, 10)
+        self._diagnostics = Diagnostics(self)
         self._markers = self.create_publisher(MarkerArray, MARKERS_TOPIC, 1)
         steady_timer(self, DIAGNOSTICS_PERIOD_S, self._report)
         steady_timer(self, MARKERS_PERIOD_S, self._draw)
-        if autostart and not (self.trigger_configure() == SUCCESS and self.trigger_activate() == SUCCESS):
-            raise SystemExit(1)
+        if autostart and self.trigger_configure() == SUCCESS:
+            self.trigger_activate()
+        if self._failure:
+            raise FaultError(self._failure)
 
     def on_configure(self, state: Any) -> Any:
         return self._attempt(self._configure)
@@ -129,10 +132,9 @@ class Controller(LifecycleNode):
         try:
             transition()
         except Exception as error:  # rclpy would swallow it without a word.
-            self._failure = str(error) if isinstance(error, InputError) else repr(error)
-            self.get_logger().error(self._failure)
+            self._failure = fault_of(error)
             return TransitionCallbackReturn.FAILURE
-        self._failure = ""
+        self._failure = None
         return SUCCESS
 
     def _configure(self) -> None:
@@ -159,7 +161,7 @@ class Controller(LifecycleNode):
         topic = self._commands.topic_name
         self._claim = claim_topic(self.context.get_domain_id(), topic, self.get_fully_qualified_name())
         if self._argument("lockstep"):
-            self._inputs = LockstepInputs(self, self._topics, self._policy, self._send)
+            self._inputs = LockstepSubscriptions(self, self._topics, self._policy, self._send)
         else:
             wait = self._argument("wait_for_head")
             self._loop = LiveLoop(self, self._topics, self._policy, self._takeover, self._send, wait, self._command)
@@ -194,29 +196,26 @@ class Controller(LifecycleNode):
 
     def _report(self) -> None:
         self._keep_mode()
-        level, summary = self._health()
-        if summary not in (self._summary, self._failure):
-            self._summary = summary
-            self.get_logger().info(summary)
-        self._diagnostics.publish(diagnostics_message(self, level, summary, self._figures()))
-
-    def _health(self) -> tuple[bytes, str]:
-        if self._failure:
-            return DiagnosticStatus.ERROR, self._failure
-        if self._inputs is None:
-            return DiagnosticStatus.WARN, "Not active; activate the controller to film."
-        if self._loop and (owner := self._loop.other_owner) not in ("", PERSON):
-            return DiagnosticStatus.ERROR, f"The head already follows {owner}; stop that or this controller."
-        if self._loop and self._loop.waiting_for_head:
-            joint, topic = self._topics.joint, self._topics.head
-            return DiagnosticStatus.WARN, f"Waiting for the joint '{joint}' on {topic}; check the driver."
         mode = self._command.mode if self._command else Mode.STALE
-        notes = list(filter(None, [*self._policy.notes, self._takeover.fault]))
-        if mode is Mode.STALE and self._policy.rejected_frames:
-            notes.append(f"A frame was dropped because {self._policy.last_rejection}.")
-        level = DiagnosticStatus.WARN if notes or mode is Mode.STALE else DiagnosticStatus.OK
         reason = self._policy.activity.value if mode is Mode.IDLE else ""
-        return level, " ".join([f"{_SUMMARIES[mode]}{f', as {reason}' * bool(reason)}.", *notes])
+        doing = f"{_SUMMARIES[mode]}{f', as {reason}' * bool(reason)}."
+        self._diagnostics.report(self._faults(mode, doing), doing, self._figures())
+
+    def _faults(self, mode: Mode, doing: str) -> Iterator[Fault]:
+        if self._inputs is None:
+            yield self._failure or Code.CONTROLLER_INACTIVE.fault()
+            return
+        if self._loop and (owner := self._loop.other_owner) not in ("", PERSON):
+            yield Code.CONTROLLER_SHUT_OUT.fault(owner=owner)
+        if self._loop and self._loop.waiting_for_head:
+            yield Code.WAITING_FOR_HEAD.fault(joint=self._topics.joint, topic=self._topics.head)
+        if self._takeover.fault:
+            yield Code.JOYSTICK_UNFIT.fault(cause=self._takeover.fault)
+        if mode is Mode.STALE:
+            cause = self._policy.last_rejection
+            yield Code.PLAYERS_DROPPED.fault(cause=cause) if cause else Code.NO_PLAYERS.fault()
+        if notes := self._policy.notes:
+            yield Code.TRACKING_IMPAIRED.fault(doing=doing, notes=" ".join(notes))
 
     def _figures(self) -> dict[str, object]:
         if self._inputs is None:

@@ -36,7 +36,7 @@ NUDGE_TOPIC, SHOT_TOPIC = "~/nudge", "~/shot"
 _PREFER_POSITIONS_S = 1.0
 
 
-class Inputs:
+class Subscriptions:
     """The ball, and the players as positions or presence vectors. A message with no stamp is stamped as it arrives."""
 
     def __init__(self, node: Node, topics: Topics, qos: Any) -> None:
@@ -77,7 +77,7 @@ class Inputs:
             self.people = frame.people
 
 
-class LiveInputs(Inputs):
+class LiveSubscriptions(Subscriptions):
     """Also the head and a person's wishes. Of a burst, only the newest frames of the players and of the ball stay."""
 
     def __init__(self, node: Node, topics: Topics, takeover: Takeover) -> None:
@@ -130,7 +130,7 @@ class LiveInputs(Inputs):
         self._takeover.stick(time.monotonic(), message.axes, message.buttons)
 
 
-class LockstepInputs(Inputs):
+class LockstepSubscriptions(Subscriptions):
     """Also the schedule. Each message steps the policy as far as it can go."""
 
     def __init__(self, node: Node, topics: Topics, policy: Policy, send: Callable[[Command], None]) -> None:

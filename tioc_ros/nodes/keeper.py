@@ -2,21 +2,13 @@
 
 import time
 
-from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from geometry_msgs.msg import PoseArray
 from rclpy.node import Node
 
 from tioc_ros.camera.world.recording import Frame
 from tioc_ros.errors import InputError
-from tioc_ros.nodes.messages import (
-    DIAGNOSTICS_TOPIC,
-    any_publisher,
-    ball_from,
-    diagnostics_message,
-    people_from,
-    ros_time_s,
-    stamp_s,
-)
+from tioc_ros.nodes.diagnostics import Diagnostics
+from tioc_ros.nodes.messages import any_publisher, ball_from, people_from, ros_time_s, stamp_s
 from tioc_ros.nodes.parameters import declare_argument, declare_settings
 from tioc_ros.nodes.runner import run_node, spin, steady_timer
 from tioc_ros.settings.camera import Court
@@ -35,8 +27,8 @@ class KeeperNode(Node):
         settings = declare_settings(self, Keep, Court, Topics)
         if not settings.keep.folder:
             raise InputError("set keep.folder to the folder for the recordings")
-        self._keeper, self._summary = Keeper(settings, simulated), ""
-        self._diagnostics = self.create_publisher(DiagnosticArray, DIAGNOSTICS_TOPIC, 10)
+        self._keeper = Keeper(settings, simulated)
+        self._diagnostics = Diagnostics(self)
         self.create_subscription(PoseArray, settings.topics.players, self._on_players, any_publisher(QUEUE_DEPTH))
         self.create_subscription(PoseArray, settings.topics.ball, self._on_ball, any_publisher(QUEUE_DEPTH))
         steady_timer(self, SAVE_PERIOD_S, self._save)
@@ -60,15 +52,7 @@ class KeeperNode(Node):
         self._keeper.save(time.monotonic())
 
     def _report(self) -> None:
-        problem = self._keeper.problem
-        summary = f"not keeping the play: {problem}" if problem else f"keeping the play in {self._keeper.folder}"
-        if summary != self._summary and problem:
-            self.get_logger().warning(summary)
-        elif summary != self._summary:
-            self.get_logger().info(summary)
-        self._summary = summary
-        level = DiagnosticStatus.WARN if problem else DiagnosticStatus.OK
-        self._diagnostics.publish(diagnostics_message(self, level, summary, {}))
+        self._diagnostics.report([self._keeper.fault], f"keeping the play in {self._keeper.folder}", {})
 
 
 def main() -> int:

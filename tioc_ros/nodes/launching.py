@@ -17,7 +17,14 @@ from launch import Action, LaunchContext, LaunchDescription
 from tioc_ros.errors import InputError
 from tioc_ros.files.config import read_config
 from tioc_ros.files.model import BUILTIN
-from tioc_ros.node_processes import END_WITH_PARENT, LOOPBACK_ONLY, private_domain, without_secrets
+from tioc_ros.node_processes import (
+    END_WITH_PARENT,
+    LOOPBACK_ONLY,
+    RESTART_DELAYS_S,
+    private_domain,
+    refused_to_start,
+    without_secrets,
+)
 from tioc_ros.rigs.claim import refuse_if_driven
 from tioc_ros.settings.passwords import masked
 from tioc_ros.settings.resolved import Settings
@@ -25,10 +32,8 @@ from tioc_ros.settings.vision import is_live
 
 PACKAGE = "tioc_ros"
 Arguments = Mapping[str, str]
-RESPAWN: dict[str, Any] = {"respawn": True, "respawn_delay": 0.2}
 # Simulated players must not steer a real head elsewhere on the network.
 THIS_MACHINE: dict[str, Any] = {"additional_env": LOOPBACK_ONLY}
-START_UP_S = 60.0
 RIG_ARGUMENTS = {
     "model": ("builtin", "The model file, or builtin."),
     "video": ("", "The wide camera: a file, /dev/videoN or rtsp://. Empty with points set: the image topics."),
@@ -118,12 +123,12 @@ def package_node(
     """Return one of our nodes, with those of the `parameters` that are not empty. `options` go to launch_ros's Node.
 
     When the node succeeds the launch goes on to `then`, or ends if that is None. When it fails, so does the launch.
-    A node with RESPAWN is started again instead, unless it refuses its input at start-up, which no respawn would mend.
+    A node that respawns is started again instead, unless it refuses to start, which no respawn would mend.
     """
     started_s = time.monotonic()
 
     def on_exit(event: Any, context: LaunchContext) -> Sequence[Action] | None:
-        refused = event.returncode == 1 and time.monotonic() - started_s < START_UP_S
+        refused = refused_to_start(event.returncode, time.monotonic() - started_s)
         if context.is_shutdown or (options.get("respawn") and not refused):
             return None
         if event.returncode != 0:
@@ -139,10 +144,16 @@ def package_node(
     return Node(package=PACKAGE, executable=executable, exec_name=executable, parameters=[given], **options)
 
 
+def _respawn(executable: str) -> dict[str, Any]:
+    return {"respawn": executable in RESTART_DELAYS_S, "respawn_delay": RESTART_DELAYS_S.get(executable)}
+
+
 def rig_node(executable: str, parameters: Mapping[str, Any], **options: Any) -> Node:
-    """Return a node that is started again when it dies. One that reads a video file ends the launch with it."""
+    """Return a node that follows the restart policy. One that reads a video file ends the launch with it."""
     source = parameters.get("video.source", "") if executable in ("detector", "film") else ""
-    return package_node(executable, parameters, **(RESPAWN if not source or is_live(source) else {}), **options)
+    return package_node(
+        executable, parameters, **(_respawn(executable) if not source or is_live(source) else {}), **options
+    )
 
 
 def rig_actions(
@@ -155,5 +166,5 @@ def rig_actions(
         return started
     if "joy" not in get_packages_with_prefixes():
         return [*started, LogInfo(msg="No joystick is read, as the joy package is not installed.")]
-    options |= {"remappings": [("joy", settings.topics.joy)], "prefix": END_WITH_PARENT, **RESPAWN}
+    options |= {"remappings": [("joy", settings.topics.joy)], "prefix": END_WITH_PARENT, **_respawn("joy_node")}
     return [*started, Node(package="joy", executable="joy_node", exec_name="joy_node", **options)]

@@ -11,7 +11,7 @@ from tioc_ros.camera.control.pacing import TickGrid
 from tioc_ros.camera.control.takeover import Takeover
 from tioc_ros.camera.policy import Command, HeadState, Mode, Override, Policy
 from tioc_ros.files.bag.stamps import NS_PER_S
-from tioc_ros.nodes.inputs import LiveInputs
+from tioc_ros.nodes.inputs import LiveSubscriptions
 from tioc_ros.nodes.messages import any_publisher, ros_time_s
 from tioc_ros.nodes.ownership import PERSON, STOPPING, owner_topic, signature
 from tioc_ros.nodes.runner import steady_timer
@@ -40,7 +40,7 @@ class LiveLoop:
         self._wait_for_head, self._earlier = wait_for_head, last
         self._command: Command | None = None
         self.waiting_for_head = wait_for_head
-        self.inputs = LiveInputs(node, topics, takeover)
+        self.inputs = LiveSubscriptions(node, topics, takeover)
         self._signature, self._owner, self._owner_heard_s = signature(node), "", -math.inf
         topic = owner_topic(node, topics.command)
         self._owners = node.create_subscription(String, topic, self._on_owner, any_publisher(1))

@@ -5,7 +5,6 @@ from collections import Counter
 from functools import partial
 from pathlib import Path
 
-from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from geometry_msgs.msg import PoseArray
 from rclpy.node import Node
 from rclpy.serialization import deserialize_message
@@ -13,11 +12,13 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Float32MultiArray
 
 from tioc_ros.camera.world.recording import SEQUENCE_GAP_S
+from tioc_ros.faults import Code
 from tioc_ros.files.atomic import require_vacant
 from tioc_ros.files.bag import fields
 from tioc_ros.files.bag.writer import GrowingBag, growing_bag
 from tioc_ros.files.manifest import Manifest, unless_default
-from tioc_ros.nodes.messages import DIAGNOSTICS_TOPIC, any_publisher, diagnostics_message
+from tioc_ros.nodes.diagnostics import Diagnostics
+from tioc_ros.nodes.messages import any_publisher
 from tioc_ros.nodes.parameters import declare_argument, declare_settings
 from tioc_ros.nodes.runner import run_node, spin, steady_timer
 from tioc_ros.settings.camera import Court
@@ -49,8 +50,7 @@ class Recorder(Node):
         self._counts: Counter[str] = Counter()
         self._heard: set[str] = set()
         self._joints: set[str] = set()
-        self._summary = ""
-        self._diagnostics = self.create_publisher(DiagnosticArray, DIAGNOSTICS_TOPIC, 10)
+        self._diagnostics = Diagnostics(self)
 
     def record(self) -> None:
         """Record until a signal comes."""
@@ -92,14 +92,8 @@ class Recorder(Node):
         elif self._topics.joint not in self._joints:
             problems.append(f"no joint '{self._topics.joint}' among {', '.join(sorted(self._joints))}")
         self._heard.clear()
-        summary = "; ".join(problems) or "recording the players and the operator"
-        if summary != self._summary and problems:
-            self.get_logger().warning(summary)
-        elif summary != self._summary:
-            self.get_logger().info(summary)
-        self._summary = summary
-        level = DiagnosticStatus.WARN if problems else DiagnosticStatus.OK
-        self._diagnostics.publish(diagnostics_message(self, level, summary, {"bag": self._path, **self._counts}))
+        fault = Code.RECORDING_INCOMPLETE.fault(cause="; ".join(problems)) if problems else None
+        self._diagnostics.report([fault], "recording the players and the operator", {"bag": self._path, **self._counts})
 
 
 def main() -> int:

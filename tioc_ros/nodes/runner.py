@@ -15,6 +15,8 @@ from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
 from tioc_ros.errors import InputError
+from tioc_ros.faults import fault_of
+from tioc_ros.node_processes import write_fault
 from tioc_ros.settings.passwords import masked
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -64,6 +66,7 @@ def run_node(make_node: Callable[[], Node], work: Callable[[Any], None] | None =
         pass
     except (InputError, OSError) as error:
         log.target.error(masked(str(error)))
+        write_fault(fault_of(error))
         return 1
     except KeyboardInterrupt:
         log.target.warning("interrupted")

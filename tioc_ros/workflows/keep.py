@@ -11,6 +11,7 @@ from tioc_ros.camera.control.frame_filter import FOREIGN_CLOCK_S, FrameFilter
 from tioc_ros.camera.model import Activity
 from tioc_ros.camera.world.recording import SEQUENCE_GAP_S, BallCandidates, Detections, Frame, Recording
 from tioc_ros.errors import InputError
+from tioc_ros.faults import Code, Fault
 from tioc_ros.files.kept import make_room, new_kept_path, write_kept
 from tioc_ros.files.model import BUILTIN, read_model
 from tioc_ros.settings.resolved import Settings
@@ -20,13 +21,13 @@ _LONGEST_S = 300.0
 _LEAST_PLAY_S = 10.0
 # Long enough to bridge a free throw.
 _LONGEST_PAUSE_S = 10.0
-# More than a row's text can take.
+# An upper bound on one row of a CSV file.
 _ROW_BYTES = 50
 
 
 @dataclass
 class _Stretch:
-    """One recording in the making. Frames are by their time since `start_s`."""
+    """A recording that is still growing. Its frames are keyed by their time since `start_s`."""
 
     start_s: float
     players: dict[float, Floats] = field(default_factory=dict)
@@ -47,11 +48,11 @@ class Keeper:
         self._frame_filter = FrameFilter(replace(settings.control, stale_after_s=FOREIGN_CLOCK_S))
         self._stretch: _Stretch | None = None
         self._seen_s = self._playing_s = -math.inf
-        self.problem = ""
+        self.fault: Fault | None = None
         """Why the latest play was not kept. Filming goes on regardless, so nothing is raised."""
 
     def add(self, frame: Frame, now_s: float, clock_s: float) -> None:
-        """Take a frame that came at `now_s` on its stamps' clock, which is `clock_s` on one that never jumps."""
+        """Take a frame. It arrived at `now_s` by the clock of its stamp, and at `clock_s` by a monotonic clock."""
         for time_s, people, _, ball in self._frame_filter.admit([frame], now_s, clock_s):
             self._end_if_due(time_s)
             if people is not None:
@@ -92,7 +93,7 @@ class Keeper:
         if stretch is None or stretch.played_s < _LEAST_PLAY_S:
             return
         if not any(map(len, stretch.ball.values())):
-            self.problem = "no ball was seen, and play teaches nothing without it"
+            self.fault = Code.KEPT_NO_BALL.fault()
             return
         players = Detections.from_frames(np.array(list(stretch.players)), list(stretch.players.values()))
         ball = BallCandidates.from_frames(np.array(list(stretch.ball)), list(stretch.ball.values()))
@@ -100,6 +101,6 @@ class Keeper:
             stretch.path = stretch.path or new_kept_path(self.folder)
             make_room(self.folder, self._budget_bytes - stretch.size_bytes)
             write_kept(stretch.path, Recording(stretch.path.name, players, None, self._simulated, ball, self._court))
-            self.problem = ""
+            self.fault = None
         except (InputError, OSError) as error:
-            self.problem = str(error)
+            self.fault = Code.KEPT_UNWRITABLE.fault(cause=error)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tioc_ros import progress
 from tioc_ros.errors import InputError
-from tioc_ros.faults import Fault
+from tioc_ros.faults import Code, Fault, fault_of
 from tioc_ros.files.model import read_model
 from tioc_ros.files.points import read_points
 from tioc_ros.rigs.link import LinkError, RefusedError
@@ -16,13 +16,13 @@ from tioc_ros.settings.passwords import masked
 from tioc_ros.settings.resolved import Settings
 from tioc_ros.vision.calibration.points import CourtPoints
 from tioc_ros.workflows.check.files import check_model, check_settings, describe_court
-from tioc_ros.workflows.check.finding import Finding, Verdict, fail, ok, warn
+from tioc_ros.workflows.check.finding import Finding, Verdict, fail, found, ok, warn
 from tioc_ros.workflows.check.head import check_camera_if_free
 from tioc_ros.workflows.check.picture_topics import check_picture_topics
-from tioc_ros.workflows.check.topics import Heard, check_joints, check_players, listen
+from tioc_ros.workflows.check.topics import TopicSample, check_joints, check_players, listen
 from tioc_ros.workflows.check.wide_camera import check_source
 
-_NOT_TRIED = "Not tried, until the above is fixed."
+_NOT_TRIED = found(Code.NOT_TRIED.fault())
 
 
 class Line(NamedTuple):
@@ -43,10 +43,10 @@ def check_rig(model_path: Path, settings: Settings, listen_s: float = 3.0) -> It
         try:
             yield from (Line(name, *finding) for finding in check())
         except (InputError, RefusedError) as error:
-            yield Line(name, *fail(masked(str(error))))
+            yield Line(name, *fail(masked(str(error)), fault_of(error)))
         except LinkError as error:
             advice = "Check its power, its cable, head.url, and that the protocol is switched on."
-            yield Line(name, *fail(f"{error}. {advice}"))
+            yield Line(name, *fail(f"{error}. {advice}", fault_of(error)))
 
 
 def conclusion(lines: Iterable[Line]) -> Finding:
@@ -66,7 +66,7 @@ class _Checklist:
         self._model_path, self._settings, self._listen_s = model_path, settings, listen_s
         self._points: CourtPoints | None = None
         self._rig: Rig | None = None
-        self._heard: Heard | None = None
+        self._heard: TopicSample | None = None
 
     def parts(self) -> dict[str, Callable[[], Iterable[Finding]]]:
         return {
@@ -110,9 +110,9 @@ class _Checklist:
         if not (video.points or video.source):
             return []
         if self._points is None:
-            return [warn(_NOT_TRIED)]
+            return [_NOT_TRIED]
         if not video.source:
-            return check_picture_topics(heard, self._settings, self._listen_s) if heard else [warn(_NOT_TRIED)]
+            return check_picture_topics(heard, self._settings, self._listen_s) if heard else [_NOT_TRIED]
         if video.source.startswith("/dev/") and heard and heard["players"]:
             return [warn("A detector is running, so the wide camera is left alone. See /diagnostics.")]
         return check_source(self._points, self._settings, self._listen_s)
@@ -121,7 +121,7 @@ class _Checklist:
         if self._rig and not self._rig.head.url and self._heard:
             return check_joints(self._heard, self._rig.joints)
         if not (self._rig and self._rig.head.url):
-            return [warn(_NOT_TRIED)]
+            return [_NOT_TRIED]
         if self._heard and self._heard["head"]:
             return [warn("A driver is running, so the head is left alone. See /diagnostics.")]
         return check_camera_if_free(self._rig)

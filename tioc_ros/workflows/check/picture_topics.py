@@ -1,24 +1,25 @@
 """A wide camera that publishes its pictures on a topic."""
 
-import re
-import subprocess
+import os
 from collections.abc import Iterator
 from pathlib import Path
+from subprocess import DEVNULL, Popen
 from tempfile import NamedTemporaryFile
 
-from tioc_ros.node_processes import node_command
+from tioc_ros.faults import Fault
+from tioc_ros.node_processes import FAULT_FILE_VARIABLE, node_command, read_fault
 from tioc_ros.settings.resolved import Settings
-from tioc_ros.workflows.check.finding import Finding, fail, warn
-from tioc_ros.workflows.check.topics import Heard, check_players, listen
+from tioc_ros.workflows.check.finding import Finding, fail, found, warn
+from tioc_ros.workflows.check.topics import TopicSample, check_players, listen
 from tioc_ros.workflows.check.wide_camera import LEAST_WATCH_S
 
 _PRIVATE_TOPIC = "tioc_check/players"
-# The detector may take several spells of listening to start.
-_MOST_SPELLS = 4
-_COMPLAINT = re.compile(r"^\[(?:WARN|ERROR|FATAL)\].*?\]: (.*)", re.MULTILINE)
+_NODE_NAME = "tioc_check_detector"
+# The detector may take several rounds of listening to start. Its first reports may come before its first picture.
+_MOST_ROUNDS, _EARLY_REPORTS = 4, 3
 
 
-def check_picture_topics(heard: Heard, settings: Settings, watch_s: float) -> Iterator[Finding]:
+def check_picture_topics(heard: TopicSample, settings: Settings, watch_s: float) -> Iterator[Finding]:
     """Start the detector on the topics, with its players on a topic that no controller follows."""
     video, watch_s = settings.video, max(watch_s, LEAST_WATCH_S)
     topics = [video.boxes_topic] if video.boxes_topic else [video.image_topic, video.compressed_topic]
@@ -30,20 +31,25 @@ def check_picture_topics(heard: Heard, settings: Settings, watch_s: float) -> It
         return
     settings = settings.changed({"topics.players": _PRIVATE_TOPIC})
     given = {name: value for name, value in settings.given.items() if name.startswith(("video.", "detector."))}
-    command = node_command("detector", given | settings.court.as_overrides() | {"topics.players": _PRIVATE_TOPIC})
-    with NamedTemporaryFile() as log, subprocess.Popen(command, stdout=log, stderr=log) as detector:
-        try:
-            for _ in range(_MOST_SPELLS):
-                heard = listen(settings, watch_s)
-                arrivals_s = [arrival_s for arrival_s, *_ in heard["players"]]
-                steady = bool(arrivals_s) and arrivals_s[-1] - arrivals_s[0] > 0.7 * watch_s
-                complaints = _COMPLAINT.findall(Path(log.name).read_text(errors="replace"))
-                if steady or (complaints and not arrivals_s) or detector.poll() is not None:
-                    break
-        finally:
-            detector.terminate()
+    given |= settings.court.as_overrides() | {"topics.players": _PRIVATE_TOPIC}
+    command = node_command("detector", given, "-r", f"__node:={_NODE_NAME}")
+    with NamedTemporaryFile() as fault_file:
+        environment = os.environ | {FAULT_FILE_VARIABLE: fault_file.name}
+        with Popen(command, env=environment, stdout=DEVNULL, stderr=DEVNULL) as detector:
+            try:
+                for _ in range(_MOST_ROUNDS):
+                    heard = listen(settings, watch_s)
+                    arrivals_s = [arrival_s for arrival_s, *_ in heard["players"]]
+                    steady = bool(arrivals_s) and arrivals_s[-1] - arrivals_s[0] > 0.7 * watch_s
+                    reports = heard["diagnostics"].get(f"/{_NODE_NAME}", [{}])
+                    ended = detector.poll() is not None
+                    fault = read_fault(Path(fault_file.name)) if ended else Fault.from_values(reports[-1])
+                    if steady or ended or (fault and not arrivals_s and len(reports) > _EARLY_REPORTS):
+                        break
+            finally:
+                detector.terminate()
     if steady:
         yield from check_players(heard, settings)
-        yield from map(warn, dict.fromkeys(complaints))
+        yield from [found(fault)] if fault else []
     else:
-        yield fail(complaints[-1] if complaints else f"No steady pictures come on {' or '.join(topics)}.")
+        yield fail(str(fault or f"No steady pictures come on {' or '.join(topics)}."), fault)

@@ -2,8 +2,11 @@
 
 import importlib.util
 import json
+import os
 import subprocess
 from collections.abc import Iterator
+from pathlib import Path
+from tempfile import NamedTemporaryFile
 from typing import Any
 
 import numpy as np
@@ -12,12 +15,13 @@ from tioc_ros import progress
 from tioc_ros.camera.checks.players import share_on_court
 from tioc_ros.camera.world.recording import PRESENCE_SIZE
 from tioc_ros.errors import InputError
-from tioc_ros.node_processes import node_command
+from tioc_ros.faults import Code
+from tioc_ros.node_processes import FAULT_FILE_VARIABLE, node_command, read_fault
 from tioc_ros.settings.camera import Control, Court
 from tioc_ros.settings.joints import Joints
 from tioc_ros.settings.resolved import Settings
 from tioc_ros.settings.topics import Topics
-from tioc_ros.workflows.check.finding import Finding, fail, ok, warn
+from tioc_ros.workflows.check.finding import Finding, fail, found, ok, warn
 
 PLAYERS_TYPE, PRESENCE_TYPE = "geometry_msgs/msg/PoseArray", "std_msgs/msg/Float32MultiArray"
 COMMAND_TYPES = {
@@ -30,24 +34,25 @@ OLD_FRAME_S = 0.5
 LEAST_RATE_HZ = 1.9
 NOBODY = "Nobody is seen. Have someone walk on the court, and check again."
 
-Heard = dict[str, Any]
-"""What tioc_ros.nodes.listener prints."""
+TopicSample = dict[str, Any]
+"""A few seconds of the topics' messages, and who publishes them, as tioc_ros.nodes.listener prints them."""
 
 
-def listen(settings: Settings, duration_s: float) -> Heard:
+def listen(settings: Settings, duration_s: float) -> TopicSample:
     if importlib.util.find_spec("rclpy") is None:
         raise InputError("rclpy is not installed. Source ROS 2 first.")
     progress.report("Listening to the topics")
     parameters = {name: value for name, value in settings.given.items() if name.startswith(("topics.", "joints."))}
-    done = subprocess.run(
-        node_command("listener", parameters | {"duration_s": duration_s}), capture_output=True, text=True, check=False
-    )
-    if done.returncode:
-        raise InputError(f"The topics cannot be heard: {done.stderr.strip().splitlines()[-1:] or done.returncode}")
+    command = node_command("listener", parameters | {"duration_s": duration_s})
+    with NamedTemporaryFile() as fault_file:
+        environment = os.environ | {FAULT_FILE_VARIABLE: fault_file.name}
+        done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
+        if done.returncode:
+            raise InputError(f"The topics cannot be heard: {read_fault(Path(fault_file.name))}")
     return dict(json.loads(done.stdout.splitlines()[-1]))
 
 
-def check_players(heard: Heard, settings: Settings) -> Iterator[Finding]:
+def check_players(heard: TopicSample, settings: Settings) -> Iterator[Finding]:
     topics = settings.topics
     if heard["players"]:
         yield from _check_rate(topics.players, heard["players"])
@@ -61,7 +66,7 @@ def check_players(heard: Heard, settings: Settings) -> Iterator[Finding]:
         yield fail(f"No players come on {topics.players} or {topics.presence}. {_silence_advice(heard, topics)}")
 
 
-def check_joints(heard: Heard, joints: Joints) -> Iterator[Finding]:
+def check_joints(heard: TopicSample, joints: Joints) -> Iterator[Finding]:
     wanted, seen = set(joints.names.split()), [set(names) for _, _, names in heard["joints"]]
     if any(wanted <= names for names in seen):
         yield ok(f"{joints.state_topic} reports {joints.names}.")
@@ -93,14 +98,14 @@ def _check_ages(messages: list[Any], control: Control) -> Iterator[Finding]:
 
 def _check_places(places_m: list[Any], court: Court) -> Iterator[Finding]:
     if not places_m:
-        yield warn(NOBODY)
+        yield found(Code.NOBODY_SEEN.fault())
         return
     share = share_on_court(np.array(places_m), court)
     if share < 0.35:
         yield fail(f"Only {share:.0%} of the people are on the court. Use metres from the near left corner.")
 
 
-def _silence_advice(heard: Heard, topics: Topics) -> str:
+def _silence_advice(heard: TopicSample, topics: Topics) -> str:
     published = heard["published"]
     for name, kind in ((topics.players, PLAYERS_TYPE), (topics.presence, PRESENCE_TYPE)):
         if kinds := published.get("/" + name.lstrip("/")):
