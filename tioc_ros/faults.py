@@ -176,7 +176,7 @@ class Code(Enum):
     )
     LESSON_OFF_THE_PLAY = (
         ERROR,
-        "{path}: {cause}",
+        "{folder}{name}: {cause}",
         "In the lesson {name}, the camera does not follow any players. Discard it, and record one in which you do.",
     )
     OPERATOR_NOT_PLACED = (
@@ -184,10 +184,10 @@ class Code(Enum):
         "{cause}",
         "The lessons do not show the camera following the play. Record a few minutes with play at both ends.",
     )
-    LESSON_DOUBTFUL = (
-        WARN,
-        "{name}: {cause}",
-        "It is unclear whether the camera followed the play in a lesson. Record more, with play at both ends.",
+    MODEL_UNREADABLE = (
+        ERROR,
+        "{path}: {cause}",
+        "The trained model cannot be read. Go back to the one before, under Teach.",
     )
     KEPT_PLAY_LEFT_OUT = (
         WARN,

@@ -11,6 +11,7 @@ import numpy as np
 
 from tioc_ros.camera.model import Model
 from tioc_ros.errors import InputError
+from tioc_ros.faults import Code
 from tioc_ros.files.atomic import atomic_path
 from tioc_ros.settings.camera import Court, Limits
 
@@ -61,9 +62,10 @@ def read_model(path: Path) -> Model:
             )
         return _model_from(header, arrays)
     except OSError as error:
-        raise InputError(f"{path}: cannot read the model: {error.strerror or error}") from error
+        cause = f"cannot read the model: {error.strerror or error}"
+        raise Code.MODEL_UNREADABLE.error(path=path, cause=cause) from error
     except InputError as error:
-        raise InputError(f"{path}: {error}") from error
+        raise Code.MODEL_UNREADABLE.error(path=path, cause=error) from error
     except (
         zipfile.BadZipFile,
         zlib.error,
@@ -75,7 +77,8 @@ def read_model(path: Path) -> Model:
         RuntimeError,
         AttributeError,
     ) as error:
-        raise InputError(f"{path}: not a tioc_ros model, or a truncated or damaged one ({error})") from error
+        cause = f"not a tioc_ros model, or a truncated or damaged one ({error})"
+        raise Code.MODEL_UNREADABLE.error(path=path, cause=cause) from error
 
 
 def _read_arrays(path: Path) -> dict[str, Any]:

@@ -94,4 +94,5 @@ def _checked_at(path: Path, recording: Recording, settings: Settings, need_pan: 
     try:
         return checked(recording, settings.court, settings.checks, need_pan)
     except InputError as error:
-        raise Code.LESSON_OFF_THE_PLAY.error(path=path, name=path.name, cause=error) from error
+        folder = str(path).removesuffix(path.name)
+        raise Code.LESSON_OFF_THE_PLAY.error(folder=folder, name=path.name, cause=error) from error
