@@ -1,12 +1,15 @@
 """Models whose aim is known, and small scenes."""
 
 import numpy as np
+from scipy.ndimage import gaussian_filter1d
 
 from tioc_ros.camera.control.planner import Smoothing
+from tioc_ros.camera.metrics import score
 from tioc_ros.camera.model import Activity, Model, Situation
-from tioc_ros.camera.world.recording import Detections
+from tioc_ros.camera.world.recording import Detections, Recording, Track
 from tioc_ros.camera.world.shot import geometry_of, shots_along
 from tioc_ros.settings.camera import AXES, Court, Limits
+from tioc_ros.workflows.run import make_policy, run_players
 
 
 class Scripted:
@@ -59,3 +62,20 @@ def team(centre_x_m, duration_s, rate_hz=10.0, extras=(), jitter_m=0.05, milling
 
 def mse(track, operator):
     return np.mean((track.at(operator.time_s) - operator.pan_deg) ** 2)
+
+
+def lopsided_operator(seed, duration_s, smoothing_s):
+    """A team that roams the court, filmed by someone who aims right of it at midcourt and left of it at both ends.
+
+    No line through the players' bearing gives that pan. A greater `smoothing_s` makes the operator calmer.
+    """
+    time_s, turns_s = np.arange(0, duration_s, 0.2), np.arange(0, duration_s + 4, 4.0)
+    turns_m = np.random.default_rng(seed).uniform(-9, 9, len(turns_s))
+    off_centre_m = gaussian_filter1d(np.interp(time_s, turns_s, turns_m), 3)
+    players = team(lambda now_s: 14 + np.interp(now_s, time_s, off_centre_m), duration_s, 5.0, jitter_m=0.2)
+    pan_deg = gaussian_filter1d(2 * off_centre_m + 5 * np.cos(off_centre_m / 2), smoothing_s / 0.2)
+    return Recording("lopsided", players, Track(time_s, pan_deg))
+
+
+def imitation_score(model, game):
+    return score([game.pan], [run_players(make_policy(model, {}), game.players)], model.limits)

@@ -4,7 +4,7 @@ import dataclasses
 
 import numpy as np
 import pytest
-from policy_support import mse, team
+from policy_support import imitation_score, lopsided_operator, mse, team
 
 from tioc_ros.camera.methods.live.recipe import FEATURES
 from tioc_ros.camera.model import Activity
@@ -136,6 +136,20 @@ def test_watching_adds_to_a_short_lesson_and_needs_the_ball():
     assert errors[2] < errors[1] < errors[0]
     with pytest.raises(InputError, match="no ball to learn from"):
         train([dataclasses.replace(watched, ball=None)], {})
+
+
+def test_a_long_lesson_teaches_an_aim_that_neither_it_nor_a_line_can_match(builtin):
+    lesson, unseen = lopsided_operator(1, 920, 0.2), lopsided_operator(2, 120, 0.2)
+    learned = imitation_score(train([lesson], {}), unseen)
+    assert learned.mse_deg2 < 0.8 * imitation_score(train([lesson], {"live.networks": False}), unseen).mse_deg2
+    assert learned.mse_deg2 < 0.4 * imitation_score(builtin, unseen).mse_deg2
+    assert 0.85 < learned.accel_over_operator < 1.25
+
+
+def test_a_calm_operators_lesson_calms_it(builtin):
+    lesson, unseen = lopsided_operator(1, 300, 2.0), lopsided_operator(2, 120, 2.0)
+    assert 0.8 < imitation_score(train([lesson], {}), unseen).accel_over_operator < 1.2
+    assert imitation_score(builtin, unseen).accel_over_operator > 1.5
 
 
 def test_a_slow_rig_learns_to_leave_early_and_other_limits_stay_sensible(model):

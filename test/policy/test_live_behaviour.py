@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from policy_support import mse, team
+from policy_support import imitation_score, lopsided_operator, mse, team
 
 from tioc_ros.camera.features.presence import presence_vectors
 from tioc_ros.camera.metrics import MOVING_DEG_S, score
@@ -12,9 +12,11 @@ from tioc_ros.camera.world.recording import Detections, Presences, Recording, Tr
 from tioc_ros.camera.world.ticks import sequence_ticks
 from tioc_ros.errors import InputError
 from tioc_ros.evaluation.baselines import reg_const_track
+from tioc_ros.files.model import BUILTIN, read_model
 from tioc_ros.workflows.run import make_policy, run_players
 from tioc_ros.workflows.train import train
 
+FROM_SCRATCH = {"live.builtin": False}
 BENCH = [(x_m, 17.0) for x_m in range(4, 12)]
 
 
@@ -42,6 +44,22 @@ def test_it_beats_the_baseline_as_calmly_as_the_operator(model, game, ten_hz):
     assert result.accel_over_operator < 1.1
     assert result.moves_while_operator_rests < 0.08
     assert model.summary["expected_mse_low_deg2"] < result.mse_deg2 < model.summary["expected_mse_high_deg2"]
+
+
+def test_from_scratch_it_learns_an_operator_whom_no_line_and_not_builtin_can_match():
+    lesson, unseen = lopsided_operator(1, 300, 0.2), lopsided_operator(2, 120, 0.2)
+    learned = imitation_score(train([lesson], FROM_SCRATCH), unseen)
+    linear = imitation_score(train([lesson], FROM_SCRATCH | {"live.networks": False}), unseen)
+    assert learned.mse_deg2 < 0.8 * linear.mse_deg2
+    assert learned.mse_deg2 < 0.4 * imitation_score(read_model(BUILTIN), unseen).mse_deg2
+
+
+@pytest.mark.parametrize("smoothing_s", [0.2, 2.0], ids=["lively", "calm"])
+def test_from_scratch_it_becomes_as_calm_as_its_operator(smoothing_s):
+    unseen = lopsided_operator(2, 120, smoothing_s)
+    result = imitation_score(train([lopsided_operator(1, 300, smoothing_s)], FROM_SCRATCH), unseen)
+    assert 0.8 < result.accel_over_operator < 1.2
+    assert result.mse_deg2 < 0.5 * unseen.pan.pan_deg.var()
 
 
 @pytest.mark.parametrize("cut", [1, 7, 333, 1200])
