@@ -120,5 +120,5 @@ def _mirrored(recording: Recording, court: Court) -> Recording:
         return np.column_stack([2 * court.camera_x_m - rows[:, 0], rows[:, 1:]])
 
     players, ball = recording.players, recording.ball
-    players = replace(players, people=flipped(players.people))
+    players = replace(players, rows=flipped(players.rows))
     return replace(recording, players=players, ball=ball and replace(ball, rows=flipped(ball.rows)))

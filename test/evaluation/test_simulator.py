@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from tioc_ros.camera.features.presence import presence_vectors
-from tioc_ros.camera.simulator.detector import Detector, detect_ball
+from tioc_ros.camera.simulator.detector import DetectorNoise, detect_ball
 from tioc_ros.camera.simulator.game import simulate_game, simulate_play, simulate_split, varied_game
 from tioc_ros.camera.world.field import on_court
 from tioc_ros.camera.world.recording import sequence_slices
@@ -133,7 +133,9 @@ def test_the_ball_is_added_only_if_asked_and_changes_nothing_else():
 
 
 def test_a_ball_without_height_lies_where_the_line_of_sight_meets_the_floor(play):
-    exact = Detector(ball_seen_share=1, ball_jitter_m=0, camera_height_m=12, head_share=0, spare_balls=0, clutter=0)
+    exact = DetectorNoise(
+        ball_seen_share=1, ball_jitter_m=0, camera_height_m=12, head_share=0, spare_balls=0, clutter=0
+    )
     rows = detect_ball(np.random.default_rng(0), exact, play.time_s, play.people_m, play.ball_m, Court()).rows
     camera_m = np.array([14.33, -14.8, 12])
     sights = [places_m - camera_m for places_m in (np.c_[rows[:, :2], np.zeros(len(rows))], play.ball_m)]

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from tioc_ros.camera.checks.recording import checked
-from tioc_ros.camera.simulator.detector import Detector, detect_ball, detect_people
+from tioc_ros.camera.simulator.detector import DetectorNoise, detect_ball, detect_people
 from tioc_ros.camera.simulator.game import simulate_game, simulate_play
 from tioc_ros.camera.simulator.styles import STYLES
 from tioc_ros.camera.world.recording import BallCandidates, Detections, Recording, Track
@@ -175,7 +175,7 @@ def test_a_clock_offset_is_found_reported_and_corrected(caplog, offset_s):
 def watching_the_ball():
     """Here the players run back ahead of the ball, so the operator trails their mean by over a second."""
     play, rng = simulate_play(SEED, 300.0, 5.0, style=STYLES["basketball"]), np.random.default_rng(SEED)
-    seen = rng, Detector(), play.time_s, play.people_m
+    seen = rng, DetectorNoise(), play.time_s, play.people_m
     return Recording("game", detect_people(*seen, Court()), play.pan, ball=detect_ball(*seen, play.ball_m, Court()))
 
 

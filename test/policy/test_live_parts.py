@@ -10,9 +10,9 @@ from tioc_ros.camera.features import tracker
 from tioc_ros.camera.features.stream import FeatureStream
 from tioc_ros.camera.methods.live import network
 from tioc_ros.camera.methods.live.forecaster import path_at
-from tioc_ros.camera.methods.live.recipe import FEATURES, LEADS_S
-from tioc_ros.camera.methods.live.rigs import crossing_time_s
-from tioc_ros.camera.methods.live.style import Bearings, Style, fit_style
+from tioc_ros.camera.methods.live.recipe import FEATURES, HORIZONS_S
+from tioc_ros.camera.methods.live.rigs import PanLimits
+from tioc_ros.camera.methods.live.style import Bearings, OperatorStyle, fit_style
 from tioc_ros.camera.simulator.game import varied_game
 from tioc_ros.camera.world.recording import Frame, Track
 from tioc_ros.game import Game, Process, solve_game
@@ -70,23 +70,23 @@ def test_training_and_the_rig_see_the_same_features(name):
     assert np.array_equal(np.vstack(people), whole.people)
 
 
-def test_a_forecast_passes_through_its_leads_and_keeps_a_steady_pan_steady():
-    forecast_deg = np.random.default_rng(0).normal(size=len(LEADS_S))
-    assert path_at(LEADS_S, forecast_deg, LEADS_S) == pytest.approx(forecast_deg)
-    leads_s = np.linspace(0, LEADS_S[-1], 50)
-    assert path_at(LEADS_S, 3 + 2 * LEADS_S, leads_s) == pytest.approx(3 + 2 * leads_s)
+def test_a_forecast_passes_through_its_horizons_and_keeps_a_steady_pan_steady():
+    forecast_deg = np.random.default_rng(0).normal(size=len(HORIZONS_S))
+    assert path_at(HORIZONS_S, forecast_deg, HORIZONS_S) == pytest.approx(forecast_deg)
+    horizons_s = np.linspace(0, HORIZONS_S[-1], 50)
+    assert path_at(HORIZONS_S, 3 + 2 * HORIZONS_S, horizons_s) == pytest.approx(3 + 2 * horizons_s)
 
 
 @pytest.mark.parametrize("rig", [(0.6, 0.9), (0.15, 0.15), (3.0, 0.2)])
 def test_the_crossing_time_is_what_the_limiter_takes(rig):
     path = chase(np.r_[0.0, np.full(3000, 1.5)], Envelope(-9.0, 9.0, *rig), 0.01)
-    assert np.argmax(path > 1.5 - 1e-4) * 0.01 == pytest.approx(crossing_time_s(rig), abs=0.1)
+    assert np.argmax(path > 1.5 - 1e-4) * 0.01 == pytest.approx(PanLimits(*rig).crossing_s, abs=0.1)
 
 
 def test_an_operators_style_is_recovered_from_their_pan():
     time_s = np.arange(0, 600, 0.2)
     bearings = Bearings(time_s, 0.7 * np.sin(time_s / 5), 0.9 * np.sin(time_s / 5 - 0.3) + 0.2 * np.sin(time_s))
-    style = Style(0.5, 1.4, 0.62, 0.6, 1.0, -0.1)
+    style = OperatorStyle(0.5, 1.4, 0.62, 0.6, 1.0, -0.1)
     assert fit_style([bearings], [style.pan(bearings)]) == pytest.approx(style, abs=0.1)
 
 

@@ -1,4 +1,4 @@
-"""How near a pan track is to an operator's, how calm it is, and how much of the rig it uses."""
+"""Scores of a pan track: its error against an operator's, its smoothness, and its use of the rig's limits."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -91,7 +91,7 @@ def resampling_groups(operator: Sequence[Track]) -> tuple[str, Ints]:
 
 
 def _mse_interval(square_errors: Floats, groups: Ints) -> tuple[float, float] | None:
-    """A 95% percentile bootstrap of the mean. Its seed is fixed, so that a report can be made again."""
+    """Return the mean's 95% bootstrap interval, or None with too few groups. The seed is fixed, for repeatability."""
     sums, counts = np.bincount(groups, square_errors), np.bincount(groups)
     if len(sums) < MIN_GROUPS:
         return None

@@ -1,4 +1,4 @@
-"""What training gives, whichever the method, and what a method owes the policy."""
+"""A trained model, and the two interfaces that every method implements: `Learned` and `Predictor`."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -18,7 +18,7 @@ from tioc_ros.settings.section import Overrides
 
 
 class Activity(Enum):
-    """What is going on. Each value but the first is a reason to rest, in a user's words."""
+    """What is happening on the court. Every value but PLAY's is the reason, shown to users, why the camera rests."""
 
     PLAY = ""
     EMPTY = "the court is empty"
@@ -34,20 +34,20 @@ class Situation(NamedTuple):
 
 
 class Predictor(Protocol):
-    """A method at work: from the past, what to look at next. The policy works out how."""
+    """A method's running state: it takes frames and predicts shots, which the policy turns into commands."""
 
     @property
     def notes(self) -> list[str]:
-        """What a person should know, in plain words."""
+        """Warnings for the user, in plain words."""
 
     def reset(self) -> None:
         """Forget the past: a new sequence starts."""
 
     def observe(self, frame: Frame) -> Situation:
-        """Take a finite frame, no earlier than the last. The first of a sequence has people or a presence vector."""
+        """Take a valid frame, in time order, and say whether play is on. A sequence's first frame has the players."""
 
     def shots(self, time_s: Floats) -> Floats:
-        """Return the shot wanted at each time, on the frames' clock. See world/shot.py."""
+        """Return the shots wanted, (times, 3) as in world/shot.py, at times on the frames' clock."""
 
     def smoothing(self, axis: str) -> Smoothing:
         """Return how steadily that axis should follow the shots."""
@@ -60,10 +60,10 @@ class Learned(Protocol):
 
     @property
     def axes(self) -> tuple[str, ...]:
-        """The axes that its shots are good for."""
+        """The names of the axes that it has learned."""
 
     def predictor(self, model: "Model", settings: Settings) -> Predictor:
-        """Return a fresh predictor for the field and limits in `settings`. Its first call is as quick as the rest."""
+        """Return a new predictor for the field and limits in `settings`, with its compiled code already loaded."""
 
     def to_stored(self) -> tuple[dict[str, Any], Mapping[str, NDArray[Any]]]:
         """Return everything that a file must hold: a description for JSON, and numeric arrays."""
@@ -71,7 +71,7 @@ class Learned(Protocol):
 
 @dataclass(frozen=True)
 class Model:
-    """A trained operator."""
+    """What training gives: a method's parameters, and the field, tripod and limits that they were learned for."""
 
     learned: Learned
     court: Court
@@ -89,9 +89,9 @@ class Model:
     zero_tilt_deg: float = 0.0
     """The operator's true tilt at a reading of zero, estimated likewise."""
     fingerprints: Ints = field(default_factory=lambda: np.empty(0, np.int64))
-    """Hashes of the play that it learned from, so that an evaluation on the same play can be told."""
+    """Hashes of the training play, by which an evaluation detects that it is testing on that play."""
     has_operator: bool = True
-    """False for a model that no one taught. It has no tripod of its own, and its zero faces the field's centre."""
+    """False if it was trained with no operator's pan. It then has no tripod, and zero pan faces the field's centre."""
 
     def resolve(self, overrides: Overrides | Settings) -> Settings:
         """Return the settings to run with: this model's court and limits hold where the user gives none."""

@@ -13,7 +13,7 @@ from tioc_ros.camera.methods.live.network import Layers
 from tioc_ros.camera.world.viewpoint import Viewpoint, bearing_scale_deg
 from tioc_ros.settings.camera import Court
 
-_LEADS_S = np.array([0.0, 0.3, 0.6, 1.0, 1.4, 1.8, 2.3, 2.9, 3.6])
+_HORIZONS_S = np.array([0.0, 0.3, 0.6, 1.0, 1.4, 1.8, 2.3, 2.9, 3.6])
 _LAYERS = Layers(scene=97, person=16, outputs=9, trust=11, attended=10, code=32, heads=4, hidden=64)
 _BEARING_UNIT_DEG, _RATE_UNIT_DEG_S = 20.0, 5.0
 
@@ -37,7 +37,7 @@ def migrated_live(arrays: Mapping[str, Any], court: Court, zero_bearing_deg: flo
         gain_deg, (merge_s, stickiness) = float(arrays[f"{kind}.network_gain_deg"]), arrays[f"{kind}.calm"].tolist()
         smoothing = Smoothing(0.003 + 0.2 * merge_s**2.5, merge_s, stickiness)
         gain_deg = gain_deg or 1.0
-        forecaster = Forecaster(_LEADS_S, np.ones(1), linear / gain_deg, layers, networks, smoothing)
+        forecaster = Forecaster(_HORIZONS_S, np.ones(1), linear / gain_deg, layers, networks, smoothing)
         offset_deg = game[-1] + zero_bearing_deg - centre_deg
         forecasters[kind] = {"pan": forecaster.mixed(gain_deg * game[:-1] / half_span_deg, offset_deg / half_span_deg)}
     return LiveParameters(features, forecasters)

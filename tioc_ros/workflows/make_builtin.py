@@ -2,7 +2,6 @@
 
 import logging
 from dataclasses import replace
-from pathlib import Path as FilePath
 
 import numpy as np
 from scipy.ndimage import maximum_filter1d
@@ -12,13 +11,13 @@ from tioc_ros.arrays import Floats
 from tioc_ros.camera.control.planner import Smoothing
 from tioc_ros.camera.methods.live import designs
 from tioc_ros.camera.methods.live.adam import Schedule
-from tioc_ros.camera.methods.live.examples import MIRRORS, Clip, Path, make_examples
+from tioc_ros.camera.methods.live.examples import MIRRORS, Clip, Trajectory, make_examples
 from tioc_ros.camera.methods.live.fitting import Task, linear_fits, network_fits
 from tioc_ros.camera.methods.live.forecaster import Forecaster
 from tioc_ros.camera.methods.live.learned import FEATURES_OF, LiveParameters
-from tioc_ros.camera.methods.live.recipe import FEATURES, LEADS_S
+from tioc_ros.camera.methods.live.recipe import FEATURES, HORIZONS_S
 from tioc_ros.camera.methods.live.ridge import Ridge, Term
-from tioc_ros.camera.methods.live.style import BALL_KEEPING, Bearings, Style
+from tioc_ros.camera.methods.live.style import BALL_KEEPING, Bearings, OperatorStyle
 from tioc_ros.camera.methods.live.training import FRAMING_SMOOTHING, Lesson, framing_task, pan_task
 from tioc_ros.camera.model import Model
 from tioc_ros.camera.simulator.game import Play, simulate_game, varied_game
@@ -52,7 +51,7 @@ _NEAR_BALL, _LOST_BALL_WEIGHT = 0.33, 50.0
 _KEEPS_UP_S = 5.0
 # No pan keeps up with a rally, so the shot stays wide and only leans towards the ball.
 _ACROSS_A_NET = BALL_KEEPING._replace(gain=0.35, smoothing_s=1.5)
-_OPERATOR_SPREAD = np.array(Style(0.05, 0.05, 0.02, 0.1, 0.1, 0.0))
+_OPERATOR_SPREAD = np.array(OperatorStyle(0.05, 0.05, 0.02, 0.1, 0.1, 0.0))
 _LEAST_PLAYERS = 4
 _log = logging.getLogger(__name__)
 
@@ -67,7 +66,7 @@ def builtin_model(seed: int = 0) -> Model:
         pan = pan_task(examples, "people", lesson, None)
         pan = replace(pan, band=_near_the_ball(pan, lesson, truths), band_weight=_LOST_BALL_WEIGHT)
         depth = framing_task(examples, "people", lesson.paths["tilt"], "tilt", pan.duration_s)
-        ridges = [Ridge(examples, task.targets, task.duration_s) for task in (pan, depth)]
+        ridges = pan.ridge(), depth.ridge()
         for kind in (kind for kind in FEATURES_OF if FEATURES_OF[kind] == name):
             _log.info("Learning from the %s", kind)
             task, line = replace(pan, kind=kind), designs.lines(kind)["parked players line"]
@@ -76,7 +75,7 @@ def builtin_model(seed: int = 0) -> Model:
             tilt = linear_fits(replace(depth, kind=kind), ridges[1], place)[-1]
             zoom = framing_task(examples, kind, _widths_needed(task, pans, truths), "zoom", task.duration_s)
             zoom = replace(zoom, band=(zoom.targets, np.full_like(zoom.targets, np.nan)), band_weight=_NARROW_WEIGHT)
-            zooms = _networks(zoom, Ridge(examples, zoom.targets, zoom.duration_s), place, STEPS[kind] // 5, rng)
+            zooms = _networks(zoom, zoom.ridge(), place, STEPS[kind] // 5, rng)
             widened = zooms.mixed(_ZOOM_GAIN * np.eye(zooms.layers.outputs), _ZOOM_MARGIN)
             forecasters[kind] = {
                 "pan": replace(pans, smoothing=_PAN_SMOOTHING[kind]),
@@ -93,27 +92,26 @@ def builtin_model(seed: int = 0) -> Model:
 def _simulated_lesson(rng: np.random.Generator) -> tuple[Lesson, list[Bearings]]:
     """Return the clips, and for each the true bearings of the ball and the players."""
     lesson, truths = Lesson([], {"pan": [], "tilt": []}), []
-    clips: list[Clip] = []
     for sport, count in GAMES.items():
         for seed in rng.integers(2**31, size=count).tolist():
             recording, court, play = varied_game(seed, sport, GAME_S, breakaways=seed % _BREAKAWAY_ODDS == 0)
             ball, players = _true_bearings(play, court)
             bearings = Bearings(play.time_s, players.mean(axis=1), ball)
-            pan = Style(*rng.normal(_ACROSS_A_NET if SPORTS[sport].own_halves else BALL_KEEPING, _OPERATOR_SPREAD)).pan(
-                bearings
-            )
+            style = _ACROSS_A_NET if SPORTS[sport].own_halves else BALL_KEEPING
+            pan = OperatorStyle(*rng.normal(style, _OPERATOR_SPREAD)).pan(bearings)
             depth_m = (play.ball_m[:, 1] + 2 * play.players_m[:, :, 1].mean(axis=1)) / 3
             # A rig starts at any moment of play, so the games are cut.
             for frames in np.array_split(np.arange(len(play.time_s)), _CLIPS_PER_GAME):
                 part = slice(frames[0], frames[-1] + 1)
-                clips.append(Clip(court, recording.players.part(part), ball_during(recording, play.time_s[part])))
+                seen = recording.players.part(part), ball_during(recording, play.time_s[part])
+                lesson.clips.append(Clip(court, *seen))
                 lesson.paths["pan"].append(_around(pan, play.time_s[part]))
                 lesson.paths["tilt"].append((play.time_s, 2 * depth_m / court.width_m - 1))
                 truths.append(bearings)
-    return lesson._replace(clips=clips), truths
+    return lesson, truths
 
 
-def _around(path: Path, time_s: Floats) -> Path:
+def _around(path: Trajectory, time_s: Floats) -> Trajectory:
     near = (path[0] > time_s[0] - 8.0) & (path[0] < time_s[-1] + 12.0)
     return path[0][near], path[1][near]
 
@@ -126,25 +124,25 @@ def _true_bearings(play: Play, court: Court) -> tuple[Floats, Floats]:
 
 
 def _near_the_ball(task: Task, lesson: Lesson, truths: list[Bearings]) -> tuple[Floats, Floats]:
-    """Return the least and the most pan that is near the ball. No pan keeps up with one that crosses a net."""
+    """Return the lowest and highest pans near the ball, each shaped like the targets. NaN in sports with a net."""
     paths = [
         (one.time_s, one.ball + (np.nan if SPORTS[clip.court.sport].own_halves else 0.0))
         for clip, one in zip(lesson.clips, truths, strict=True)
     ]
-    ball = np.kron(np.where(task.crossing_s <= _KEEPS_UP_S, 1.0, np.nan), task.examples.ahead(paths, LEADS_S))
+    ball = np.kron(np.where(task.crossing_s <= _KEEPS_UP_S, 1.0, np.nan), task.examples.ahead(paths, HORIZONS_S))
     return ball - _NEAR_BALL, ball + _NEAR_BALL
 
 
 def _networks(task: Task, ridge: Ridge, line: list[Term], steps: int, rng: np.random.Generator) -> Forecaster:
-    """Simulated play is plentiful, so the networks need little weight decay. The noise helps them on real play."""
+    """Return networks fitted on top of `line`. Simulated play is plentiful, so they need little weight decay."""
     schedule = Schedule(steps, 4e-3, 0.05, 0.15 if task.kind == "presence" else 0.75, hidden_share=0.1)
     return network_fits(task, linear_fits(task, ridge, line)[-1:] * _MEMBERS, schedule, rng)[-1]
 
 
-def _widths_needed(task: Task, pans: Forecaster, truths: list[Bearings]) -> list[Path]:
-    """Return the field of view that would have held the ball for a second each way, about this forecaster's own pan.
+def _widths_needed(task: Task, pans: Forecaster, truths: list[Bearings]) -> list[Trajectory]:
+    """Return each clip's zoom target: the field of view that keeps the ball in view of `pans` for 1 s each way.
 
-    To forecast that is to open where the model is unsure of the ball, as when play splits.
+    A forecast of this widens the picture where the pan is likely to miss the ball, as when play splits.
     """
     examples, paths = task.examples, []
     pan = pans.for_rigs(task.crossing_s[:1]).forecast(examples.inputs, np.arange(examples.true_count))[:, 0]
@@ -156,11 +154,7 @@ def _widths_needed(task: Task, pans: Forecaster, truths: list[Bearings]) -> list
     return paths
 
 
-def main(path: FilePath = BUILTIN_PATH) -> None:
+if __name__ == "__main__":
     logging.basicConfig(format="%(message)s", level=logging.INFO)
     with threadpool_limits(1, "blas"):
-        write_model(path, builtin_model())
-
-
-if __name__ == "__main__":
-    main()
+        write_model(BUILTIN_PATH, builtin_model())

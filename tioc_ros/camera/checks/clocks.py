@@ -1,7 +1,7 @@
 """A constant offset between the pan's clock and the players', told apart from the operator's own lead or lag.
 
 The pan is correlated at every lag with the play: the players' mean bearing, moved towards the ball as far as fits best.
-Correlations r are compared as Fisher's z = atanh(r), whose noise is about 1 / sqrt(n) for n independent looks.
+Correlations r are compared as Fisher's z = atanh(r), whose standard error is 1 / sqrt(independent samples).
 """
 
 from dataclasses import dataclass
@@ -17,9 +17,9 @@ from tioc_ros.errors import InputError
 
 HUMAN_LAG_S = 1.5
 """An operator may be this far ahead of the players, or behind them."""
-_LOOK_S = 10.0
+_INDEPENDENT_S = 10.0
 _BREAK_S = 25.0
-_CLEAR_LEAD = 1.5
+_CLEAR_MARGIN = 1.5
 _LEAST_CORRELATION = 0.75
 _LEAST_OVERLAP_S = 15.0
 _PEAK_HALF_WIDTH_S = 10.0
@@ -33,14 +33,14 @@ _CHANCE_IF_SHIFTED = 5.5
 
 @dataclass(frozen=True)
 class Match:
-    """For each lag of the pan behind the players: their correlation, and the time that has both."""
+    """The cross-correlation of pan and play. For each lag of the pan: the correlation, and the time that overlaps."""
 
     lag_s: Floats
     correlation: Floats
     overlap_s: Floats
 
     def human(self, offset_s: float = 0.0, slack_s: float = 0.0) -> Floats:
-        """Return the correlations at the lags that an operator can add to a clock offset."""
+        """Return the correlations at lags within a human's reaction time, plus `slack_s`, of `offset_s`."""
         return self.correlation[abs(self.lag_s - offset_s) <= HUMAN_LAG_S + slack_s + STEP_S / 2]
 
     def usable(self) -> Floats:
@@ -49,7 +49,10 @@ class Match:
 
 
 def match_signals(signals: Signals) -> Match:
-    """An operator who watches the ball trails the players' mean by a second or more, but not the ball."""
+    """Return the best cross-correlation of the pan with a mix of the players' and the ball's bearings.
+
+    An operator who watches the ball trails the players' mean by a second or more, but not the ball.
+    """
     off_deg, matches = signals.ball_off_deg, []
     for moved_deg in [0.0] if off_deg is None else [share * off_deg for share in _BALL_SHARES]:
         lags, correlation, overlap = lagged_correlation(signals.bearing_deg + moved_deg, signals.pan_deg)
@@ -64,24 +67,26 @@ def best_lag_s(match: Match) -> float | None:
     rival = correlation[abs(match.lag_s - match.lag_s[best]) > _PEAK_HALF_WIDTH_S].max(initial=0.0)
     # A pan of the wrong sign matches half an exchange of ends later, too.
     rival = max(rival, -match.human().min())
-    if correlation[best] < _LEAST_CORRELATION or _lead(match, best, rival) < _CLEAR_LEAD:
+    if correlation[best] < _LEAST_CORRELATION or _margin(match, best, rival) < _CLEAR_MARGIN:
         return None
     return float(match.lag_s[best])
 
 
 def beyond_human(match: Match, lag_s: float, offset_s: float) -> Literal["no", "perhaps", "surely"]:
-    """Say whether the pan fits better at `lag_s` than at any lag that an operator adds to `offset_s`."""
+    """Say whether `lag_s` fits the pan better than any lag within a human's reaction time of `offset_s`."""
     best = int(abs(match.lag_s - lag_s).argmin())
-    lead = _lead(match, best, match.human(offset_s).max())
+    margin = _margin(match, best, match.human(offset_s).max())
     # On a single break an operator may be seconds late, so a short recording needs stronger evidence.
-    if lead > _CLEAR_LEAD * (1 + _BREAK_S / match.overlap_s[best]):
+    if margin > _CLEAR_MARGIN * (1 + _BREAK_S / match.overlap_s[best]):
         return "surely"
-    return "perhaps" if lead > _CLEAR_LEAD / 2 else "no"
+    return "perhaps" if margin > _CLEAR_MARGIN / 2 else "no"
 
 
-def _lead(match: Match, index: int, rival: float) -> float:
-    """Return by how many times its noise a correlation is above `rival`."""
-    return float((np.arctanh(match.correlation[index]) - np.arctanh(rival)) * np.sqrt(match.overlap_s[index] / _LOOK_S))
+def _margin(match: Match, index: int, rival: float) -> float:
+    """Return how far the correlation at `index` is above `rival`, in standard errors of Fisher's z."""
+    return float(
+        (np.arctanh(match.correlation[index]) - np.arctanh(rival)) * np.sqrt(match.overlap_s[index] / _INDEPENDENT_S)
+    )
 
 
 def offset_by_pauses_s(players_s: Floats, pan_s: Floats, near_s: float) -> float:
@@ -105,13 +110,13 @@ def _sequence_edges_s(time_s: Floats) -> Floats:
 
 
 def check_follows(signals: Signals, match: Match, has_positions: bool, shifted: bool) -> str:
-    """Refuse a pan that goes against the play or has nothing to do with it. Return a doubt, if neither can be told.
+    """Raise if the pan opposes the play or is unrelated to it. Return a warning if that is unclear, or else "".
 
-    Another tracker's presence vectors may order their bins differently, so they only ever raise a doubt.
+    Another tracker's presence vectors may order their bins differently, so they only ever give the warning.
     """
     best = match.human().max() if has_positions else abs(match.human()).max()
     duration_s = len(signals.paired()[0]) * STEP_S
-    strength, noise = np.arctanh(best), np.sqrt(_LOOK_S / max(duration_s, STEP_S))
+    strength, noise = np.arctanh(best), np.sqrt(_INDEPENDENT_S / max(duration_s, STEP_S))
     if has_positions and signals.changes_ends():
         if best < -0.6:
             raise InputError(

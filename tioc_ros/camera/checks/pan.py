@@ -1,4 +1,4 @@
-"""A pan that wraps, glitches, never moves, or is not in degrees."""
+"""Checks and repairs of a pan that wraps, glitches, never moves, or is not in degrees."""
 
 import logging
 import math
@@ -20,7 +20,7 @@ _LOG = logging.getLogger(__name__)
 
 
 def unwrapped(name: str, pan: Track) -> Track:
-    """Undo a wrap at 180 or 360 degrees. From outside the court, nobody needs more than half a turn."""
+    """Return the pan without its wrap at 180 or 360 degrees, provided that it then spans about half a turn at most."""
     if np.ptp(pan.pan_deg) < 300:
         return pan
     pan_deg = np.unwrap(pan.pan_deg, period=360.0)
@@ -67,7 +67,7 @@ def check_range(pan: Track) -> None:
 
 
 def check_scale(signals: Signals) -> None:
-    """An operator turns about as far as the players' bearing does. That shows only if the play moves along."""
+    """Raise if the pan moves far less or far more than the players' bearing, as it does in the wrong unit."""
     bearing_deg, pan_deg = signals.paired()
     if len(pan_deg) * STEP_S < 4:
         return

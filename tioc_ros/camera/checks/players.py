@@ -1,4 +1,4 @@
-"""Stamps that are not seconds, and positions that are not metres from the near left corner."""
+"""Checks that stamps are seconds, and that positions are metres from the near left corner."""
 
 import numpy as np
 
@@ -37,7 +37,7 @@ def check_stamps(what: str, time_s: Floats, max_rate_hz: float, for_training: bo
 
 
 def check_positions(players: Detections, court: Court) -> None:
-    """Those who move must be on the court. Benches and stands, however full, hardly move and so do not count."""
+    """Raise if too few of the moving people are on the court. Seated people, however many, do not count."""
     everyone = players.people[:: len(players.people) // 10_000 + 1, :2]
     if len(everyone) < _LEAST_MOVERS:
         return
@@ -61,14 +61,14 @@ def check_positions(players: Detections, court: Court) -> None:
 
 
 def _movers(players: Detections) -> Floats:
-    """Return (people, 2) from a sample of frames: those at a place where nobody was a little before or after."""
+    """Return (people, 2) places of moving people in sampled frames: nobody was there shortly before or after."""
     time_s = players.time_s
     apart_s = min(_MOTION_S, (time_s[-1] - time_s[0]) / 3)
     frames = np.unique(np.linspace(0, len(time_s) - 1, _SAMPLED_FRAMES).astype(int))
     around = np.searchsorted(time_s, time_s[frames, None] + [-apart_s, apart_s]).clip(max=len(time_s) - 1)
     found = []
     for three in np.column_stack([frames, around]):
-        now, *others = (players.people[players.first_row[f] : players.first_row[f + 1], :2] for f in three)
+        now, *others = (players.rows_of(f)[:, :2] for f in three)
         distance_m = np.linalg.norm(now[:, None] - np.concatenate(others), axis=2)
         found.append(now[distance_m.min(axis=1, initial=np.inf) > _MOTION_M])
     movers = np.concatenate(found)

@@ -18,7 +18,7 @@ _LOG = logging.getLogger(__name__)
 
 
 def checked(recording: Recording, court: Court, checks: Checks, with_pan: bool) -> Recording:
-    """Return the recording with what can be mended for certain mended, or say what is wrong with it."""
+    """Return the recording with its wraps, glitches and clock offset repaired. Raise for any other mistake."""
     name, players, pan = recording.name, recording.players, recording.pan
     if checks.mistakes:
         check_stamps("the players", players.time_s, MAX_FRAME_RATE_HZ, with_pan)

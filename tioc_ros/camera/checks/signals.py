@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tioc_ros.arrays import Floats, Ints
+from tioc_ros.arrays import Floats
 from tioc_ros.camera.features.presence import bin_span_deg, mean_bearing_deg
-from tioc_ros.camera.world.recording import SEQUENCE_GAP_S, BallCandidates, Detections, Players, Presences, Track
+from tioc_ros.camera.world.recording import SEQUENCE_GAP_S, BallCandidates, Detections, Players, Track
 from tioc_ros.camera.world.viewpoint import bearing_scale_deg
 from tioc_ros.settings.camera import Court
 
@@ -17,7 +17,7 @@ _HALF_WINDOW_S = 3000.0
 
 @dataclass(frozen=True)
 class Signals:
-    """The arrays are (samples,), STEP_S apart, and NaN where they are unknown."""
+    """The players' mean bearing and the pan: (samples,) arrays, STEP_S apart, and NaN where unknown."""
 
     bearing_deg: Floats
     pan_deg: Floats
@@ -37,14 +37,14 @@ class Signals:
 
 
 def sample_signals(players: Players, pan: Track, ball: BallCandidates | None, court: Court) -> Signals:
-    """Sample the 100 minutes around the middle of the time that has both. There must be such a time."""
+    """Sample up to 100 minutes around the middle of the players' and the pan's overlap, which must not be empty."""
     both_s = players.time_s[covered(pan.time_s, players.time_s)]
     middle_s = both_s[len(both_s) // 2]
     first_s = max(middle_s - _HALF_WINDOW_S, min(players.time_s[0], pan.time_s[0]))
     last_s = min(middle_s + _HALF_WINDOW_S, max(players.time_s[-1], pan.time_s[-1]))
     grid_s = np.arange(first_s, last_s + STEP_S, STEP_S)
     frames = np.unique(np.searchsorted(players.time_s, grid_s - 1e-3).clip(max=len(players.time_s) - 1))
-    chosen = _chosen(players, frames)
+    chosen = players.take(frames)
     bearing_deg = mean_bearing_deg(chosen, court)
     seen = ~np.isnan(bearing_deg)
     bearing_deg = _on_grid(grid_s, players.time_s[frames[seen]], bearing_deg[seen])
@@ -71,12 +71,3 @@ def _on_grid(grid_s: Floats, time_s: Floats, values: Floats) -> Floats:
     if not len(time_s):
         return np.full(len(grid_s), np.nan)
     return np.where(covered(time_s, grid_s), np.interp(grid_s, time_s, values), np.nan)
-
-
-def _chosen(players: Players, frames: Ints) -> Players:
-    if isinstance(players, Presences):
-        return Presences(players.time_s[frames], players.vectors[frames])
-    counts = players.first_row[frames + 1] - players.first_row[frames]
-    first_row = np.append(0, np.cumsum(counts))
-    rows = np.arange(first_row[-1]) + np.repeat(players.first_row[frames] - first_row[:-1], counts)
-    return Detections(players.time_s[frames], first_row, players.people[rows])

@@ -1,4 +1,4 @@
-"""Players who were detected in the operator's own picture, so that who is seen already gives the pan away."""
+"""Detects players taken from the operator's own picture, where who is in view leaks the pan to a model."""
 
 from itertools import pairwise
 
@@ -30,9 +30,9 @@ def seen_through_the_pan(recording: Recording, court: Court) -> bool:
     players, pan = recording.players, recording.pan
     if pan is None or not isinstance(players, Detections):
         return False
-    camera = Viewpoint(court.camera_x_m, court.camera_y_m)
+    camera = Viewpoint.of(court)
     frames = np.unique(np.floor(players.time_s / _SAMPLE_S), return_index=True)[1][:_MAX_FRAMES]
-    seen = [players.people[players.first_row[f] : players.first_row[f + 1], :2] for f in frames]
+    seen = [players.rows_of(f)[:, :2] for f in frames]
     # A slow detector's frames may be repeated.
     fresh = np.flatnonzero([len(now) and not np.array_equal(last, now) for last, now in pairwise([seen[0][:0], *seen])])
     time_s = players.time_s[frames[fresh]]
@@ -49,7 +49,7 @@ def seen_through_the_pan(recording: Recording, court: Court) -> bool:
 
 
 def _edge_shift(before: Floats, after: Floats, step_s: float, camera: Viewpoint) -> int:
-    """Count the outermost people who came on the right or left on the left, less those who did the opposite."""
+    """Return a vote from -4 to 4, positive if the outermost people enter on the right and exit on the left."""
     reach_m = _JITTER_M + _RUNNING_M_S * step_s
     apart_m = np.minimum(cdist(before, after), reach_m)
     matches = np.array(linear_sum_assignment(apart_m**2))

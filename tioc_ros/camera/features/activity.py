@@ -24,7 +24,10 @@ _FURTHEST_REST_X = 0.65
 
 
 class ActivityMonitor:
-    """`least_players` is the fewest that make a game. With `own_halves`, teams stay apart even in play."""
+    """Classifies frames as play or a kind of pause, and changes its answer only once a new kind has lasted.
+
+    `least_players` is the fewest that make a game. With `own_halves`, teams stay apart even in play.
+    """
 
     def __init__(self, least_players: int, own_halves: bool) -> None:
         self._least_players, self._own_halves = least_players, own_halves
@@ -46,7 +49,7 @@ class ActivityMonitor:
 
 @compiled
 def _classify(scenes: Any, people: Any, least_players: int, own_halves: bool, resting_x: float) -> tuple[int, float]:
-    """Return what this moment looks like, and where to rest if it is no game."""
+    """Return this frame's index in _KINDS, and the x from -1 to 1 at which to rest if it is no game."""
     scene, xs = scenes[0], np.empty(len(people))
     count = left = right = middle = 0
     left_x = right_x = drift_m_s = top_m_s = 0.0

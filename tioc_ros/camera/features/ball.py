@@ -1,7 +1,7 @@
 """Where the ball is, from candidates of which any or all may be false: a Bayes filter on a grid of bearings.
 
-Only bearings count, as a ball in the air is thrown far across the floor. Between sightings the belief spreads, moves
-with the players and falls back on them. A candidate counts for little if no player is near it, if candidates keep
+Only bearings count, as a high ball projects far across the floor. Between sightings the belief spreads, moves
+with the players and decays towards them. A candidate counts for little if no player is near it, if candidates keep
 coming from a spot where nobody is (a spare ball), or if the detector gives many false ones.
 """
 
@@ -35,7 +35,10 @@ _LEAST_FALSE_BALLS = 0.01
 
 @compiled
 def track_ball(scene: Record, people: Any, belief: Floats, spots: Floats, candidates: Floats, elapsed_s: float) -> None:
-    """Advance `belief` (CELLS,) and fill in the ball's signals. `spots` (CELLS, DEPTH_CELLS) remembers candidates."""
+    """Advance the filter by one frame, and fill in the scene's ball signals.
+
+    `belief` (CELLS,) is the probability by bearing. `spots` (CELLS, DEPTH_CELLS) counts where spare balls lie.
+    """
     nearness, density = np.zeros(CELLS), np.full(CELLS, 1e-9)
     for person in people:
         _add_bump(density, person.bearing, _PLAYER_SIGMA, person.weight)
@@ -136,7 +139,7 @@ def _correct(
 
 @compiled
 def _may_be_held(scene: Record, people: Any, bearing: float, y_m: float) -> bool:
-    """Return whether a candidate lies at a player, or as little beyond one as a ball in the hands is thrown."""
+    """Return whether a candidate is at a player, allowing for a held ball's projection on the floor behind them."""
     for person in people:
         beyond = (y_m - person.y) / (person.y - scene.camera_y_m)
         if abs(person.bearing - bearing) < 0.05 and -0.05 < beyond < 0.22 and past_field_m(person, scene) < 0:

@@ -1,8 +1,8 @@
-"""A model's own description of its inputs, as arithmetic on named signals."""
+"""Features: a model's inputs, each defined by arithmetic on named signals and stored with the model."""
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -26,7 +26,7 @@ class Feature:
     saturate: bool = False
     """Level off softly at ±1."""
     change_s: float = 0.0
-    """If set, take off the running mean with this time constant."""
+    """If set, subtract the running mean that has this time constant."""
     fade_s: float = 0.0
     """If set, fade with this time constant from the start of play."""
 
@@ -38,16 +38,13 @@ class FeatureSet:
     scene: Mapping[str, Feature]
     person: Mapping[str, Feature]
     history: bool = True
-    """False starts afresh with every frame."""
+    """If False, all state is reset at every frame, so the model sees no past."""
     repeats_are_stale: bool = True
     """Take a frame that equals the last for a slow detector's repeat, not for people who stand still."""
 
     def tables(self) -> tuple[Floats, Floats]:
         """Return the scene's and a person's features, as `evaluate_features` takes them."""
         return _table(list(self.scene.values()), SCENE), _table(list(self.person.values()), PERSON)
-
-    def to_json(self) -> dict[str, Any]:
-        return asdict(self)
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> "FeatureSet":
@@ -70,7 +67,7 @@ def each(name: str, count: int, scale: float, offset: float = 0.0) -> dict[str, 
 
 
 def with_changes(features: Mapping[str, Feature], gains: Mapping[float, float]) -> dict[str, Feature]:
-    """Return the features, and then how far each is from its running means. `gains` is by time constant."""
+    """Return the features, plus each one's difference from its running means. `gains` maps time constant to scale."""
     return dict(features) | {
         f"{name} change over {change_s:g} s": Feature(
             {signal: gain * scale for signal, scale in one.scales.items()}, change_s=change_s
@@ -94,7 +91,7 @@ def _table(features: Sequence[Feature], record: np.dtype[Any]) -> Floats:
 def evaluate_features(
     table: Floats, signals: Floats, means: Floats, elapsed_s: float, played_s: float, inputs: Floats32
 ) -> None:
-    """Fill `inputs`. `means` holds each feature's running mean, which starts anew with the play."""
+    """Fill `inputs` (features,) from `signals`, and update the running `means`, which restart when play does."""
     memory_s = fresh = 0.0
     for index in range(len(table)):
         row = table[index]

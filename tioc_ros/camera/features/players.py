@@ -22,7 +22,7 @@ def past_field_m(person: Record, scene: Record) -> float:
 
 @compiled
 def see_detections(scene: Record, people: Any, detections: Floats) -> None:
-    """Correct the tracker and the crowd's bearing by a new frame."""
+    """Update the tracker, and the mean bearing of everyone detected, from a frame's (people, 3) detections."""
     wanted, crowd = np.empty(len(detections), np.bool_), 0.0 if len(detections) else scene.crowd_bearing
     for index in range(len(detections)):
         x_m, y_m = detections[index, 0], detections[index, 1]
@@ -44,7 +44,7 @@ def see_detections(scene: Record, people: Any, detections: Floats) -> None:
 
 @compiled
 def weigh_people(scene: Record, people: Any) -> bool:
-    """Give each person a bearing and a share of the summary. Return whether anyone is surely on the field."""
+    """Set each person's bearing, and weights that sum to 1. Return whether anyone is surely on the field."""
     anyone, total = False, 0.0
     for person in people:
         # Referees keep to the side lines, and benches never move.
@@ -65,7 +65,7 @@ def weigh_people(scene: Record, people: Any) -> bool:
 
 @compiled
 def summarise_people(scene: Record, people: Any) -> None:
-    """Fill in the weighted moments and quantile bands."""
+    """Fill in the scene's weighted means, spreads, covariances and quantile bands of the people."""
     xs, vxs, weights = np.empty(len(people)), np.empty(len(people)), np.empty(len(people))
     bearing = turn_rad_s = x = y = vx = vy = speed_m_s = 0.0
     for index, person in enumerate(people):

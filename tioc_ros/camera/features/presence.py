@@ -22,7 +22,7 @@ def anyone_on_court(frame: Frame, court: Court) -> bool:
 
 def bin_span_deg(court: Court) -> Floats:
     """Return the bearings at which the bins begin and end: those of the near corners."""
-    return Viewpoint(court.camera_x_m, court.camera_y_m).pan_to(np.array([0.0, court.length_m]), 0.0)
+    return Viewpoint.of(court).pan_to(np.array([0.0, court.length_m]), 0.0)
 
 
 def mean_bearing_deg(players: Players, court: Court, margin_m: float = COURT_MARGIN_M) -> Floats:
@@ -43,7 +43,7 @@ def presence_vectors(players: Players, court: Court, margin_m: float = np.inf) -
     x_m, y_m = players.people[:, 0], players.people[:, 1]
     counted = on_court(players.people, court, margin_m)
     first_cell = np.repeat(np.arange(frame_count) * PRESENCE_SIZE, np.diff(players.first_row))[counted]
-    camera = Viewpoint(court.camera_x_m, court.camera_y_m)
+    camera = Viewpoint.of(court)
     left_deg, right_deg = bin_span_deg(court)
     across = (camera.pan_to(x_m[counted], y_m[counted]) - left_deg) / (right_deg - left_deg)
     counts = np.zeros(frame_count * PRESENCE_SIZE)
@@ -60,7 +60,7 @@ def frame_presence(frame: Frame, court: Court) -> Floats:
     """Return the (14,) vector of one frame."""
     if frame.people is None:
         return np.asarray(frame.presence)
-    alone = Detections(np.zeros(1), np.array([0, len(frame.people)]), frame.people)
+    alone = Detections.from_frames(np.zeros(1), [frame.people])
     return np.asarray(presence_vectors(alone, court)[0])
 
 

@@ -43,9 +43,9 @@ SCENE = record_type(
     *("axis_bearing", "axis_rate"),
     # The belief about the ball, from ball.py.
     *("ball_bearing", "ball_spread", "ball_peak", "ball_seen", "ball_from_middle", "ball_age_s", "false_balls"),
-    # Where its likeliest candidate lay.
+    # Where the likeliest ball candidate lay.
     *("candidate_bearing", "candidate_x", "candidate_y", "candidate_z_m"),
-    # The same for a presence vector, from presence.py.
+    # The mean bearing of a presence vector, its rate and its spread, from presence.py.
     *("presence_bearing", "presence_rate", "presence_spread"),
     # The mean between each pair of QUANTILE_EDGES, less the mean of all.
     x_bands=BANDS,
@@ -90,13 +90,13 @@ def bearing_of(x_m: float, y_m: float, scene: Record) -> float:
 
 @compiled
 def blend(elapsed_s: float, memory_s: float) -> float:
-    """Return the weight of a new sample in a running mean, whatever the rate."""
+    """Return a new sample's weight in an exponential moving average with the time constant `memory_s`."""
     return 1.0 - math.exp(-elapsed_s / memory_s)
 
 
 @compiled
 def band_means(values: Any, weights: Any, centre: float, bands: Any) -> None:
-    """Fill `bands` with the mean between each pair of quantiles, less `centre`. Unlike a quantile, it never jumps."""
+    """Fill `bands` (BANDS,) with the weighted mean of `values` between each pair of QUANTILE_EDGES, less `centre`."""
     for band in range(BANDS):
         bands[band] = 0.0
     for index in range(len(values)):

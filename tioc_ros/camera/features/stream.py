@@ -20,7 +20,7 @@ _NO_PEOPLE, _NO_BALL = np.empty((0, 3)), np.empty((0, 4))
 
 
 class Inputs(NamedTuple):
-    """Some moments' features. Moment m has rows first_row[m]:first_row[m + 1] of `people`."""
+    """A batch of features: `scene` is (samples, features), and sample m has people[first_row[m]:first_row[m + 1]]."""
 
     scene: Floats32
     people: Floats32
@@ -28,7 +28,7 @@ class Inputs(NamedTuple):
 
 
 class FeatureStream:
-    """The features' state in one sequence. `scene` and `people` are its signals and its tracker."""
+    """Computes one sequence's features, frame by frame. `scene` holds its signals, and `people` its tracks."""
 
     def __init__(self, features: FeatureSet, court: Court, mirrored: tuple[bool, bool] = (False, False)) -> None:
         self._features, self._court = features, court
@@ -41,7 +41,7 @@ class FeatureStream:
         self._scene_row, self._person_rows = self._room(1)
 
     def push(self, frame: Frame, elapsed_s: float) -> Inputs | None:
-        """Take the next frame, or the first if `elapsed_s` is infinite. None means that nobody is on the field."""
+        """Return the next frame's inputs, or None if nobody is on the field. An infinite `elapsed_s` restarts."""
         values = frame.people
         if not self._features.person and frame.presence is not None:
             values = frame.presence[None]
@@ -56,7 +56,7 @@ class FeatureStream:
     def run(
         self, players: Players, ball: BallCandidates | None, restarts: Bools, wanted: Bools
     ) -> tuple[Inputs, Bools]:
-        """Take a sequence. Return the inputs at those of the `wanted` frames that show play, and which those are."""
+        """Return the inputs at the `wanted` frames that show play, and a mask of those. Masks are (frames,)."""
         if not self._features.person:
             players = Presences(players.time_s, presence_of_play(players, self._court))
         if isinstance(players, Presences):
@@ -71,17 +71,17 @@ class FeatureStream:
         first_row = np.r_[0, np.cumsum(counts[counts >= 0])]
         return Inputs(scene[: len(first_row) - 1], people[: first_row[-1]].copy(), first_row), counts >= 0
 
-    def _room(self, moments: int) -> tuple[Floats32, Floats32]:
-        sizes = (moments, len(self._features.scene)), (moments * MAX_PEOPLE, len(self._features.person))
+    def _room(self, samples: int) -> tuple[Floats32, Floats32]:
+        sizes = (samples, len(self._features.scene)), (samples * MAX_PEOPLE, len(self._features.person))
         return np.empty(sizes[0], np.float32), np.empty(sizes[1], np.float32)
 
 
 @compiled
 def _run(state: Any, frames: Any, balls: Any, restarts: Bools, wanted: Bools, scene: Floats32, rows: Floats32) -> Ints:
-    """Return each frame's number of rows, or -1. As on a rig, a ball with the same stamp as the players goes first."""
+    """Step through a sequence, filling `scene` and `rows`. Return each frame's number of people, or -1 if unused."""
     (time_s, first_row, values), (ball_s, first_ball, candidates) = frames, balls
     counts = np.full(len(wanted), -1)
-    moment = row = 0
+    sample = row = 0
     ball, last_s = np.searchsorted(ball_s, time_s[0]), -np.inf
     for frame in range(len(wanted)):
         last_s = -np.inf if restarts[frame] else last_s
@@ -90,16 +90,16 @@ def _run(state: Any, frames: Any, balls: Any, restarts: Bools, wanted: Bools, sc
             if ball_s[ball] == time_s[frame]:
                 break
             if last_s > -np.inf:
-                _step(state, ball_s[ball] - last_s, False, values[:0], seen, scene[moment], rows[row:])
+                _step(state, ball_s[ball] - last_s, False, values[:0], seen, scene[sample], rows[row:])
                 last_s = ball_s[ball]
             ball += 1
         together = int(ball < len(ball_s) and ball_s[ball] == time_s[frame])
         seen, people = candidates[first_ball[ball] : first_ball[ball + together]], values[first_row[frame] :]
         people = people[: first_row[frame + 1] - first_row[frame]]
-        count = _step(state, time_s[frame] - last_s, True, people, seen, scene[moment], rows[row:])
+        count = _step(state, time_s[frame] - last_s, True, people, seen, scene[sample], rows[row:])
         ball, last_s = ball + together, time_s[frame]
         if wanted[frame] and count >= 0:
-            counts[frame], moment, row = count, moment + 1, row + count
+            counts[frame], sample, row = count, sample + 1, row + count
     return counts
 
 

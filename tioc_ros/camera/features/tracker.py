@@ -36,7 +36,7 @@ _CONFIDENCE_S = 0.5
 
 @compiled
 def predict_people(people: Any, elapsed_s: float) -> None:
-    """Let everyone run on for `elapsed_s`."""
+    """Advance every Kalman filter by `elapsed_s`, at constant velocity."""
     noise = _ACCEL_NOISE_M2_S3 * elapsed_s
     for person in people:
         person.x += elapsed_s * person.vx
@@ -64,7 +64,7 @@ def correct_people(people: Any, count: int, detections: Floats, wanted: Bools, s
             _correct(person, detections[matches[index]], variance_m2)
         person.confidence += recent * (seen - person.confidence)
         _remember(person, *blends)
-        # Nobody outlives their last sight by more than they had lasted, so that a stray box soon goes.
+        # A track survives unseen for little longer than it had been seen, so a false detection soon goes.
         if person.unseen_s < min(_FORGET_S, _GRACE_S + person.age_s - person.unseen_s):
             people[kept] = person
             kept += 1

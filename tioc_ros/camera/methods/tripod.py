@@ -1,8 +1,8 @@
-"""What a lesson tells of where the operator stood, and which way zero pan faced.
+"""Estimates from a lesson where the operator stood, and which way zero pan faced.
 
-A far camera that follows all the way pans just like a near one that holds back, so the place cannot be measured.
-What a head elsewhere needs is only the point on the court that each pan looks at. Operators of basketball swing about
-as far as the players do, so the place is fitted to make that true.
+A far camera that follows all the way pans just like a near one that holds back, so the place cannot be measured. A head
+elsewhere needs only the point on the court that each pan looks at. Operators of basketball swing about as far as the
+players do, so the place is fitted to make that true.
 """
 
 import logging
@@ -57,12 +57,12 @@ def locate_tripod(demonstrations: Sequence[Demonstration], settings: Settings) -
                 "takes basketball at both ends. Set court.camera_x_m and court.camera_y_m to the tripod's place"
             )
         return candidates[0]
-    # What chance adds to the tolerances, in 9 lessons of 10. It is more for an operator who strays from the players.
+    # The sampling error to allow, enough for 9 lessons of 10. It is more for an operator who strays from the players.
     chance = 5 * np.sqrt((1 - correlation**2) / played_s(demonstrations))
     fitted = _fit(pan_deg, aim_m, court, chance)
     looked_m = fitted.aim_x_m(pan_deg, court.width_m / 2)
     for one in candidates:
-        view = Viewpoint(one.court.camera_x_m, one.court.camera_y_m, one.zero_bearing_deg)
+        view = Viewpoint.of(one.court, one.zero_bearing_deg)
         error = np.sqrt(np.mean((view.aim_x_m(pan_deg, court.width_m / 2) - looked_m) ** 2)) / looked_m.std()
         if error < _TOLERANCES[one.source] + chance:
             return one._replace(source="estimated") if one.source == "assumed" else one
@@ -76,7 +76,10 @@ def locate_tripod(demonstrations: Sequence[Demonstration], settings: Settings) -
 
 
 def _candidates(demonstrations: Sequence[Demonstration], settings: Settings) -> list[Tripod]:
-    """A rig file gives the head's place as the operator's too, which holds only for a lesson filmed with that head."""
+    """Return the known places at which the operator may have stood, likeliest first.
+
+    A rig file gives the head's place as the operator's too, which holds only for a lesson filmed with that head.
+    """
     court, mount = settings.court, settings.mount
     at_head = (court.camera_x_m, court.camera_y_m) == (mount.x_m, mount.y_m)
     given = Tripod(court, _estimate_zero_bearing_deg(demonstrations, court), "assumed")
@@ -110,8 +113,7 @@ def _matched_quantiles(demonstrations: Sequence[Demonstration], court: Court) ->
 
 def _mean_x_m(players: Players, court: Court) -> Floats:
     if not isinstance(players, Detections):
-        camera = Viewpoint(court.camera_x_m, court.camera_y_m)
-        return camera.aim_x_m(mean_bearing_deg(players, court), court.width_m / 2)
+        return Viewpoint.of(court).aim_x_m(mean_bearing_deg(players, court), court.width_m / 2)
     playing, count = on_court(players.people, court), len(players.time_s)
     frame = np.repeat(np.arange(count), np.diff(players.first_row))[playing]
     people = np.bincount(frame, minlength=count)
@@ -146,7 +148,7 @@ def _estimate_zero_bearing_deg(demonstrations: Sequence[Demonstration], court: C
 
 
 def operator_view(demonstrations: Sequence[Demonstration], tripod: Tripod, mount: Mount) -> Viewpoint:
-    """Return the operator's viewpoint. Unless it is the head's, zero tilt is what aims at the long axis as a rule."""
+    """Return the operator's viewpoint. Zero tilt is the head's, or else puts the median aim on the long axis."""
     view = Viewpoint.of(tripod.court, tripod.zero_bearing_deg)
     tracks = [shown.pan for shown in demonstrations if shown.pan.tilt_deg is not None]
     if not tracks:
@@ -165,6 +167,6 @@ def pan_range_deg(
     """Return the pans that the operator used, widened to both baskets, which a short recording may never visit."""
     used_deg = [extreme(shown.pan.pan_deg) for shown in demonstrations for extreme in (np.min, np.max)]
     baskets_m = np.array([_BASKET_INSET_M, court.length_m - _BASKET_INSET_M])
-    baskets_deg = Viewpoint(court.camera_x_m, court.camera_y_m).pan_to(baskets_m, court.width_m / 2) - zero_bearing_deg
+    baskets_deg = Viewpoint.of(court).pan_to(baskets_m, court.width_m / 2) - zero_bearing_deg
     reach_deg = np.r_[used_deg, baskets_deg]
     return float(reach_deg.min() - _RANGE_MARGIN_DEG), float(reach_deg.max() + _RANGE_MARGIN_DEG)

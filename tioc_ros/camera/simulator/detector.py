@@ -13,8 +13,8 @@ _PERFECT_SHARE = 0.12
 
 
 @dataclass(frozen=True)
-class Detector:
-    """A detector's faults. Shares are of frames; strays and clutter are the mean number in a frame, up to four."""
+class DetectorNoise:
+    """A simulated detector's errors. Shares are of frames; strays and clutter are means per frame, up to four."""
 
     jitter_m: tuple[float, float] = (0.1, 0.25)
     """Along the court and across it: a camera at the side judges depth worse than bearing."""
@@ -38,13 +38,13 @@ class Detector:
     clutter: float = 0.1
 
 
-def varied_detector(rng: np.random.Generator, court: Court, rate_hz: float) -> Detector:
-    """Return a detector between perfect and poor. A larger field is seen from farther and higher."""
+def varied_noise(rng: np.random.Generator, court: Court, rate_hz: float) -> DetectorNoise:
+    """Return random noise, from none to that of a poor detector. A larger field is seen from farther and higher."""
     if rng.random() < _PERFECT_SHARE:
-        return Detector((0.0, 0.0), 0.0, 0.0, 1.0, 0, 0, 0.0, 0, 0.0, 1, 1.0, 1.0, 0.0, None, 0.0, 0, 0.0)
+        return DetectorNoise((0.0, 0.0), 0.0, 0.0, 1.0, 0, 0, 0.0, 0, 0.0, 1, 1.0, 1.0, 0.0, None, 0.0, 0, 0.0)
     scale = (court.width_m / Court.width_m) ** 0.7
     jitter_m = scale * rng.uniform(0.03, 0.25)
-    return Detector(
+    return DetectorNoise(
         jitter_m=(jitter_m, jitter_m * rng.uniform(1, 2.5)),
         flicker_share=rng.uniform(0, 0.18),
         hidden_share=rng.uniform(0, 0.15),
@@ -66,7 +66,7 @@ def varied_detector(rng: np.random.Generator, court: Court, rate_hz: float) -> D
 
 
 def detect_people(
-    rng: np.random.Generator, detector: Detector, time_s: Floats, people_m: Floats, court: Court
+    rng: np.random.Generator, detector: DetectorNoise, time_s: Floats, people_m: Floats, court: Court
 ) -> Detections:
     """Return detections of `people_m`, (frames, people, 2), whose last two are the referees."""
     repeated = np.arange(len(time_s)) // detector.repeats
@@ -86,7 +86,7 @@ def detect_people(
 
 
 def detect_ball(
-    rng: np.random.Generator, detector: Detector, time_s: Floats, people_m: Floats, ball_m: Floats, court: Court
+    rng: np.random.Generator, detector: DetectorNoise, time_s: Floats, people_m: Floats, ball_m: Floats, court: Court
 ) -> BallCandidates:
     """Return candidates for `ball_m`, (frames, 3), among two people's heads, spare balls and clutter."""
     frames, spares = len(time_s), detector.spare_balls
@@ -110,7 +110,7 @@ def detect_ball(
 
 
 def _spells(rng: np.random.Generator, time_s: Floats, count: int, mean_s: float) -> Floats:
-    """Return (frames, count) numbers, uniform from 0 to 1, each of which lasts for a spell of about `mean_s`."""
+    """Return (frames, count) uniform numbers from 0 to 1, each held for a random time with the mean `mean_s`."""
     changes = rng.random((count, len(time_s))) < -np.expm1(-np.diff(time_s, prepend=-np.inf) / mean_s)
     return rng.random(changes.sum() + 1)[np.cumsum(changes)].reshape(changes.shape).T
 

@@ -7,12 +7,12 @@ from scipy.interpolate import make_interp_spline
 from scipy.ndimage import gaussian_filter1d
 
 from tioc_ros.arrays import Floats
-from tioc_ros.camera.simulator.detector import Detector, detect_ball, detect_people, varied_detector
+from tioc_ros.camera.simulator.detector import DetectorNoise, detect_ball, detect_people, varied_noise
 from tioc_ros.camera.simulator.invasion import Invasion
 from tioc_ros.camera.simulator.motion import TICK_S, Pitch
 from tioc_ros.camera.simulator.operator import FORESIGHT_S, film
 from tioc_ros.camera.simulator.rally import Rally
-from tioc_ros.camera.simulator.styles import COMPACT_BASKETBALL, STYLES, Style, played_like, varied_style
+from tioc_ros.camera.simulator.styles import COMPACT_BASKETBALL, STYLES, PlayStyle, played_like, varied_style
 from tioc_ros.camera.world.recording import Recording, Track, sequence_slices
 from tioc_ros.settings.camera import Court
 from tioc_ros.settings.sports import SPORTS
@@ -26,7 +26,7 @@ _PLAY_STREAM, _CLIP_STREAM, _DETECTOR_STREAM, _VENUE_STREAM = range(4)
 
 @dataclass(frozen=True)
 class Play:
-    """What truly happened. `people_m` is (frames, players + 2, 2): two teams, then two referees.
+    """A game's ground truth. `people_m` is (frames, players + 2, 2): two teams, then two referees.
 
     `ball_m` is (frames, 3), with its height last.
     """
@@ -43,7 +43,12 @@ class Play:
 
 
 def simulate_play(
-    seed: int, duration_s: float, rate_hz: float = 60.0, court: Court = _STANDARD_COURT, *, style: Style | None = None
+    seed: int,
+    duration_s: float,
+    rate_hz: float = 60.0,
+    court: Court = _STANDARD_COURT,
+    *,
+    style: PlayStyle | None = None,
 ) -> Play:
     """Return the true play that `simulate_game` detects with the same seed, or play in another style."""
     return _play_at(seed, np.arange(round(duration_s * rate_hz)) / rate_hz, court, style)
@@ -60,7 +65,7 @@ def simulate_game(
 ) -> Recording:
     """Return clips of one game, `frames` long on average: noisy detections, the operator's pan and, if asked, ball."""
     time_s = _clip_stamps(np.random.default_rng([seed, _CLIP_STREAM]), sequences, frames, rate_hz)
-    return _detected(seed, _play_at(seed, time_s, court), court, Detector(), ball)
+    return _detected(seed, _play_at(seed, time_s, court), court, DetectorNoise(), ball)
 
 
 def varied_game(
@@ -79,7 +84,7 @@ def varied_game(
     rate_hz = rate_hz or drawn_hz
     play = simulate_play(seed, duration_s, rate_hz, court, style=varied_style(rng, STYLES[played_like(sport)]))
     play = _with_breakaways(play, rng) if breakaways else play
-    return _detected(seed, play, court, varied_detector(rng, court, rate_hz), ball=True), court, play
+    return _detected(seed, play, court, varied_noise(rng, court, rate_hz), ball=True), court, play
 
 
 def simulate_split(
@@ -105,7 +110,7 @@ def simulate_split(
 
 
 def _with_breakaways(play: Play, rng: np.random.Generator) -> Play:
-    """Keep the first player with the ball, and let everyone else's clock fall behind and catch up, in turns."""
+    """Return the play with lone breakaways: one player stays with the ball while the others periodically lag."""
     period_s, rate_hz = rng.uniform(25.0, 45.0), 1 / (play.time_s[1] - play.time_s[0])
     behind_s = period_s * np.interp(play.time_s / period_s % 1, [0.0, 0.15, 0.45, 1.0], [0.0, 0.0, 0.27, 0.0])
     people_m = make_interp_spline(play.time_s, play.people_m, k=1)(play.time_s - behind_s)
@@ -121,18 +126,18 @@ def _clip_stamps(rng: np.random.Generator, sequences: int, frames: int, rate_hz:
     return np.asarray((np.arange(len(skipped)) + skipped) / rate_hz)
 
 
-def _detected(seed: int, play: Play, court: Court, detector: Detector, ball: bool) -> Recording:
+def _detected(seed: int, play: Play, court: Court, detector: DetectorNoise, ball: bool) -> Recording:
     rng = np.random.default_rng([seed, _DETECTOR_STREAM])
     players = detect_people(rng, detector, play.time_s, play.people_m, court)
     candidates = detect_ball(rng, detector, play.time_s, play.people_m, play.ball_m, court) if ball else None
     return Recording("simulated game", players, play.pan, simulated=True, ball=candidates)
 
 
-def _play_at(seed: int, time_s: Floats, court: Court, style: Style | None = None) -> Play:
+def _play_at(seed: int, time_s: Floats, court: Court, style: PlayStyle | None = None) -> Play:
     rng, like = np.random.default_rng([seed, _PLAY_STREAM]), played_like(court.sport)
     style, field = style or (COMPACT_BASKETBALL if like == "basketball" else STYLES[like]), SPORTS[like]
     # Referees keep to a side line each, one on either side of the players. At a net they stand by its posts.
-    lead, inset = (np.zeros(2), -0.1) if style.net else (rng.uniform(-0.05, 0.2, 2), rng.uniform(0.0, 0.06))
+    ahead, inset = (np.zeros(2), -0.1) if style.net else (rng.uniform(-0.05, 0.2, 2), rng.uniform(0.0, 0.06))
     pitch = Pitch(rng, style, complex(field.length_m, field.width_m), SPORTS[court.sport].players // 2 * 2)
     match = Rally(pitch) if style.net else Invasion(pitch)
     match.play()  # Left out, so that play is under way from the first frame.
@@ -142,7 +147,7 @@ def _play_at(seed: int, time_s: Floats, court: Court, style: Style | None = None
     places, height_m = (path[first:] for path in pitch.paths())
     # The first attack of an odd seed goes to the left.
     shares = np.dstack([(-1) ** (seed % 2) * places.real / field.length_m, places.imag / field.width_m]) + 0.5
-    along = np.clip(shares[:, :-1, :1].mean(axis=1) + lead * (1, -1), 0.01, 0.99)
+    along = np.clip(shares[:, :-1, :1].mean(axis=1) + ahead * (1, -1), 0.01, 0.99)
     referees = np.stack(np.broadcast_arrays(along, np.array([inset, 1 - inset])), axis=2)
     path_m = np.concatenate([shares[:, :-1], referees, shares[:, -1:]], axis=1) * (court.length_m, court.width_m)
     tick_s = np.arange(len(places), dtype=np.float64) * TICK_S

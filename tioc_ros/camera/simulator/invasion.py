@@ -1,4 +1,4 @@
-"""What the players intend in a game with a goal at each end, one possession after another."""
+"""Simulated tactics of a game with a goal at each end, one possession after another."""
 
 from collections.abc import Callable
 

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tioc_ros.arrays import Floats, Ints
-from tioc_ros.camera.simulator.styles import Style
+from tioc_ros.camera.simulator.styles import PlayStyle
 from tioc_ros.compiled import compiled
 
 Places = NDArray[np.complex128]
@@ -31,7 +31,7 @@ class Pitch:
     Each player heads for their `aim` at their `pace_m_s`, unless `marks` names an attacker for them to guard.
     """
 
-    def __init__(self, rng: np.random.Generator, style: Style, size_m: complex, players: int) -> None:
+    def __init__(self, rng: np.random.Generator, style: PlayStyle, size_m: complex, players: int) -> None:
         self.rng, self.style, self.corner, self.team = rng, style, size_m / 2, players // 2
         self.goal = complex(self.corner.real - style.goal_inset_m)
         self.place: Places = np.asarray(

@@ -1,4 +1,4 @@
-"""A simulated operator, who watches the ball. None of this is linear in presence."""
+"""A simulated operator who watches the ball, and so cannot be matched by a regression on presence vectors."""
 
 import numpy as np
 
@@ -27,14 +27,14 @@ def film(time_s: Floats, players_x_m: Floats, ball_x_m: Floats, court: Court) ->
     action_x_m = (attention * players_x_m).sum(axis=1) / attention.sum(axis=1)
     aim_x_m = _BALL_SHARE * ball_x_m + (1 - _BALL_SHARE) * action_x_m
     aim_x_m = np.clip(aim_x_m, _END_MARGIN * court.length_m, (1 - _END_MARGIN) * court.length_m)
-    aim_deg = Viewpoint(court.camera_x_m, court.camera_y_m).pan_to(aim_x_m, court.width_m / 2)
+    aim_deg = Viewpoint.of(court).pan_to(aim_x_m, court.width_m / 2)
     hand_time_s = np.arange(time_s[0], time_s[-1], _HAND_TICK_S)
     return Track(hand_time_s, _follow(np.interp(hand_time_s + FORESIGHT_S, time_s, aim_deg)))
 
 
 @compiled
 def _follow(aim_deg: Floats) -> Floats:
-    """A critically damped hand that rests until the aim is well off centre, and then pans until it is back."""
+    """Return the pan of a critically damped hand that rests until the aim is well off centre, then recentres it."""
     pan_deg = np.empty(len(aim_deg))
     pan, speed, panning = aim_deg[0], 0.0, False
     for tick in range(len(aim_deg)):

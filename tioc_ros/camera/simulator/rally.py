@@ -1,4 +1,4 @@
-"""What the players intend in a game across a net, one rally after another."""
+"""Simulated tactics of a game across a net, one rally after another."""
 
 import numpy as np
 

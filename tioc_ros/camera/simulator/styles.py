@@ -12,7 +12,7 @@ from tioc_ros.settings.sports import SPORTS
 
 
 @dataclass(frozen=True)
-class Style:
+class PlayStyle:
     """A way of playing on the sport's usual field. The defaults are professional basketball's."""
 
     spots_m: tuple[complex, ...] = (9.8, 8.8 + 3.8j, 6.5 + 6.2j, 2 + 7j, 2.3 + 3.2j, 5 + 2.8j)
@@ -52,13 +52,13 @@ class Style:
     pass_reach_m: float = 10.2
     steal_share: float = 0.035
     breakaway_share: float = 0.2
-    """The steals that the others hardly follow."""
+    """The share of steals after which one player runs off alone."""
     stoppage_share: float = 0.03
     # Shots.
     score_share: float = 0.45
     regain_share: float = 0.25
     crash_share: float = 0.17
-    """The attackers who follow a shot in. The others start back."""
+    """The share of attackers who follow a shot in. The others start back."""
     retreat_m_s: float = 2.5
     # Defence.
     sag: float = 0.33
@@ -72,13 +72,13 @@ class Style:
 
 
 # fmt: off
-_WITH_KEEPERS = Style(
+_WITH_KEEPERS = PlayStyle(
     keepers=True, goal_inset_m=0.0, goal_height_m=1.0, spacing=1.0, restart_s=4.0, settle_s=0.5, run_m_s=3.8,
     run_back_m_s=3.8, push_up_m_s=4.6, walk_up_m_s=3.2, break_m_s=5.5, hold_s=1.6, regain_share=0.2, crash_share=0.15,
 )
 STYLES = {
-    "basketball": Style(),
-    "volleyball": Style(spots_m=(8, 7.5 + 3j, 3.5 + 3j, 2.2), net=True, wander_m=0.5, restart_s=9.0, cut_m_s=2.5),
+    "basketball": PlayStyle(),
+    "volleyball": PlayStyle(spots_m=(8, 7.5 + 3j, 3.5 + 3j, 2.2), net=True, wander_m=0.5, restart_s=9.0, cut_m_s=2.5),
     "handball": replace(
         _WITH_KEEPERS, spots_m=(13, 11.5 + 6j, 2 + 9.2j, 6.8 + 1.5j), shift=0.3, wander_m=0.9, attack_s=20.0,
         hold_s=1.1, cut_share=0.06, forward_pass_share=0.5, pass_m_s=14.0, pass_reach_m=5.0, steal_share=0.015,
@@ -97,7 +97,7 @@ STYLES = {
         ball_gap_m=2.5, pick_up_m=80.0, zone_m=70.0,
     ),
 }
-COMPACT_BASKETBALL = Style(
+COMPACT_BASKETBALL = PlayStyle(
     spacing=0.85, shift=0.7, wander_m=1.2, restart_s=1.0, walk_up_m_s=3.6, push_up_m_s=4.0, tempo_spread=0.12,
     run_m_s=3.6, run_back_m_s=3.4, runner_spread=0.12, settle_s=0.8, attack_s=9.0, hold_s=2.0, breakaway_share=0.0,
     retreat_m_s=0.8, sag=0.15, ball_pull=0.25, pick_up_m=25.0, zone_m=25.0,
@@ -118,7 +118,7 @@ def played_like(sport: str) -> str:
     return sport if sport in STYLES else nearest
 
 
-def varied_style(rng: np.random.Generator, usual: Style) -> Style:
+def varied_style(rng: np.random.Generator, usual: PlayStyle) -> PlayStyle:
     """Return one game's style. Some are school games: slower, closer together, and often with a press or a zone."""
     scales = {name: rng.lognormal(0, 0.18) for name in _VARIED + _ALSO_VARIED}
     pace, scales["spacing"], scales["pick_up_m"] = rng.lognormal(0, (0.04, 0.04, 0.12))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -16,7 +16,7 @@ MAX_PEOPLE_PER_FRAME = 1000
 
 
 class Frame(NamedTuple):
-    """What was seen at one moment. Each channel is optional, and None means that it has no news."""
+    """The detections at one time. A channel is None if it was not measured, and has no rows if nothing was found."""
 
     time_s: float
     people: Floats | None = None
@@ -24,7 +24,7 @@ class Frame(NamedTuple):
     presence: Floats | None = None
     """(14,): the paper's presence vector, in place of `people`."""
     ball: Floats | None = None
-    """(candidates, 4): x_m, y_m, z_m and score. z_m is NaN where the place is only the line of sight's on the floor."""
+    """(candidates, 4): x_m, y_m, z_m, score. If z_m is NaN, x_m and y_m are where the line of sight meets the floor."""
 
 
 def sequence_slices(time_s: Floats) -> list[slice]:
@@ -44,62 +44,71 @@ def _check(time_s: Floats, values: Floats, shapes_fit: bool) -> None:
 
 
 @dataclass(frozen=True)
-class Detections:
-    """Frame f holds rows first_row[f]:first_row[f + 1] of `people`, each x_m, y_m, score. It may hold none."""
-
-    time_s: Floats
-    first_row: Ints
-    people: Floats
-
-    def __post_init__(self) -> None:
-        rows_fit = len(self.first_row) == len(self.time_s) + 1 and self.first_row[0] == 0
-        _check(self.time_s, self.people, rows_fit and self.people.shape == (self.first_row[-1], 3))
-
-    @classmethod
-    def from_frames(cls, time_s: Floats, people: list[Floats]) -> "Detections":
-        """Join one (people, 3) array per frame."""
-        first_row = np.cumsum([0, *map(len, people)], dtype=np.int64)
-        return cls(time_s, first_row, np.concatenate([np.empty((0, 3)), *people]))
-
-    def frame(self, index: int) -> Frame:
-        return Frame(float(self.time_s[index]), people=self.people[self.first_row[index] : self.first_row[index + 1]])
-
-    def part(self, frames: slice) -> "Detections":
-        start, stop, _ = frames.indices(len(self.time_s))
-        rows = self.first_row[start : stop + 1]
-        return Detections(self.time_s[frames], rows - rows[0], self.people[rows[0] : rows[-1]])
-
-
-@dataclass(frozen=True)
-class BallCandidates:
-    """Frame f holds rows first_row[f]:first_row[f + 1] of `rows`, as in `Frame.ball`. Its stamps are its own."""
+class _RowsByFrame:
+    """Any number of rows for each stamp: frame f has rows[first_row[f]:first_row[f + 1]], which may be none."""
 
     time_s: Floats
     first_row: Ints
     rows: Floats
+    _COLUMNS: ClassVar[int]
+    _FINITE_COLUMNS: ClassVar[int]
 
     def __post_init__(self) -> None:
-        rows_fit = len(self.first_row) == len(self.time_s) + 1 and self.first_row[0] == 0
-        _check(self.time_s, self.rows[:, :2], rows_fit and self.rows.shape == (self.first_row[-1], 4))
+        shapes_fit = len(self.first_row) == len(self.time_s) + 1 and self.first_row[0] == 0
+        shapes_fit = shapes_fit and self.rows.shape == (self.first_row[-1], self._COLUMNS)
+        _check(self.time_s, self.rows[..., : self._FINITE_COLUMNS], shapes_fit)
 
     @classmethod
-    def from_frames(cls, time_s: Floats, candidates: list[Floats]) -> "BallCandidates":
-        """Join one (candidates, 4) array per frame."""
-        first_row = np.cumsum([0, *map(len, candidates)], dtype=np.int64)
-        return cls(time_s, first_row, np.concatenate([np.empty((0, 4)), *candidates]))
+    def from_frames(cls, time_s: Floats, frames: list[Floats]) -> Self:
+        """Join one array of rows per frame."""
+        first_row = np.cumsum([0, *map(len, frames)], dtype=np.int64)
+        return cls(time_s, first_row, np.concatenate([np.empty((0, cls._COLUMNS)), *frames]))
+
+    def rows_of(self, index: int) -> Floats:
+        return self.rows[self.first_row[index] : self.first_row[index + 1]]
+
+    def part(self, frames: slice) -> Self:
+        start, stop, _ = frames.indices(len(self.time_s))
+        edges = self.first_row[start : stop + 1]
+        return type(self)(self.time_s[frames], edges - edges[0], self.rows[edges[0] : edges[-1]])
+
+    def take(self, frames: Ints) -> Self:
+        """Return a copy of the frames with these indices, which must increase."""
+        counts = np.diff(self.first_row)[frames]
+        first_row = np.append(0, np.cumsum(counts))
+        rows = np.arange(first_row[-1]) + np.repeat(self.first_row[frames] - first_row[:-1], counts)
+        return type(self)(self.time_s[frames], first_row, self.rows[rows])
+
+    def backwards(self) -> Self:
+        """Return the frames in reverse order, with their stamps negated."""
+        return type(self)(-self.time_s[::-1], self.first_row[-1] - self.first_row[::-1], self.rows[::-1])
+
+
+class Detections(_RowsByFrame):
+    """The people detected in each frame, as rows of x_m, y_m and score."""
+
+    _COLUMNS = _FINITE_COLUMNS = 3
+
+    @property
+    def people(self) -> Floats:
+        return self.rows
 
     def frame(self, index: int) -> Frame:
-        return Frame(float(self.time_s[index]), ball=self.rows[self.first_row[index] : self.first_row[index + 1]])
+        return Frame(float(self.time_s[index]), people=self.rows_of(index))
 
-    def part(self, frames: slice) -> "BallCandidates":
-        start, stop, _ = frames.indices(len(self.time_s))
-        rows = self.first_row[start : stop + 1]
-        return BallCandidates(self.time_s[frames], rows - rows[0], self.rows[rows[0] : rows[-1]])
+
+class BallCandidates(_RowsByFrame):
+    """What may be the ball in each frame, in rows as in `Frame.ball`. Its stamps need not be the players'."""
+
+    _COLUMNS, _FINITE_COLUMNS = 4, 2
+
+    def frame(self, index: int) -> Frame:
+        return Frame(float(self.time_s[index]), ball=self.rows_of(index))
 
 
 @dataclass(frozen=True)
 class Presences:
-    """Ready presence vectors, (frames, 14), in place of positions."""
+    """The paper's presence vectors, (frames, 14), for recordings that have no positions."""
 
     time_s: Floats
     vectors: Floats
@@ -110,8 +119,10 @@ class Presences:
     def frame(self, index: int) -> Frame:
         return Frame(float(self.time_s[index]), presence=self.vectors[index])
 
-    def part(self, frames: slice) -> "Presences":
+    def part(self, frames: slice | Ints) -> "Presences":
         return Presences(self.time_s[frames], self.vectors[frames])
+
+    take = part
 
 
 Players = Detections | Presences
@@ -119,7 +130,7 @@ Players = Detections | Presences
 
 @dataclass(frozen=True)
 class Track:
-    """A camera's angles over time: pan to the right and, where known, tilt upwards and the picture's width."""
+    """A camera's angles, each (samples,): pan to the right and, if recorded, tilt upwards and field of view."""
 
     time_s: Floats
     pan_deg: Floats
@@ -135,7 +146,7 @@ class Track:
         return {name: values for name, values in vars(self).items() if name != "time_s" and values is not None}
 
     def at(self, time_s: Floats) -> Floats:
-        """Return the pan."""
+        """Return the pan in degrees at these times, interpolated linearly."""
         return np.interp(time_s, self.time_s, self.pan_deg)
 
     def part(self, samples: slice) -> "Track":

@@ -20,14 +20,14 @@ Geometry = tuple[float, float, float, float, float, float, float]
 
 
 def geometry_of(court: Court, view: Viewpoint) -> Geometry:
-    """Return a field and a viewpoint as compiled code takes them."""
+    """Return the field's size and the viewpoint as a flat tuple, for compiled code."""
     place = view.x_m, view.y_m, max(view.z_m - _AIM_HEIGHT_M, 0.1), view.zero_bearing_deg, view.zero_tilt_deg
     return court.length_m, court.width_m, *map(float, place)  # type: ignore[return-value]
 
 
 @compiled
 def shots_along(pan_deg: Floats, y: Floats, fov_deg: Floats, geometry: Geometry) -> Floats:
-    """Return the shots where each pan's line of sight reaches the depth `y`, or far along it if it never does."""
+    """Return (pans, 3): the shots where each line of sight reaches the depth `y`, or a far point if it never does."""
     length_m, width_m, camera_x_m, camera_y_m, _, zero_deg, _ = geometry
     shots = np.empty((len(pan_deg), 3))
     for index in range(len(shots)):
@@ -42,7 +42,7 @@ def shots_along(pan_deg: Floats, y: Floats, fov_deg: Floats, geometry: Geometry)
 
 @compiled
 def angles_of(shots: Floats, geometry: Geometry, near_pan_deg: float) -> Floats:
-    """Return (3, shots): the angles that show each shot, with the pan on the turn nearest to `near_pan_deg`."""
+    """Return (3, shots): pan, tilt and field of view in degrees. Pans are wrapped to within 180 of `near_pan_deg`."""
     length_m, width_m, camera_x_m, camera_y_m, height_m, zero_deg, zero_tilt_deg = geometry
     angles_deg = np.empty((3, len(shots)))
     for index in range(len(shots)):

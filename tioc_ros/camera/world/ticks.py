@@ -28,7 +28,7 @@ def sequence_ticks(time_s: Floats, rate_hz: float) -> Iterator[tuple[Floats, Int
 def sequence_frames(
     players: Players, ball: BallCandidates | None, rate_hz: float
 ) -> Iterator[tuple[Floats, dict[int, list[Frame]]]]:
-    """Yield each sequence's tick times and each tick's new frames, if any: by stamp, and the ball's first at a tie."""
+    """Yield each sequence's tick times, and its new frames by tick index: in time order, the ball first at a tie."""
     for ticks_s, _ in sequence_ticks(players.time_s, rate_hz):
         handed: dict[int, list[Frame]] = {}
         due_s = ticks_s + _ROUNDING_S

@@ -21,7 +21,7 @@ class Viewpoint:
 
     @classmethod
     def of(cls, court: Court, zero_bearing_deg: float = 0.0, zero_tilt_deg: float = 0.0) -> "Viewpoint":
-        """Return the operator's."""
+        """Return the viewpoint at the operator's place on `court`."""
         return cls(court.camera_x_m, court.camera_y_m, zero_bearing_deg, court.camera_z_m, zero_tilt_deg)
 
     def pan_to(self, x_m: Floats | float, y_m: Floats | float) -> Floats:
@@ -37,5 +37,5 @@ class Viewpoint:
 def bearing_scale_deg(court: Court) -> tuple[float, float]:
     """Return the operator's bearing of the field's centre, and half of the angle from one end line to the other."""
     along_m = np.array([0.0, 0.5, 1.0]) * court.length_m
-    left, centre, right = Viewpoint(court.camera_x_m, court.camera_y_m).pan_to(along_m, court.width_m / 2).tolist()
+    left, centre, right = Viewpoint.of(court).pan_to(along_m, court.width_m / 2).tolist()
     return centre, (right - left) / 2

@@ -22,21 +22,21 @@ class Schedule(NamedTuple):
     learning_rate: float = 6e-3
     weight_decay: float = 0.15
     scene_noise: float = 0.4
-    """Noise on the scene makes the network lean on the people, of whom it has many more examples."""
+    """The standard deviation of noise on scene features. It makes the network rely on the people, who vary more."""
     hidden_share: float = 0.15
-    """The share of people who are hidden from each step, so that the network leans on no one of them."""
+    """Dropout: the share of people who are hidden at each step."""
     anchored: bool = False
     """Whether the weights decay towards their start, and not towards zero."""
 
 
 class Loss(NamedTuple):
-    """Weighted least squares, with a further cost for an output that leaves a band."""
+    """Weighted least squares, plus a penalty on outputs outside a band."""
 
     targets: Floats32
-    """(moments, outputs). NaN is unknown."""
+    """(samples, outputs). NaN is unknown."""
     output_weights: Floats32
     band: Floats32
-    """(2, moments, outputs): the least and the most, or NaN. It is empty if there is no band."""
+    """(2, samples, outputs): the least and the most, or NaN. It is empty if there is no band."""
     band_weight: float
 
 
@@ -50,7 +50,7 @@ def fit_network(
     rng: np.random.Generator,
     stop: threading.Event,
 ) -> Floats32:
-    """Return weights with a low loss at the `chosen` moments."""
+    """Return weights with a low loss at the `chosen` samples."""
     anchor = start * np.float32(schedule.anchored)
     weights, moments = start.copy(), np.zeros((2, len(start)), np.float32)
     noise = rng.standard_normal((_NOISE_POOL + BATCH, sizes.scene), np.float32) * np.float32(schedule.scene_noise)
@@ -60,40 +60,32 @@ def fit_network(
             break
         batch = chosen[rng.integers(len(chosen), size=BATCH)]
         rate = schedule.learning_rate * min((step + 1) / _WARM_UP_STEPS, 1 - step / schedule.steps)
-        gradients = _gradient(weights, sizes, *inputs, batch, noise[first : first + BATCH], shown[first:], loss)
+        gradients = _gradient(weights, sizes, inputs, batch, noise[first : first + BATCH], shown[first:], loss)
         _adam(weights, anchor, moments, gradients, rate, schedule.weight_decay, step)
     return weights
 
 
 @compiled
 def _gradient(
-    weights: Floats32,
-    sizes: Layers,
-    scene: Floats32,
-    people: Floats32,
-    first_row: Ints,
-    moments: Ints,
-    noise: Floats32,
-    shown: Floats32,
-    loss: Loss,
+    weights: Floats32, sizes: Layers, inputs: Inputs, samples: Ints, noise: Floats32, shown: Floats32, loss: Loss
 ) -> Floats32:
-    batch = gather(sizes, scene, people, first_row, moments)
-    batch[0][:] += noise
-    for row in range(len(batch[1])):
-        batch[1][row, sizes.trust] *= shown[row]
+    batch = gather(sizes, inputs, samples)
+    batch.scene[:] += noise
+    for row in range(len(batch.people)):
+        batch.people[row, sizes.trust] *= shown[row]
     passed = forward(weights, sizes, batch)
     errors = passed[0]
     for row in range(len(errors)):
         for column in range(sizes.outputs):
-            output, moment = errors[row, column], moments[row]
-            error = output - loss.targets[moment, column]
+            output, sample = errors[row, column], samples[row]
+            error = output - loss.targets[sample, column]
             if len(loss.band):
-                under, over = loss.band[0, moment, column] - output, output - loss.band[1, moment, column]
-                # It levels off, so that what could not have been foreseen does not outweigh the rest.
+                under, over = loss.band[0, sample, column] - output, output - loss.band[1, sample, column]
+                # The penalty's gradient is capped, so that unforeseeable misses do not outweigh the rest.
                 error += loss.band_weight * (min(over, 1.0) if over > 0 else -min(under, 1.0) if under > 0 else 0.0)
             errors[row, column] = 0.0 if math.isnan(error) else error * loss.output_weights[column]
     steepest = gradient(weights, sizes, batch, passed, errors)
-    # Every batch counts the same, or the few with a fast break would throw the weights about.
+    # The gradient is normalised, or the few batches with a fast break would dominate.
     steepest *= np.float32(1 / (math.sqrt(np.dot(steepest, steepest)) + 1e-9))
     return steepest
 

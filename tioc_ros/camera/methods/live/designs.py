@@ -1,15 +1,14 @@
-"""The linear candidates, by the features of recipe.py. With no evidence, each faces the play."""
+"""The terms of each linear candidate, by the features of recipe.py. The priors make the camera face the play."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from tioc_ros.camera.methods.live.recipe import LEADS_S, PARKING_BEARING, layers_for
+from tioc_ros.camera.methods.live.recipe import HORIZONS_S, PARKING_BEARING, layers_for
 from tioc_ros.camera.methods.live.ridge import Term
 
 # Until the data says otherwise, play carries on as it is going, for about two seconds.
-_CARRY_ON_S = 2.0 * (1 - np.exp(-LEADS_S / 2.0))
-SCENE_PENALTIES_S = (100.0, 5.0)
+_CARRY_ON_S = 2.0 * (1 - np.exp(-HORIZONS_S / 2.0))
 _BALL_TERMS = [
     Term({"ball from players": 1 / 6}, 0.1, 0.5),
     Term({"candidate_bearing": 1 / 2, "ball_bearing": -1 / 2.5}, 0.02),
@@ -19,10 +18,10 @@ _BALL_TERMS = [
 
 
 def lines(kind: str) -> dict[str, list[Term]]:
-    """Lines through one bearing and its rate. A parked one levels off at the ends, as many operators do.
+    """Return, by name, the terms of each regression on one bearing and its rate.
 
-    The crowd's is through everyone detected, and needs no tracking. It is right where the detections are too rare or
-    too rough to track. The long axis's is for an operator who heeds only how far along the field play is.
+    "players" uses the tracked players. "crowd" uses everyone detected, for detections too rare or rough to track. "long
+    axis" uses only how far along the field play is. A "parked" line saturates at the ends, as many operators do.
     """
     designs = {}
     for name in ("players line", "crowd line", "long axis line")[: 1 if kind == "presence" else None]:
@@ -34,13 +33,14 @@ def lines(kind: str) -> dict[str, list[Term]]:
     return designs
 
 
-def whole_scene(names: Sequence[str], kind: str, penalty_s: float) -> list[Term]:
-    """Every feature that a network would read."""
-    return [Term({name: 1.0}, penalty_s) for name in names[: layers_for(kind, 0).scene]]
+def whole_scene(names: Sequence[str], kind: str) -> dict[str, list[Term]]:
+    """Return ridge regressions on every scene feature that a network reads, one for each penalty."""
+    read = names[: layers_for(kind, 0).scene]
+    return {f"scene {penalty_s:g} s": [Term({name: 1.0}, penalty_s) for name in read] for penalty_s in (100.0, 5.0)}
 
 
 def framing_lines(kind: str) -> dict[str, list[Term]]:
-    """For tilt and zoom: a constant, and a line on where the play is."""
+    """Return, by name, the terms for tilt and zoom: a constant, and a regression on where the play is."""
     names = ["presence_spread"] if kind == "presence" else ["y", "from_middle", "x_spread"]
     names += ["candidate_y", "ball_from_middle"] * (kind == "ball")
     return {"constant": [], "place": [Term({name: 1.0}, 10.0) for name in names]}

@@ -1,4 +1,4 @@
-"""Training examples: the inputs at each moment, as they are and as mirrored and degraded copies."""
+"""Training examples: the features of recorded play, augmented with mirrored and degraded copies."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -23,8 +23,8 @@ _SPACING_S = (0.05, 0.19)
 _MAX_PER_MIRROR = 40_000
 _SPELL_S = 20.0
 MIRRORS = ((False, False), (True, False), (False, True), (True, True))
-Path = tuple[Floats, Floats]
-"""Stamps, and a value at each."""
+Trajectory = tuple[Floats, Floats]
+"""Stamps in seconds, and one axis's value at each."""
 
 
 class Clip(NamedTuple):
@@ -37,24 +37,24 @@ class Clip(NamedTuple):
 
 @dataclass(frozen=True)
 class Examples:
-    """n moments. The first `true_count` are the clips as they are, in order; the rest are copies."""
+    """n samples of features, with (n,) labels. The first `true_count` are the clips in order; the rest are copies."""
 
     features: FeatureSet
     inputs: Inputs
     time_s: Floats
     clip: Ints
     fold: Ints
-    """Which of FOLDS sets of unbroken blocks of time the example lies in."""
+    """The cross-validation fold. Each fold is made of unbroken blocks of time."""
     mirrored: Bools
     """Whether left and right are swapped."""
     true_count: int
 
-    def ahead(self, paths: Sequence[Path], leads_s: Floats) -> Floats:
-        """Return (n, leads): each clip's path at the leads. NaN after its end."""
-        values, starts = np.empty((len(self.time_s), len(leads_s))), np.flatnonzero(np.diff(self.clip, prepend=-1))
+    def ahead(self, paths: Sequence[Trajectory], horizons_s: Floats) -> Floats:
+        """Return (n, horizons): the value of each sample's clip's path that far ahead, or NaN after the path's end."""
+        values, starts = np.empty((len(self.time_s), len(horizons_s))), np.flatnonzero(np.diff(self.clip, prepend=-1))
         for start, stop in zip(starts, [*starts[1:], None], strict=True):
             path_s, path = paths[self.clip[start]]
-            values[start:stop] = np.interp(self.time_s[start:stop, None] + leads_s, path_s, path, right=np.nan)
+            values[start:stop] = np.interp(self.time_s[start:stop, None] + horizons_s, path_s, path, right=np.nan)
         return values
 
 
@@ -64,7 +64,7 @@ def make_examples(
     rng: np.random.Generator,
     mirrors: Sequence[tuple[bool, bool]] = MIRRORS,
 ) -> Examples:
-    """Run the clips through the features, once for each of `mirrors`: along the field, and across it."""
+    """Compute the clips' features once for each of `mirrors`, which are pairs of (flip along, flip across)."""
     starts_s = np.cumsum([0.0, *(np.ptp(clip.players.time_s) for clip in clips)])
     total_s = starts_s[-1]
     block_s = total_s / (FOLDS * max(np.ceil(total_s / (FOLDS * _MAX_BLOCK_S)), _MIN_BLOCKS_PER_FOLD)) * (1 + 1e-9)
@@ -100,7 +100,7 @@ def _mirrored(clip: Clip) -> Clip:
         scales = np.split(players.vectors, np.cumsum(BIN_COUNTS)[:-1], axis=1)
         players = Presences(players.time_s, np.hstack([bins[:, ::-1] for bins in scales]))
     else:
-        players = replace(players, people=flipped(players.people))
+        players = replace(players, rows=flipped(players.rows))
     ball = replace(ball, rows=flipped(ball.rows)) if ball else None
     return Clip(replace(court, camera_x_m=max(court.length_m - court.camera_x_m, -200.0)), players, ball)
 
@@ -115,7 +115,7 @@ def _degraded(clip: Clip, rng: np.random.Generator) -> tuple[Clip, Bools]:
     kept = ~slow[spell] | (np.diff(np.floor(time_s / period_s), prepend=np.nan) != 0)
     restarts = (np.diff(spell[kept], prepend=0) > 0) & restarted[spell[kept]]
     if isinstance(players, Presences):
-        return Clip(court, Presences(time_s[kept], players.vectors[kept]), None), restarts
+        return Clip(court, players.take(np.flatnonzero(kept)), None), restarts
     frame = np.repeat(np.arange(len(time_s)), np.diff(players.first_row))
     people, spoiled = players.people.copy(), poor[spell[frame]]
     people[spoiled, :2] += rng.normal(0.0, 0.15, (spoiled.sum(), 2))
@@ -127,6 +127,5 @@ def _degraded(clip: Clip, rng: np.random.Generator) -> tuple[Clip, Bools]:
         # In a poor spell the ball is lost for seconds at a time.
         since_s = np.clip(ball.time_s - time_s[0], 0, np.ptp(time_s))
         lost = poor[(since_s // _SPELL_S).astype(np.int64)] & (np.sin(since_s * rng.uniform(0.4, 2.0)) > 0)
-        rows = np.diff(ball.first_row)
-        ball = BallCandidates(ball.time_s[~lost], np.r_[0, np.cumsum(rows[~lost])], ball.rows[np.repeat(~lost, rows)])
+        ball = ball.take(np.flatnonzero(~lost))
     return Clip(court, Detections(time_s[kept], np.r_[0, np.cumsum(counts)], people[seen]), ball), restarts

@@ -1,4 +1,4 @@
-"""Fitting one forecaster: several candidates, each validated on blocks that it did not see, and their best mean."""
+"""Fits one forecaster: several candidates are cross-validated, and then averaged."""
 
 import logging
 import os
@@ -16,17 +16,17 @@ from tioc_ros.camera.methods.live.adam import Loss, Schedule, fit_network
 from tioc_ros.camera.methods.live.examples import FOLDS, Examples
 from tioc_ros.camera.methods.live.forecaster import Forecaster
 from tioc_ros.camera.methods.live.network import initial_weights, weight_count
-from tioc_ros.camera.methods.live.recipe import LEADS_S, layers_for
+from tioc_ros.camera.methods.live.recipe import HORIZONS_S, layers_for
 from tioc_ros.camera.methods.live.ridge import Ridge, Term
 
 _log = logging.getLogger(__name__)
 # The near future decides the command; the far future only says when to start.
-_LEAD_WEIGHTS = 1 / (1 + (LEADS_S / 1.6) ** 2)
+_HORIZON_WEIGHTS = 1 / (1 + (HORIZONS_S / 1.6) ** 2)
 _OTHER_RIGS_WEIGHT = 0.05
-_JUDGED_LEADS = np.flatnonzero(LEADS_S <= 1.4)
+_JUDGED_HORIZONS = np.flatnonzero(HORIZONS_S <= 1.4)
 # What a network's output of 1 stands for.
 _UNIT = 0.25
-# Errors run on for a possession or two, so it takes this much play for a ratio of errors to count once.
+# Errors are correlated over a possession or two, so this much play counts as one independent sample.
 _EVIDENCE_S = 8.0
 _LEAST_SHARE = 0.04
 # Seconds of play that it takes to halve the trust in an earlier model's gain, timing and zero.
@@ -38,13 +38,12 @@ class Candidate(NamedTuple):
     name: str
     forecaster: Forecaster
     held_out: Floats
-    """The true examples' forecasts for the own rig, each by a fit that left its fold out."""
-    prior: float = 1.0
+    """The cross-validated forecasts, as from `Task.held_out`."""
 
 
 @dataclass(frozen=True)
 class Task:
-    """To forecast `targets` (examples, rigs × leads) from one kind of input. `own_rig` matters most."""
+    """A regression from one kind of input to `targets`, (examples, rigs × horizons). `own_rig` indexes the user's."""
 
     examples: Examples
     kind: str
@@ -58,15 +57,18 @@ class Task:
 
     @property
     def own(self) -> slice:
-        return slice(self.own_rig * len(LEADS_S), (self.own_rig + 1) * len(LEADS_S))
+        return slice(self.own_rig * len(HORIZONS_S), (self.own_rig + 1) * len(HORIZONS_S))
+
+    def ridge(self) -> Ridge:
+        return Ridge(self.examples, self.targets, self.duration_s)
 
     def linear(self, weights: Floats) -> Forecaster:
         layers = layers_for(self.kind, self.targets.shape[1])
-        return Forecaster(LEADS_S, self.crossing_s, weights, layers, np.empty((0, weight_count(layers)), np.float32))
+        return Forecaster(HORIZONS_S, self.crossing_s, weights, layers, np.empty((0, weight_count(layers)), np.float32))
 
     def held_out(self, by_fold: Sequence[Forecaster]) -> Floats:
-        """Return each true example's forecast by its own fold's forecaster. NaN where there is none."""
-        forecasts = np.full((self.examples.true_count, len(LEADS_S)), np.nan)
+        """Return (unmirrored examples, horizons): forecasts for `own_rig`, each by the fit that left its fold out."""
+        forecasts = np.full((self.examples.true_count, len(HORIZONS_S)), np.nan)
         for fold, forecaster in enumerate(by_fold):
             held = np.flatnonzero(self.examples.fold[: len(forecasts)] == fold)
             own = forecaster.mixed(np.eye(self.targets.shape[1])[:, self.own])
@@ -75,26 +77,26 @@ class Task:
 
 
 def linear_fits(task: Task, ridge: Ridge, terms: Sequence[Term]) -> list[Forecaster]:
-    """Return a forecaster without each fold, and last one with all."""
+    """Return FOLDS + 1 forecasters: one with each fold left out, and then one fitted to all."""
     return [task.linear(np.ascontiguousarray(weights)) for weights in ridge.fit(terms)]
 
 
 def adapted_fits(task: Task, earlier: Forecaster, twin: Forecaster | None = None) -> list[Forecaster]:
-    """Like `linear_fits`, for an earlier forecaster with this operator's gain, timing and zero.
+    """Return fits as `linear_fits` does: `earlier`, with its gain, time shift and offset fitted to this operator.
 
-    A `twin` gets those in its place: one for an input that the task lacks.
+    If `twin` is given, the fitted values are applied to it instead. It reads an input that the lesson lacks.
     """
     earlier, examples = earlier.for_rigs(task.crossing_s), task.examples
-    moments = np.arange(0, examples.true_count, examples.true_count // _ADAPTING_EXAMPLES + 1)
-    rate = np.kron(np.eye(len(task.crossing_s)), np.gradient(np.eye(len(LEADS_S)), LEADS_S, axis=1))
-    forecasts, columns = earlier.forecast(examples.inputs, moments), task.own.start + _JUDGED_LEADS
+    samples = np.arange(0, examples.true_count, examples.true_count // _ADAPTING_EXAMPLES + 1)
+    rate = np.kron(np.eye(len(task.crossing_s)), np.gradient(np.eye(len(HORIZONS_S)), HORIZONS_S, axis=1))
+    forecasts, columns = earlier.forecast(examples.inputs, samples), task.own.start + _JUDGED_HORIZONS
     terms = np.dstack([forecasts, forecasts @ rate, np.ones_like(forecasts)])[:, columns]
-    misses = (task.targets[moments] - forecasts)[:, columns]
-    penalty, fits = np.diag(_ADAPTING_S * misses.size / task.duration_s * 0.3), []
+    residuals = (task.targets[samples] - forecasts)[:, columns]
+    penalty, fits = np.diag(_ADAPTING_S * residuals.size / task.duration_s * 0.3), []
     for fold in (*range(FOLDS), None):
-        used = np.isfinite(misses) & (examples.fold[moments] != fold)[:, None]
-        gain, lead_s, offset = np.linalg.solve(terms[used].T @ terms[used] + penalty, terms[used].T @ misses[used])
-        fit = (twin or earlier).for_rigs(task.crossing_s).mixed((1 + gain) * np.eye(len(rate)) + lead_s * rate, offset)
+        used = np.isfinite(residuals) & (examples.fold[samples] != fold)[:, None]
+        gain, shift_s, offset = np.linalg.solve(terms[used].T @ terms[used] + penalty, terms[used].T @ residuals[used])
+        fit = (twin or earlier).for_rigs(task.crossing_s).mixed((1 + gain) * np.eye(len(rate)) + shift_s * rate, offset)
         fit.linear[list(examples.features.scene).index("mirrored_along")] -= 2 * offset
         fits.append(fit)
     return fits
@@ -103,13 +105,13 @@ def adapted_fits(task: Task, earlier: Forecaster, twin: Forecaster | None = None
 def network_fits(
     task: Task, starts: Sequence[Forecaster], schedule: Schedule, rng: np.random.Generator
 ) -> list[Forecaster]:
-    """Fit a network to what each fold's linear part misses, from one of its networks if it has any.
+    """Return one forecaster for each of `starts`, trained with that fold left out, and then their ensemble.
 
-    The networks validate each other, and the last forecaster is their ensemble.
+    Each fits a network to the residual of its start's linear part, beginning from one of the start's networks if any.
     """
     inputs, stop, outputs = task.examples.inputs, threading.Event(), task.targets.shape[1]
     rig_weights = np.where(np.arange(len(task.crossing_s)) == task.own_rig, 1.0, _OTHER_RIGS_WEIGHT)
-    output_weights = np.kron(rig_weights, _LEAD_WEIGHTS).astype(np.float32)
+    output_weights = np.kron(rig_weights, _HORIZON_WEIGHTS).astype(np.float32)
 
     def fit(fold: int, rng: np.random.Generator) -> Forecaster:
         start, count = starts[fold], len(starts[fold].networks)
@@ -117,8 +119,8 @@ def network_fits(
         if count:
             first = start.mixed(np.eye(outputs) * count / _UNIT).networks[fold % count]
         linear = inputs.scene @ start.linear[:-1].astype(np.float32) + start.linear[-1]
-        misses = (np.array([task.targets, *task.band], np.float32) - linear.astype(np.float32)) / np.float32(_UNIT)
-        loss = Loss(misses[0], output_weights, misses[1:], task.band_weight)
+        residuals = (np.array([task.targets, *task.band], np.float32) - linear.astype(np.float32)) / np.float32(_UNIT)
+        loss = Loss(residuals[0], output_weights, residuals[1:], task.band_weight)
         chosen: Ints = np.flatnonzero(task.examples.fold != fold)
         weights = fit_network(first, start.layers, inputs, loss, chosen, schedule, rng, stop)
         return replace(replace(start, networks=weights[None]).mixed(np.eye(outputs) * _UNIT), linear=start.linear)
@@ -136,9 +138,11 @@ def network_fits(
 
 
 def best_mean(task: Task, fits: Mapping[str, Sequence[Forecaster]], priors: Mapping[str, float]) -> Candidate:
-    """Average the candidates for the least held-out error. Short lessons keep near the `priors`; the default is 1."""
+    """Return the weighted mean of `fits` with the least held-out error. Short lessons keep weights near `priors`."""
     held_out = np.array([task.held_out(by_fold[:FOLDS]) for by_fold in fits.values()])
-    errors = (held_out - task.targets[: task.examples.true_count, task.own])[:, :, _JUDGED_LEADS].reshape(len(fits), -1)
+    errors = (held_out - task.targets[: task.examples.true_count, task.own])[:, :, _JUDGED_HORIZONS].reshape(
+        len(fits), -1
+    )
     errors = errors[:, np.isfinite(errors).all(axis=0)]
     products, prior = errors @ errors.T + 1e-12, np.log([priors.get(name, 1.0) for name in fits])
     evidence, logits = task.duration_s / _EVIDENCE_S, prior.copy()

@@ -1,4 +1,4 @@
-"""From one moment's inputs to one axis's path over the next seconds."""
+"""The forecaster: from one frame's features to one axis's path over the next seconds."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -19,25 +19,25 @@ _CHUNK = 256
 
 @dataclass(frozen=True)
 class Forecaster:
-    """Its outputs are (inputs, 1) · linear + Σ networks: for each rig in turn, the path at each lead."""
+    """A linear model plus a sum of networks. Its outputs are the path at each of `horizons_s`, rig after rig."""
 
-    leads_s: Floats
+    horizons_s: Floats
     crossing_s: Floats
-    """The rigs, quickest first, by the time that each takes to cross the field. See rigs.py."""
+    """The rigs that it was learned for, quickest first, as each one's `PanLimits.crossing_s`."""
     linear: Floats
     layers: Layers
     networks: Floats32
     """(count, weights). There may be none."""
     smoothing: Smoothing = Smoothing(0.1)  # noqa: RUF009  (a tuple)
 
-    def forecast(self, inputs: Inputs, moments: Ints) -> Floats:
-        """Return (moments, outputs)."""
-        if len(moments) > _CHUNK:
-            return np.concatenate([self.forecast(inputs, part) for part in np.array_split(moments, 2)])
-        return _forecast(self.linear, self.networks, self.layers, *inputs, moments)
+    def forecast(self, inputs: Inputs, samples: Ints) -> Floats:
+        """Return (samples, outputs)."""
+        if len(samples) > _CHUNK:
+            return np.concatenate([self.forecast(inputs, part) for part in np.array_split(samples, 2)])
+        return _forecast(self.linear, self.networks, self.layers, inputs, samples)
 
     def mixed(self, mixing: Floats, offset: Floats | float = 0.0) -> "Forecaster":
-        """Return the forecaster whose outputs are these · mixing + offset."""
+        """Return a forecaster whose outputs are this one's outputs @ `mixing` + `offset`."""
         linear = self.linear @ mixing
         linear[-1] += offset
         networks = with_mixed_outputs(self.networks, self.layers, mixing)
@@ -46,17 +46,17 @@ class Forecaster:
     def for_rigs(self, crossing_s: Floats) -> "Forecaster":
         """Return the forecaster for other rigs, each interpolated between the two nearest that were learned."""
         shares = np.array([np.interp(crossing_s, self.crossing_s, unit) for unit in np.eye(len(self.crossing_s))])
-        return replace(self.mixed(np.kron(shares, np.eye(len(self.leads_s)))), crossing_s=crossing_s)
+        return replace(self.mixed(np.kron(shares, np.eye(len(self.horizons_s)))), crossing_s=crossing_s)
 
     def to_stored(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
-        described = {name: getattr(self, name).tolist() for name in ("leads_s", "crossing_s")}
+        described = {"leads_s": self.horizons_s.tolist(), "crossing_s": self.crossing_s.tolist()}
         described |= {"layers": self.layers._asdict(), "smoothing": self.smoothing._asdict()}
         return described, {"linear": self.linear, "networks": self.networks}
 
     @classmethod
     def from_stored(cls, described: Mapping[str, Any], arrays: Mapping[str, Any], features: FeatureSet) -> "Forecaster":
-        """Compiled code checks no bounds, so everything is checked here."""
-        leads_s, crossing_s = (np.array(described[name], float) for name in ("leads_s", "crossing_s"))
+        """Invert `to_stored`. Every size is validated here, because compiled code checks no bounds."""
+        horizons_s, crossing_s = (np.array(described[name], float) for name in ("leads_s", "crossing_s"))
         layers = Layers(**{name: int(size) for name, size in described["layers"].items()})
         smoothing = Smoothing(**{name: float(value) for name, value in described["smoothing"].items()})
         linear, networks = np.ascontiguousarray(arrays["linear"], float), np.array(arrays["networks"], np.float32)
@@ -66,49 +66,47 @@ class Forecaster:
             and layers.scene <= len(features.scene)
             and (not people or max(layers.trust + 1, layers.attended) <= layers.person)
             and layers.person <= people
-            and layers.outputs == len(leads_s) * len(crossing_s) > 0
+            and layers.outputs == len(horizons_s) * len(crossing_s) > 0
             and (linear.shape, networks.shape[1:])
             == ((len(features.scene) + 1, layers.outputs), (weight_count(layers),))
-            and len(leads_s) > 1
-            and (np.diff(leads_s) > 0).all()
+            and len(horizons_s) > 1
+            and (np.diff(horizons_s) > 0).all()
             and min(smoothing) >= 0
         )
-        if not fits or not all(np.isfinite(one).all() for one in (leads_s, crossing_s, linear, networks, smoothing)):
+        if not fits or not all(np.isfinite(one).all() for one in (horizons_s, crossing_s, linear, networks, smoothing)):
             raise ValueError("weights that do not fit their description, or are not finite")
-        return cls(leads_s, crossing_s, linear, layers, networks, smoothing)
+        return cls(horizons_s, crossing_s, linear, layers, networks, smoothing)
 
 
 @compiled
-def _forecast(
-    linear: Floats, networks: Floats32, sizes: Layers, scene: Floats32, people: Floats32, first_row: Ints, moments: Ints
-) -> Floats:
-    outputs, batch = np.zeros((len(moments), sizes.outputs)), gather(sizes, scene, people, first_row, moments)
-    for place, moment in enumerate(moments):
+def _forecast(linear: Floats, networks: Floats32, sizes: Layers, inputs: Inputs, samples: Ints) -> Floats:
+    outputs, batch = np.zeros((len(samples), sizes.outputs)), gather(sizes, inputs, samples)
+    for place, sample in enumerate(samples):
         for index in range(len(linear)):
-            value = scene[moment, index] if index < len(linear) - 1 else 1.0
+            value = inputs.scene[sample, index] if index < len(linear) - 1 else 1.0
             for column in range(sizes.outputs):
                 outputs[place, column] += value * linear[index, column]
     for member in range(len(networks)):
         paths = forward(networks[member], sizes, batch)[0]
-        for place in range(len(moments)):
+        for place in range(len(samples)):
             for column in range(sizes.outputs):
                 outputs[place, column] += paths[place, column]
     return outputs
 
 
 @compiled
-def path_at(leads_s: Floats, path: Floats, wanted_s: Floats) -> Floats:
-    """Return the path at other leads: a cubic through it with a continuous speed, held after its end."""
-    values, last = np.empty(len(wanted_s)), len(leads_s) - 1
+def path_at(horizons_s: Floats, path: Floats, wanted_s: Floats) -> Floats:
+    """Interpolate `path` from `horizons_s` to `wanted_s` by a cubic spline. It is constant after the last horizon."""
+    values, last = np.empty(len(wanted_s)), len(horizons_s) - 1
     for index in range(len(wanted_s)):
-        lead_s, k = min(wanted_s[index], leads_s[-1]), 0
-        while k < last - 1 and lead_s > leads_s[k + 1]:
+        horizon_s, k = min(wanted_s[index], horizons_s[-1]), 0
+        while k < last - 1 and horizon_s > horizons_s[k + 1]:
             k += 1
         before, after = max(k - 1, 0), min(k + 2, last)
-        span_s, rise = leads_s[k + 1] - leads_s[k], path[k + 1] - path[k]
-        leaving = span_s * (path[k + 1] - path[before]) / (leads_s[k + 1] - leads_s[before])
-        arriving = span_s * (path[after] - path[k]) / (leads_s[after] - leads_s[k])
-        s = (lead_s - leads_s[k]) / span_s
+        span_s, rise = horizons_s[k + 1] - horizons_s[k], path[k + 1] - path[k]
+        leaving = span_s * (path[k + 1] - path[before]) / (horizons_s[k + 1] - horizons_s[before])
+        arriving = span_s * (path[after] - path[k]) / (horizons_s[after] - horizons_s[k])
+        s = (horizon_s - horizons_s[k]) / span_s
         cubic = 3 * rise - 2 * leaving - arriving + s * (leaving + arriving - 2 * rise)
         values[index] = path[k] + s * (leaving + s * cubic)
     return values

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any, ClassVar
 
 import numpy as np
@@ -14,7 +14,7 @@ from tioc_ros.camera.features.activity import ActivityMonitor
 from tioc_ros.camera.features.inputs import FeatureSet
 from tioc_ros.camera.features.stream import FeatureStream, Inputs
 from tioc_ros.camera.methods.live.forecaster import Forecaster, path_at
-from tioc_ros.camera.methods.live.rigs import crossing_time_s
+from tioc_ros.camera.methods.live.rigs import PanLimits
 from tioc_ros.camera.model import Activity, Model, Situation
 from tioc_ros.camera.world.recording import PRESENCE_SIZE, Frame
 from tioc_ros.camera.world.shot import geometry_of, shots_along
@@ -30,15 +30,15 @@ PRESENCE_NOTE = (
 FEATURES_OF = {"presence": "presence", "people": "positions", "ball": "positions"}
 """The kinds of input, poorest first, and the feature set of each."""
 _BALL_LOST_S = 20.0
-_ONLY_MOMENT = np.zeros(1, np.int64)
+_ONLY_SAMPLE = np.zeros(1, np.int64)
 
 
 @dataclass(frozen=True)
 class LiveParameters:
     """A forecaster for each kind of input and each axis that the training data had.
 
-    The pan's gives a bearing and the zoom's a field of view, both in the bearings of features/signals.py. The tilt's
-    gives the y that is looked at.
+    The pan's gives a bearing and the zoom's a field of view, both in the bearing units of features/signals.py. The
+    tilt's gives the y that is looked at, from −1 to 1 across the field.
     """
 
     method: ClassVar[str] = "live"
@@ -61,7 +61,7 @@ class LiveParameters:
             for axis, forecaster in of_input.items():
                 described[kind][axis], own = forecaster.to_stored()
                 arrays |= {f"{kind}.{axis}.{name}": array for name, array in own.items()}
-        features = {name: one.to_json() for name, one in self.features.items()}
+        features = {name: asdict(one) for name, one in self.features.items()}
         return {"features": features, "forecasters": described, "least_players": self.least_players}, arrays
 
     @classmethod
@@ -91,11 +91,11 @@ class LivePredictor:
         court, limits = model.court_at(settings.court), settings.limits
         centre_deg, self._half_span_deg = bearing_scale_deg(court)
         self._geometry = geometry_of(court, Viewpoint.of(court, centre_deg))
-        rig = limits.max_speed_deg_s / self._half_span_deg, limits.max_accel_deg_s2 / self._half_span_deg
+        crossing_s = np.array([PanLimits.of(limits, self._half_span_deg).crossing_s])
         # The depth is needed even without tilt, by a head that is mounted elsewhere.
         used = {"tilt", *settings.control.axis_names} if settings.mount.y_m is not None else settings.control.axis_names
         self._forecasters = {
-            kind: {axis: one.for_rigs(np.array([crossing_time_s(rig)])) for axis, one in axes.items() if axis in used}
+            kind: {axis: one.for_rigs(crossing_s) for axis, one in axes.items() if axis in used}
             for kind, axes in parameters.forecasters.items()
         }
         self._streams = {name: FeatureStream(features, court) for name, features in parameters.features.items()}
@@ -142,13 +142,13 @@ class LivePredictor:
         return self._situation
 
     def shots(self, time_s: Floats) -> Floats:
-        forecasters, leads_s = self._forecasters[self._kind], time_s - self._frame_s
+        forecasters, horizons_s = self._forecasters[self._kind], time_s - self._frame_s
         if self._inputs and not self._paths:
-            self._paths = {axis: one.forecast(self._inputs, _ONLY_MOMENT)[0] for axis, one in forecasters.items()}
+            self._paths = {axis: one.forecast(self._inputs, _ONLY_SAMPLE)[0] for axis, one in forecasters.items()}
         bearing, y, fov = (
-            path_at(forecasters[axis].leads_s, self._paths[axis], leads_s)
+            path_at(forecasters[axis].horizons_s, self._paths[axis], horizons_s)
             if axis in self._paths
-            else np.zeros(len(leads_s))
+            else np.zeros(len(horizons_s))
             for axis in AXES
         )
         return shots_along(bearing * self._half_span_deg, y, fov * self._half_span_deg, self._geometry)

@@ -10,13 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from tioc_ros.arrays import Floats, Floats32, Ints
+from tioc_ros.camera.features.stream import Inputs
 from tioc_ros.compiled import compiled
 
 _POOL_GAIN = 3.0
 _ENCODE, _REFINE, _ATTEND, _JOIN, _HIDDEN, _OUT = range(6)
 
 Activations = tuple[Floats32, Floats32, Floats32, Floats32, Floats32, Floats32, Floats32, Floats32]
-Batch = tuple[Floats32, Floats32, Ints]
 
 
 class Layers(NamedTuple):
@@ -74,8 +74,9 @@ def with_mixed_outputs(networks: Floats32, sizes: Layers, mixing: Floats) -> Flo
 
 
 @compiled
-def gather(sizes: Layers, scene: Floats32, people: Floats32, first_row: Ints, batch: Ints) -> Batch:
-    """Return the features that the network reads, of the moments in `batch`."""
+def gather(sizes: Layers, inputs: Inputs, batch: Ints) -> Inputs:
+    """Return the features that the network reads, of the samples in `batch`."""
+    scene, people, first_row = inputs
     starts = np.zeros(len(batch) + 1, np.int64)
     for place in range(len(batch)):
         starts[place + 1] = starts[place] + first_row[batch[place] + 1] - first_row[batch[place]]
@@ -86,7 +87,7 @@ def gather(sizes: Layers, scene: Floats32, people: Floats32, first_row: Ints, ba
         for row in range(starts[place + 1] - starts[place]):
             for column in range(sizes.person):
                 rows[starts[place] + row, column] = people[first_row[batch[place]] + row, column]
-    return scenes, rows, starts
+    return Inputs(scenes, rows, starts)
 
 
 @compiled
@@ -103,7 +104,7 @@ def _dense(inputs: Floats32, matrix: Floats32, floor: float) -> Floats32:
 
 @compiled
 def _dense_back(inputs: Floats32, matrix: Floats32, upstream: Floats32, matrix_gradient: Floats32) -> Floats32:
-    """Given the loss's gradient at a layer's sums, fill that at its weights and return that at its inputs."""
+    """Backpropagate `upstream` through a dense layer: fill `matrix_gradient`, and return the inputs' gradient."""
     np.dot(inputs.T, upstream, matrix_gradient[:-1])
     bias_gradient = matrix_gradient[-1]
     for row in range(len(upstream)):
@@ -115,6 +116,7 @@ def _dense_back(inputs: Floats32, matrix: Floats32, upstream: Floats32, matrix_g
 
 @compiled
 def _gate(upstream: Floats32, rectified: Floats32) -> Floats32:
+    """Backpropagate through a ReLU, in place: zero `upstream` wherever its output `rectified` was zero."""
     flat, values = upstream.reshape(-1), rectified.reshape(-1)
     for index in range(len(flat)):
         flat[index] = flat[index] if values[index] > 0 else np.float32(0)
@@ -122,7 +124,7 @@ def _gate(upstream: Floats32, rectified: Floats32) -> Floats32:
 
 
 @compiled
-def forward(weights: Floats32, sizes: Layers, batch: Batch) -> Activations:
+def forward(weights: Floats32, sizes: Layers, batch: Inputs) -> Activations:
     """Return the outputs for a batch from `gather`, and then the activations that `gradient` needs."""
     inputs, people, first_row = batch
     rough = _dense(people, layer(weights, sizes, _ENCODE), 0.0)
@@ -156,7 +158,7 @@ def forward(weights: Floats32, sizes: Layers, batch: Batch) -> Activations:
 
 
 @compiled
-def gradient(weights: Floats32, sizes: Layers, batch: Batch, passed: Activations, upstream: Floats32) -> Floats32:
+def gradient(weights: Floats32, sizes: Layers, batch: Inputs, passed: Activations, upstream: Floats32) -> Floats32:
     """Return the loss's gradient in `weights`, from `forward`'s results and the gradient at the outputs."""
     _, people, first_row = batch
     _, rough, codes, attention, shares, joined, first, second = passed

@@ -13,15 +13,15 @@ from tioc_ros.camera.features.signals import BANDS
 from tioc_ros.camera.methods.live.network import Layers
 from tioc_ros.camera.world.recording import PRESENCE_SIZE
 
-LEADS_S = np.array([0.0, 0.3, 0.6, 1.0, 1.4, 1.8, 2.3, 2.9, 3.6])
-"""How far ahead of a frame the forecasts lie."""
+HORIZONS_S = np.array([0.0, 0.3, 0.6, 1.0, 1.4, 1.8, 2.3, 2.9, 3.6])
+"""The forecast horizons: how long after a frame each output lies."""
 PARKING_BEARING = 0.55
-"""Where an operator who parks on each half of the field stops following."""
+"""The bearing at which "parked" features saturate: many operators stop following there and rest on that half."""
 _CHANGES = {0.5: 3.0, 1.5: 1.5, 5.0: 1.0}
 
 
 def _line(name: str, bearing: Mapping[str, float], in_a_second: Mapping[str, float]) -> dict[str, Feature]:
-    """A bearing now and a second later, both as they are and levelled off at the ends."""
+    """Return four features: a bearing now and extrapolated by a second, each plain and saturated ("parked")."""
     return {
         f"{kind}{name}{when}": Feature({signal: scale / reach for signal, scale in scales.items()}, saturate=bool(kind))
         for kind, reach in (("", 1.0), ("parked ", PARKING_BEARING))

@@ -1,4 +1,4 @@
-"""Training the live method: a lesson, and play that was only watched, adapt an earlier model."""
+"""Trains the live method: adapts an earlier model to a lesson (play with a pan) and to watched play (with none)."""
 
 import logging
 from collections.abc import Sequence
@@ -15,13 +15,13 @@ from tioc_ros.camera.control.planner import Smoothing
 from tioc_ros.camera.features.inputs import FeatureSet
 from tioc_ros.camera.methods.live import designs
 from tioc_ros.camera.methods.live.adam import Schedule
-from tioc_ros.camera.methods.live.examples import FOLDS, MIRRORS, Clip, Examples, Path, make_examples
+from tioc_ros.camera.methods.live.examples import FOLDS, MIRRORS, Clip, Examples, Trajectory, make_examples
 from tioc_ros.camera.methods.live.fitting import Candidate, Task, adapted_fits, best_mean, linear_fits, network_fits
 from tioc_ros.camera.methods.live.forecaster import Forecaster
 from tioc_ros.camera.methods.live.learned import FEATURES_OF, PRESENCE_NOTE, LiveParameters
-from tioc_ros.camera.methods.live.recipe import FEATURES, LEADS_S
+from tioc_ros.camera.methods.live.recipe import FEATURES, HORIZONS_S
 from tioc_ros.camera.methods.live.ridge import Ridge
-from tioc_ros.camera.methods.live.rigs import UNLIMITED_S, Rig, path_to_learn, rigs_around
+from tioc_ros.camera.methods.live.rigs import UNLIMITED_S, PanLimits, path_to_learn, rigs_around
 from tioc_ros.camera.methods.live.style import BALL_KEEPING, fit_style, in_hindsight
 from tioc_ros.camera.methods.live.validation import MIN_JUDGED_S, Validation
 from tioc_ros.camera.world.field import on_court
@@ -36,20 +36,20 @@ _STEPS_PER_S = {"presence": 0.2, "people": 0.95, "ball": 0.55}
 _STEP_RANGE = (150, 15_000)
 _MIN_EXAMPLES = 10
 _PRIORS = {"networks": 4.0, "earlier model": 4.0}
-# Who is in a partial view says more than how the teams stand, which is all that the earlier model knows.
+# In a partial view, who is visible predicts the pan better than the formation, which is all the earlier model knows.
 _PARTIAL_VIEW_PRIORS = {"crowd line": 8.0, "parked crowd line": 8.0}
-# Past this, what the networks have learned since outdoes the earlier model.
+# With a longer lesson than this, the earlier model is only the networks' starting point.
 _OUTGROWN_S = 900.0
-# A lesson with no ball that is shorter than this teaches less than the ball shows the earlier model.
+# After a shorter lesson than this with no ball, the earlier model's ball forecaster is still the better one.
 _BALL_WINS_S = 300.0
 FRAMING_SMOOTHING = {"tilt": Smoothing(1.0, 0.3), "zoom": Smoothing(0.3, 0.15)}
 
 
 class Lesson(NamedTuple):
-    """Clips, and for each axis that all of them have, each clip's path in a forecaster's units."""
+    """Training clips, and by axis the operator's path in each clip, in the units of `LiveParameters`."""
 
-    clips: Sequence[Clip]
-    paths: dict[str, list[Path]]
+    clips: list[Clip]
+    paths: dict[str, list[Trajectory]]
 
     @property
     def duration_s(self) -> float:
@@ -82,27 +82,26 @@ def train_live(
     return LiveParameters(dict(sorted(features.items())), trainer.learned, least_players), trainer.summary
 
 
-def pan_task(examples: Examples, kind: str, lesson: Lesson, rig: Rig | None, with_game: bool = True) -> Task:
-    """Return the task of forecasting the best that `rig`, and a few others, could do."""
+def pan_task(examples: Examples, kind: str, lesson: Lesson, rig: PanLimits | None, with_game: bool = True) -> Task:
+    """Return the task of forecasting the best feasible pan for `rig` and a few others; with no game, the operator's."""
     crossing_s, rigs, own = rigs_around(rig) if with_game else (np.array([UNLIMITED_S]), [None], 0)
     paths = [[path_to_learn(*path, one) for path in lesson.paths["pan"]] for one in rigs]
-    targets = np.hstack([examples.ahead(of_rig, LEADS_S) for of_rig in paths])
+    targets = np.hstack([examples.ahead(of_rig, HORIZONS_S) for of_rig in paths])
     targets[examples.mirrored] *= -1
     return Task(examples, kind, targets, crossing_s, own, lesson.duration_s)
 
 
-def framing_task(examples: Examples, kind: str, paths: Sequence[Path], axis: str, duration_s: float) -> Task:
+def framing_task(examples: Examples, kind: str, paths: Sequence[Trajectory], axis: str, duration_s: float) -> Task:
     """Return the task of forecasting the tilt or the zoom."""
-    targets = examples.ahead(paths, LEADS_S)
+    targets = examples.ahead(paths, HORIZONS_S)
     if axis == "tilt":
         targets[examples.inputs.scene[:, list(examples.features.scene).index("mirrored_across")] > 0] *= -1
     return Task(examples, kind, targets, np.array([UNLIMITED_S]), 0, duration_s)
 
 
-def fit_framing(task: Task, axis: str, ridge: Ridge) -> Forecaster:
-    names = list(task.examples.features.scene)
-    terms = designs.framing_lines(task.kind)
-    terms |= {f"scene {one:g} s": designs.whole_scene(names, task.kind, one) for one in designs.SCENE_PENALTIES_S}
+def _fit_framing(task: Task, axis: str) -> Forecaster:
+    names, ridge = list(task.examples.features.scene), task.ridge()
+    terms = designs.framing_lines(task.kind) | designs.whole_scene(names, task.kind)
     best = best_mean(task, {name: linear_fits(task, ridge, one) for name, one in terms.items()}, {})
     return replace(best.forecaster, smoothing=FRAMING_SMOOTHING[axis])
 
@@ -124,7 +123,7 @@ class _Trainer:
 
     def learn(self, lesson: Lesson, only_networks: bool = False) -> None:
         limits, examples, task = self._settings.limits, {}, None
-        rig = limits.max_speed_deg_s / self._half_span_deg, limits.max_accel_deg_s2 / self._half_span_deg
+        rig = PanLimits.of(limits, self._half_span_deg)
         self.learned = {}
         for kind in _kinds_of(lesson.clips):
             if (name := FEATURES_OF[kind]) not in examples:
@@ -135,7 +134,7 @@ class _Trainer:
                     raise InputError(
                         "hardly any frame has a player on the court; check court.length_m and court.width_m"
                     )
-                ridge = Ridge(task.examples, task.targets, task.duration_s)
+                ridge = task.ridge()
             assert task is not None
             best = self._fit_pan(replace(task, kind=kind), ridge, only_networks)
             if only_networks:
@@ -143,15 +142,9 @@ class _Trainer:
             self.learned[kind] = {"pan": self._validated(best, kind, task.examples, lesson)}
             for axis in lesson.paths.keys() - {"pan"}:
                 framing = framing_task(task.examples, kind, lesson.paths[axis], axis, task.duration_s)
-                self.learned[kind][axis] = fit_framing(
-                    framing, axis, Ridge(task.examples, framing.targets, task.duration_s)
-                )
-        if (
-            task
-            and list(self.learned)[-1:] == ["people"]
-            and "ball" in self._earlier
-            and task.duration_s < _BALL_WINS_S
-        ):
+                self.learned[kind][axis] = _fit_framing(framing, axis)
+        lacks_ball = "people" in self.learned and "ball" not in self.learned
+        if task and lacks_ball and "ball" in self._earlier and task.duration_s < _BALL_WINS_S:
             people, twins = self.learned["people"], (self._earlier["people"], self._earlier["ball"])
             pan = replace(adapted_fits(task, *twins)[-1], smoothing=people["pan"].smoothing)
             self.learned["ball"] = people | {"pan": pan}
@@ -162,12 +155,10 @@ class _Trainer:
         fits = {name: linear_fits(task, ridge, terms) for name, terms in lines.items()}
         # Richer fits build on the players' line. Never on the crowd's, which the next gym's seats would upset.
         starts, names = fits["parked players line"], list(task.examples.features.scene)
-        for penalty_s in designs.SCENE_PENALTIES_S:
-            terms = lines["players line"] + lines["parked players line"][:2]
-            terms = [term._replace(prior=term.prior / 2) for term in terms]
-            fits[f"scene {penalty_s:g} s"] = linear_fits(
-                task, ridge, terms + designs.whole_scene(names, task.kind, penalty_s)
-            )
+        both_lines = lines["players line"] + lines["parked players line"][:2]
+        halved = [term._replace(prior=term.prior / 2) for term in both_lines]
+        for name, terms in designs.whole_scene(names, task.kind).items():
+            fits[name] = linear_fits(task, ridge, halved + terms)
         if earlier:
             starts = adapted_fits(task, earlier)
             if task.duration_s < _OUTGROWN_S:
@@ -183,8 +174,8 @@ class _Trainer:
         return best_mean(task, fits, self._priors)
 
     def _validated(self, best: Candidate, kind: str, examples: Examples, lesson: Lesson) -> Forecaster:
-        """Choose the smoothing, and note what to expect. The richest kind of input has the last word."""
-        pan = examples.ahead(lesson.paths["pan"], LEADS_S[:1])[: examples.true_count, 0]
+        """Return the forecaster with its smoothing chosen, and put the validation's figures in the summary."""
+        pan = examples.ahead(lesson.paths["pan"], HORIZONS_S[:1])[: examples.true_count, 0]
         scale_deg, live = self._half_span_deg, self._settings.live
         validation = Validation(examples, best.held_out * scale_deg, pan * scale_deg, self._settings.limits)
         smoothing = validation.choose_smoothing(live, lesson.duration_s)
@@ -222,7 +213,7 @@ def _lesson_of(shown: Sequence[Demonstration], view: Viewpoint, settings: Settin
 
 
 def _labelled(watched: Sequence[Clip], lesson: Lesson) -> Lesson:
-    """Give watched play the pan that the lesson's operator would have made. With no lesson, in the built-in style."""
+    """Return watched play with a synthetic pan, in the style of the lesson's operator or else the built-in style."""
     progress.report("Finding the ball's path")
     taught = [
         (bearings, pan)

@@ -10,7 +10,7 @@ from tioc_ros.camera.control.limiter import UNBOUNDED_DEG, Envelope
 from tioc_ros.camera.control.planner import KNOT_TIMES_S, Smoothing, follow_plan, plan_path
 from tioc_ros.camera.methods.live.examples import Examples
 from tioc_ros.camera.methods.live.forecaster import path_at
-from tioc_ros.camera.methods.live.recipe import LEADS_S
+from tioc_ros.camera.methods.live.recipe import HORIZONS_S
 from tioc_ros.camera.metrics import MOVING_DEG_S, RESTING_DEG_S, visible_motion
 from tioc_ros.camera.world.recording import SEQUENCE_GAP_S, Track, sequence_slices
 from tioc_ros.compiled import compiled
@@ -21,18 +21,18 @@ _ACCEL_COSTS_S4 = tuple(0.1 * 1.3**step for step in range(-10, 14))
 _STICKINESSES = (0.0, 0.3, 0.6, 0.8)
 _MERGE_S = 0.1
 _USUAL = (10, 1)
-# Prices in log error: of log acceleration past the operator's and past the setting, and of moving during rests.
+# Penalties, added to log error: on log acceleration past the operator's and past the setting, and on moving in rests.
 _ACCEL_PRICES = 0.4, 6.0
 _RESTLESS_PRICE = 4.0
-# Further past the setting, the operator's rests are mere turning points, which no smoothing would hit.
+# The cap on that last penalty. Beyond it the operator's rests are mere turning points, which no smoothing would hit.
 _MOST_RESTLESS = 0.06
-# Seconds of play that it takes to justify one step from the usual smoothing for a gain of a factor e.
+# Each grid step from the usual smoothing costs this over the lesson's length, so short lessons stay near it.
 _DOUBT_S = 2.0
 # Up to this share of the operator's acceleration, less smoothing needs no such evidence.
 _SURELY_CALM = 0.7
 _HELD_BACK = 0.92
-_MAX_MOMENTS = 10_000
-_STRETCH_MOMENTS = 1000
+_MAX_SAMPLES = 10_000
+_STRETCH_SAMPLES = 1000
 _TICK_S = 1 / 30
 _BLOCK_S = 20.0
 MIN_JUDGED_S = 120.0
@@ -40,7 +40,7 @@ MIN_JUDGED_S = 120.0
 
 
 class Validation:
-    """The true examples' forecasts in degrees, with the operator's pan at the same moments."""
+    """Replays held-out forecasts, (samples, horizons) in degrees, through the planner, against the operator's pan."""
 
     def __init__(self, examples: Examples, forecast_deg: Floats, pan_deg: Floats, limits: Limits) -> None:
         known = np.flatnonzero(np.isfinite(pan_deg) & np.isfinite(forecast_deg[:, 0]))
@@ -48,10 +48,10 @@ class Validation:
         steps_s = np.where(np.diff(clip, prepend=0), 2 * SEQUENCE_GAP_S, np.diff(time_s, prepend=time_s[0]))
         clock_s = np.cumsum(steps_s)
         stretches = [
-            slice(start, min(start + _STRETCH_MOMENTS, whole.stop))
+            slice(start, min(start + _STRETCH_SAMPLES, whole.stop))
             for whole in sequence_slices(clock_s)
-            for start in range(whole.start, whole.stop, _STRETCH_MOMENTS)
-        ][:: len(time_s) // _MAX_MOMENTS + 1]
+            for start in range(whole.start, whole.stop, _STRETCH_SAMPLES)
+        ][:: len(time_s) // _MAX_SAMPLES + 1]
         self._forecasts_deg = [forecast_deg[known[part]] for part in stretches]
         self._operator = [Track(clock_s[part], pan_deg[known[part]]) for part in stretches]
         self._motion = [np.concatenate(parts) for parts in visible_motion(self._operator, self._operator)]
@@ -71,7 +71,7 @@ class Validation:
         return np.concatenate(errors), float(np.linalg.norm(accel) / (np.linalg.norm(self._motion[1]) + 1e-9)), restless
 
     def choose_smoothing(self, settings: Live, duration_s: float) -> Smoothing:
-        """Walk downhill on the grid of smoothings, from the usual one."""
+        """Return the smoothing that best trades error against shaking, by a local search from the usual one."""
         # New play differs more from a short lesson, so that needs a margin.
         most = settings.accel_over_operator / (1 + min(1.5 / math.sqrt(duration_s), 0.15))
 
@@ -103,7 +103,7 @@ class Validation:
         return smoothing(best)
 
     def error_range_deg2(self, smoothing: Smoothing) -> tuple[float, float]:
-        """Return where the mean square error on new play should lie, in 8 lessons of 10 or more."""
+        """Return an interval that holds the mean square error on new play, for at least 8 lessons in 10."""
         errors = self.run(smoothing)[0]
         blocks = max(round(sum(np.ptp(human.time_s) for human in self._operator) / _BLOCK_S), 2)
         means = np.array([block.mean() for block in np.array_split(errors, min(blocks, len(errors)))]) + 1e-9
@@ -114,17 +114,17 @@ class Validation:
 
 @compiled
 def _drive(forecasts_deg: Floats, time_s: Floats, envelope: Envelope, smoothing: Smoothing) -> Floats:
-    """Return the camera's pan at each forecast's moment."""
+    """Return the camera's pan at each forecast's sample."""
     pans_deg, states = np.empty(len(time_s)), np.empty((round(2 / _TICK_S), 2))
     pan_deg, speed_deg_s = forecasts_deg[0, 0], 0.0
     pans_deg[0] = pan_deg
-    for moment in range(len(time_s) - 1):
-        plan_deg = path_at(LEADS_S, forecasts_deg[moment], KNOT_TIMES_S)
+    for sample in range(len(time_s) - 1):
+        plan_deg = path_at(HORIZONS_S, forecasts_deg[sample], KNOT_TIMES_S)
         plan_path(plan_deg, pan_deg, speed_deg_s, envelope, smoothing)
-        elapsed_s = time_s[moment + 1] - time_s[moment]
+        elapsed_s = time_s[sample + 1] - time_s[sample]
         ticks = max(round(elapsed_s / _TICK_S), 1)
         pan_deg, speed_deg_s = follow_plan(
             states[:ticks], plan_deg, 0, pan_deg, speed_deg_s, envelope, elapsed_s / ticks
         )
-        pans_deg[moment + 1] = pan_deg
+        pans_deg[sample + 1] = pan_deg
     return pans_deg

@@ -76,7 +76,7 @@ def _fit_tick_s(cell_deg: float, limits: Limits) -> float:
 
 
 def presence_at(ticks_s: Floats, tick_s: float, time_s: Floats, presence: Floats) -> Floats:
-    """Return X at each tick, (ticks, 14): its mean over the tick, where each frame holds until halfway to the next."""
+    """Return (ticks, 14): each tick's mean presence vector, where a frame holds until halfway to the next."""
     edges_s = np.r_[ticks_s - tick_s / 2, ticks_s[-1] + tick_s / 2] - time_s[0]
     starts_s = np.r_[0, (time_s[1:] - time_s[0] + time_s[:-1] - time_s[0]) / 2]
     areas = np.zeros(presence.shape)

@@ -60,7 +60,7 @@ class Lattice:
         return int(self.operator_moves.shape[1] // 2)
 
     def offset_deg(self, angle: Ints) -> Floats:
-        """Return θ, the pan from the centre, of angles by index."""
+        """Return θ, the pan in degrees from the lattice's centre, for these angle indices."""
         return np.asarray((angle - (self.angles - 1) / 2) * self.cell_deg)
 
     def operator_state(self, angle: Ints, move_cells: Ints) -> Ints:

@@ -22,16 +22,16 @@ PAST_S = 0.6
 COAST_S = 0.7
 # Just under 0.2 s, so that each frame of a 5 Hz detector counts.
 SOLVE_EVERY_S = 0.19
-# Warm, in cells²: cooling further takes many more steps and moves the learner's mean by under a cell.
+# In cells². A lower temperature takes many more steps, and moves the learner's mean by under a cell.
 TEMPERATURE = 16.0
 NEWTON_STEPS = 3
 HORIZON_S = 3.0
 
 
 class PaperPredictor:
-    """Plays the game from a little before the newest frame to the horizon, over which the players coast to a stop.
+    """Solves the game from just before the newest frame to the horizon, taking the players to coast to a stop.
 
-    The learner starts where it likes. The policy's planner then joins its mean path from where the head is.
+    The learner may start anywhere. The policy's planner then joins its mean path from where the head is.
     """
 
     def __init__(self, lattice: Lattice, rewards: Callable[[Floats], Floats], model: Model, settings: Settings) -> None:
