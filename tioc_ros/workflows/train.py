@@ -57,10 +57,8 @@ def train(recordings: Sequence[Recording], overrides: Overrides | Settings) -> M
     watched_s = round(float(sum(np.ptp(players.time_s) for players, _ in watched)), 1)
     also = f", and {watched_s:.0f} s with no pan" * bool(watched)
     _log.info("Training on %.0f s of %splay in %d sequences%s", duration_s, "simulated " * simulated, len(shown), also)
-    court, summary = (
-        settings.court,
-        {"training_s": round(duration_s, 1), "watched_s": watched_s, "sequences": len(shown)},
-    )
+    court = settings.court
+    summary = {"training_s": round(duration_s, 1), "watched_s": watched_s, "sequences": len(shown)}
     found: dict[str, Any] = {}
     if shown:
         try:
@@ -73,11 +71,8 @@ def train(recordings: Sequence[Recording], overrides: Overrides | Settings) -> M
         found["players_from_operators_picture"] = any(seen_through_the_pan(one, court) for one in recordings)
     else:
         centre_deg, half_span_deg = bearing_scale_deg(court)
-        view, reach_deg, regression = (
-            Viewpoint.of(court, centre_deg),
-            (-half_span_deg, half_span_deg),
-            builtin.regression,
-        )
+        view = Viewpoint.of(court, centre_deg)
+        reach_deg, regression = (-half_span_deg, half_span_deg), builtin.regression
     settings = settings.changed(court.as_overrides())
     learned: Learned
     if settings.train.method == "paper":
@@ -88,14 +83,9 @@ def train(recordings: Sequence[Recording], overrides: Overrides | Settings) -> M
         from tioc_ros.camera.methods.live.training import train_live
 
         clips = [Clip(court, *seen) for seen in watched]
-        learned, validated = train_live(
-            shown,
-            clips,
-            view,
-            cast("LiveParameters", builtin.learned),
-            settings,
-            found.get("players_from_operators_picture", False),
-        )
+        earlier = cast("LiveParameters", builtin.learned)
+        partial_view = found.get("players_from_operators_picture", False)
+        learned, validated = train_live(shown, clips, view, earlier, settings, partial_view)
         validated["advice"] = _advice(duration_s, validated | found)
         _log.info("%s", validated["advice"])
     return Model(
@@ -128,15 +118,11 @@ def _watched(recordings: Sequence[Recording], settings: Settings) -> list[tuple[
     for one in recordings:
         if one.pan is not None:
             continue
-        if settings.train.method == "paper" or not (
-            isinstance(one.players, Detections) and one.ball and len(one.ball.rows)
-        ):
-            lacks = (
-                "which the paper's method needs"
-                if settings.train.method == "paper"
-                else "and no ball to learn from instead"
-            )
-            raise InputError(f"{one.name}: has no pan.csv or topic with the operator's pan, {lacks}")
+        no_pan = f"{one.name}: has no pan.csv or topic with the operator's pan"
+        if settings.train.method == "paper":
+            raise InputError(f"{no_pan}, which the paper's method needs")
+        if not (isinstance(one.players, Detections) and one.ball and len(one.ball.rows)):
+            raise InputError(f"{no_pan}, and no ball to learn from instead")
         parts = [one.players.part(frames) for frames in sequence_slices(one.players.time_s)]
         sequences += [(part, ball_during(one, part.time_s)) for part in parts if np.ptp(part.time_s) >= MIN_TRAINING_S]
     return sequences

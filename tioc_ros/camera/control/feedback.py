@@ -17,7 +17,6 @@ class HeadOffset:
     def __init__(self, period_s: float, delay_s: float) -> None:
         self._period_s, self._delay_s = period_s, delay_s
         self.commanded_deg: deque[float] = deque(maxlen=math.ceil((_HISTORY_S + delay_s) / period_s))
-        self.error_deg = 0.0
         self._smoothed_deg = 0.0
         self._measured_s = -math.inf
 
@@ -26,9 +25,9 @@ class HeadOffset:
         age_s = age_s if 0 <= age_s < _HISTORY_S else 0.0
         ticks_ago = min(max(round((age_s + self._delay_s) / self._period_s), 1), len(self.commanded_deg))
         if ticks_ago:
-            self.error_deg = angle_deg - self.commanded_deg[-ticks_ago]
+            error_deg = angle_deg - self.commanded_deg[-ticks_ago]
             gain = 1 - math.exp(-min(clock_s - self._measured_s, _SMOOTHING_S / 2) / _SMOOTHING_S)
-            bounded_deg = min(max(self.error_deg, -_MAX_OFFSET_DEG), _MAX_OFFSET_DEG)
+            bounded_deg = min(max(error_deg, -_MAX_OFFSET_DEG), _MAX_OFFSET_DEG)
             self._smoothed_deg += gain * (bounded_deg - self._smoothed_deg)
             self._measured_s = clock_s
 

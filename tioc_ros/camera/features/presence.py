@@ -25,9 +25,9 @@ def bin_span_deg(court: Court) -> Floats:
     return Viewpoint.of(court).pan_to(np.array([0.0, court.length_m]), 0.0)
 
 
-def mean_bearing_deg(players: Players, court: Court, margin_m: float = COURT_MARGIN_M) -> Floats:
+def mean_bearing_deg(players: Players, court: Court) -> Floats:
     """Return the mean bearing of the people on the court in each frame, or NaN where there is nobody."""
-    counts = presence_vectors(players, court, margin_m)[:, -BIN_COUNTS[-1] :]
+    counts = presence_vectors(players, court, COURT_MARGIN_M)[:, -BIN_COUNTS[-1] :]
     totals = counts.sum(axis=1)
     return np.asarray(counts @ _bin_middles(*bin_span_deg(court)) / np.where(totals > 0, totals, np.nan))
 
