@@ -20,10 +20,10 @@ from tioc_ros.camera.policy import HeadState, Policy
 from tioc_ros.camera.world.recording import Players, Track
 from tioc_ros.camera.world.ticks import sequence_ticks
 from tioc_ros.files.recording import read_recording
+from tioc_ros.rigs.axis_settings import read_axis
 from tioc_ros.rigs.connect import make_link
-from tioc_ros.rigs.driver import CameraDriver, HeadReading
+from tioc_ros.rigs.driver import CameraDriver
 from tioc_ros.rigs.link import now_s
-from tioc_ros.rigs.servo import pan_limits
 from tioc_ros.rigs.sim.head import SimulatedHead
 from tioc_ros.rigs.sim.server import serving
 from tioc_ros.rigs.watchdog import Watchdog
@@ -91,15 +91,15 @@ async def _film(policy: Policy, known: Head, players: Players, ticks_s: Floats, 
     policy.reset()
     first = policy.step(ticks_s[0], [players.frame(handed[0])])
     policy.reset()
-    head, readings, pans_deg = SimulatedHead(SIMULATION, pan_deg=first.pan_deg), list[HeadReading](), []
+    head, readings, pans_deg = SimulatedHead(SIMULATION, pan_deg=first.pan_deg), list[tuple[float, float]](), []
     watchdog = Watchdog(known.command_timeout_s, policy.control.delay_s)
     async with serving(head) as address:
         driver = CameraDriver(
             make_link(address, known.reply_timeout_s),
             known,
-            {"pan": pan_limits(policy.limits)},
+            {"pan": read_axis(Settings.of(known.as_overrides() | policy.limits.as_overrides()), "pan")},
             {"pan": watchdog},
-            readings.append,
+            lambda time_s, angles_deg: readings.append((time_s, angles_deg["pan"])),
         )
         running = asyncio.ensure_future(driver.run())
         while not readings:
@@ -107,7 +107,7 @@ async def _film(policy: Policy, known: Head, players: Players, ticks_s: Floats, 
         shift_s = ticks_s[0] - now_s()
         for tick, tick_s in enumerate(ticks_s.tolist()):
             await asyncio.sleep(tick_s - shift_s - now_s())
-            seen = HeadState(readings[-1].time_s + shift_s, readings[-1].pan_deg) if readings else None
+            seen = HeadState(readings[-1][0] + shift_s, readings[-1][1]) if readings else None
             readings.clear()
             command = policy.step(tick_s, [players.frame(one) for one in range(handed[tick], handed[tick + 1])], seen)
             watchdog.feed(now_s(), tick_s, 0.0, command.pan_deg, command.speed_deg_s)
@@ -115,7 +115,8 @@ async def _film(policy: Policy, known: Head, players: Players, ticks_s: Floats, 
         running.cancel()
         await asyncio.wait([running])
     assert (
-        not driver.faults and max(abs(told.speed_deg_s) for told in head.told) <= 1.01 * policy.limits.max_speed_deg_s
+        not driver.link_losses
+        and max(abs(told.speed_deg_s) for told in head.told) <= 1.01 * policy.limits.max_speed_deg_s
     )
     return pans_deg
 

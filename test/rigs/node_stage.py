@@ -8,7 +8,7 @@ from diagnostic_msgs.msg import DiagnosticArray
 from sensor_msgs.msg import JointState
 
 from tioc_ros.nodes.messages import any_publisher, joint_message
-from tioc_ros.rigs.background import Background
+from tioc_ros.rigs.loop_thread import LoopThread
 from tioc_ros.rigs.sim.matching import matching_head
 from tioc_ros.rigs.sim.server import serving
 
@@ -25,7 +25,7 @@ class ServedHead:
                 ready.set()
                 await asyncio.Event().wait()
 
-        request.addfinalizer(Background(serve()).close)
+        request.addfinalizer(LoopThread(serve()).close)
         assert ready.wait(60)
         # A loaded machine must not pass for a lost link.
         self.settings = matching_head(head, str(self.address)).as_overrides() | {"head.reply_timeout_s": 2.0}
@@ -61,9 +61,8 @@ class Commander:
             self.pan_deg += speed_deg_s * min(now_s - self.sent_s, 0.1)
             self.sent_s = now_s
             others = {"tilt": (self.pan_deg - 10, speed_deg_s), "zoom": (51 - self.pan_deg, -speed_deg_s)}
-            self._publisher.publish(
-                joint_message(self.clock(), "pan", self.pan_deg, speed_deg_s, **others if self._all_axes else {})
-            )
+            joints = {"pan": (self.pan_deg, speed_deg_s)} | (others if self._all_axes else {})
+            self._publisher.publish(joint_message(self.clock(), "pan", joints))
 
 
 def driver_statuses(ros):

@@ -10,16 +10,18 @@ from contextlib import asynccontextmanager
 import numpy as np
 from virtual_time import run_in_virtual_time
 
+from tioc_ros.camera.policy import HeadState
+from tioc_ros.faults import Code
+from tioc_ros.rigs.axis_settings import driven_axes
 from tioc_ros.rigs.connect import make_link
 from tioc_ros.rigs.driver import CameraDriver
 from tioc_ros.rigs.link import now_s
 from tioc_ros.rigs.motor import Motor
-from tioc_ros.rigs.rig import checked_rig
 from tioc_ros.rigs.sim.head import SimulatedHead
 from tioc_ros.rigs.sim.matching import matching_head
 from tioc_ros.rigs.sim.server import serving
 from tioc_ros.rigs.watchdog import Watchdog
-from tioc_ros.settings.camera import Limits
+from tioc_ros.settings.camera import AXES, Limits
 from tioc_ros.settings.head import HeadSimulation
 from tioc_ros.settings.resolved import Settings
 
@@ -75,12 +77,21 @@ class Stage:
         self.moving = {name: head.axes[name] for name in moving.split()}
         given = settings.as_overrides() | limits.as_overrides() | {"tilt.max_deg": 60, "zoom.max_deg": 70}
         given |= {"control.axes": "pan" if moving == "pan" else ALL} | (overrides or {})
-        rig = checked_rig(Settings.of(given))
+        axes = driven_axes(Settings.of(given))
         self.readings = []
-        self.watchdogs = {name: Watchdog(settings.command_timeout_s, settings.delay_s) for name in rig.axes}
+        self.watchdogs = {name: Watchdog(settings.command_timeout_s, settings.delay_s) for name in axes}
         link = make_link(address, settings.reply_timeout_s)
-        self.driver = CameraDriver(link, settings, rig.axes, self.watchdogs, self.readings.append)
+        self.driver = CameraDriver(link, settings, axes, self.watchdogs, self._on_reading)
         self.task = asyncio.ensure_future(self.driver.run())
+
+    def _on_reading(self, time_s, angles_deg):
+        self.readings.append(HeadState(time_s, *map(angles_deg.get, AXES)))
+
+    @property
+    def fault(self):
+        """The words of the first fault that keeps the head from being driven, or ""."""
+        harmless = (Code.AXIS_MISSING, Code.HEAD_UNFENCED)
+        return next((str(one) for one in self.driver.faults if one.code not in harmless), "")
 
     def state(self):
         """How far along the path the first moving axis is, and its speed."""
@@ -142,11 +153,11 @@ class Stage:
 
     async def until_connected(self):
         for _ in range(1000):
-            if self.readings and not self.driver.fault:
+            if self.readings and not self.fault:
                 return
             assert not self.task.done(), self.task.exception()
             await asyncio.sleep(0.01)
-        raise AssertionError(self.driver.fault)
+        raise AssertionError(self.fault)
 
     async def end(self):
         self.task.cancel()

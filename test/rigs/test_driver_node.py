@@ -19,7 +19,7 @@ from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import JointState, Joy
 from std_srvs.srv import Trigger
 
-from tioc_ros.nodes.messages import joint_from, joint_message, to_stamp
+from tioc_ros.nodes.messages import angles_message, joint_from, to_stamp
 from tioc_ros.rigs.camera_guard import HUNG_S
 from tioc_ros.rigs.sim.matching import matching_head
 from tioc_ros.rigs.sim.server import free_port
@@ -86,7 +86,7 @@ def test_a_person_works_all_three_axes_and_each_way_of_ending_stops_them_all(ros
     def pose_deg():
         return [axis.true_state(time.monotonic())[0] for axis in head.axes.values()]
 
-    shot = joint_message(0.0, "pan", -6.0, tilt=(-14.0, None), zoom=(44.0, None))
+    shot = angles_message(0.0, "pan", {"pan": -6.0, "tilt": -14.0, "zoom": 44.0})
     ros.publisher(JointState, "controller/shot").publish(shot)
     ros.wait_for(lambda: pose_deg() == pytest.approx([-6, -14, 44], abs=1.5), "the saved shot")
     assert ros.call(Trigger, "controller/wide").success

@@ -9,9 +9,10 @@ import pytest
 from rig_support import ALL, TICK_S, Stage, move_by_hand, simulated_head, staged, virtual
 
 from tioc_ros.errors import InputError
+from tioc_ros.faults import Code
+from tioc_ros.rigs.axis_settings import driven_axes
 from tioc_ros.rigs.link import now_s
-from tioc_ros.rigs.rig import checked_rig
-from tioc_ros.rigs.sim.head import Build, Fault
+from tioc_ros.rigs.sim.head import Build, SimFault
 from tioc_ros.rigs.sim.matching import matching_head
 from tioc_ros.rigs.sim.server import serving
 from tioc_ros.settings.resolved import Settings
@@ -57,7 +58,7 @@ async def test_no_command_makes_any_axis_pass_its_limits(seed):
                 await asyncio.sleep(TICK_S)
                 for name in limits:
                     states[name].append(head.axes[name].true_state(now_s()))
-        assert stage.driver.faults == 0
+        assert stage.driver.link_losses == 0
     for name, (low_deg, high_deg, top_deg_s) in limits.items():
         angle_deg, speed_deg_s = np.array(states[name]).T
         assert low_deg - 0.2 < angle_deg.min() < angle_deg.max() < high_deg + 0.2
@@ -100,18 +101,18 @@ async def test_an_axis_whose_commands_cease_stops_while_the_others_go_on(protoco
 async def test_a_stuck_reading_allows_little_travel(name):
     async with staged(simulated_head(), moving=name) as stage:
         await stage.pan(1)
-        stage.head.faults.add(Fault.STUCK_READING)
+        stage.head.faults.add(SimFault.STUCK_READING)
         stuck_deg = stage.head.axes[name].true_state(now_s())[0]
         await stage.follow(lambda t: 12 + 8 * t, 10)
         assert abs(stage.head.axes[name].true_state(now_s())[0] - stuck_deg) < 5
-        assert f"told to {name} but its reading" in stage.driver.fault
+        assert f"told to {name} but its reading" in stage.fault
 
 
 @virtual
 async def test_a_tilt_with_a_wrong_sign_is_given_up_and_the_pan_goes_on():
     async with staged(simulated_head(), moving=ALL, tilt_reversed=True) as stage:
         await hold(stage, 18, pan=0.0, tilt=5.0, zoom=25.0)
-        assert "tilt" in stage.driver.fault
+        assert "tilt" in stage.fault
         await hold(stage, 3, pan=10.0, tilt=5.0, zoom=25.0)
         assert stage.pan_deg == pytest.approx(10, abs=0.5)
 
@@ -126,7 +127,7 @@ async def test_a_person_who_moves_one_axis_has_the_whole_head(protocol, name):
         await asyncio.sleep(1.5)
         pushed_s = now_s()
         await move_by_hand(axis, 6.0, 2, repeat_s=0.1)
-        assert (stage.driver.is_manual, stage.told_deg_s, stage.driver.fault) == (True, 0, "")
+        assert (stage.driver.is_manual, stage.told_deg_s, stage.fault) == (True, 0, "")
         assert stage.told_since(pushed_s + 1) == stage.told_since(pushed_s + 1, axis) == []
         await panning
         assert (stage.driver.is_manual, stage.all_move) == (False, True)
@@ -143,7 +144,7 @@ async def test_a_camera_without_the_rig_files_zoom_still_pans_and_tilts(protocol
         )
         await hold(stage, 4, pan=10.0, tilt=-5.0, zoom=20.0)
         assert angles_deg(head) == pytest.approx([10, -5], abs=0.5)
-        assert (stage.driver.missing_axes, stage.driver.fault, stage.readings[-1].fov_deg) == (["zoom"], "", None)
+        assert (stage.driver.faults, stage.readings[-1].fov_deg) == ([Code.AXIS_MISSING.fault(axis="zoom")], None)
         await stage.end()
 
 
@@ -175,7 +176,7 @@ def test_every_node_gets_only_the_axes_and_limits_that_the_head_has():
 )
 def test_settings_that_an_axis_cannot_keep_are_refused(change, cause):
     with pytest.raises(InputError, match=cause):
-        checked_rig(Settings.of(RIG | change))
+        driven_axes(Settings.of(RIG | change))
 
 
 def place(axis, angle):
@@ -190,11 +191,11 @@ async def assert_drives(head, rig, tilt_deg, fov_deg, fov_share):
         settings = Settings.of(rig | {"head.url": str(address)})
         stage = Stage(head, address, settings.head, settings.limits, ALL, settings.given)
         await hold(stage, 10, tilt=tilt_deg - rig["mount.zero_tilt_deg"], zoom=fov_deg)
-        assert (stage.driver.fault, stage.driver.is_manual) == ("", False)
+        assert (stage.fault, stage.driver.is_manual) == ("", False)
         await stage.end()
         found = angles_deg(head)[1:]
         assert found[1] == pytest.approx(fov_deg, rel=fov_share)
-        findings = await check_camera(checked_rig(settings))
+        findings = await check_camera(settings)
     assert [text for verdict, text in findings if verdict is not Verdict.OK] == []
     assert sum(text.startswith(("Tilt", "Zoom")) for _, text in findings) == 2
     return found[0]
@@ -267,6 +268,6 @@ async def test_an_axis_that_cannot_be_used_stays_off_and_the_head_still_pans(axe
     place(head.tilt, tilt_deg)
     async with serving(head) as address:
         rig = await measure_rig(address, Settings.of(SCALE))
-    assert ",".join(checked_rig(Settings.of(rig)).axes) == rig.get("control.axes", "pan") == found
+    assert ",".join(driven_axes(Settings.of(rig))) == rig.get("control.axes", "pan") == found
     assert all(cause in caplog.text for cause in causes)
     assert (head.tilt.told[-1].speed_deg_s, head.tilt.motor.stops_deg) == (0, (-20, 90))

@@ -17,8 +17,7 @@ from tioc_ros.rigs.calibration.landmarks import LandmarkReading, align, facing_c
 from tioc_ros.rigs.claim import claim_camera
 from tioc_ros.rigs.link import DataSheet, now_s
 from tioc_ros.rigs.motor import Motor
-from tioc_ros.rigs.rig import checked_rig
-from tioc_ros.rigs.sim.head import Build, Fault
+from tioc_ros.rigs.sim.head import Build, SimFault
 from tioc_ros.rigs.sim.matching import matching_head
 from tioc_ros.rigs.sim.server import serving
 from tioc_ros.settings.camera import Court, Limits
@@ -63,8 +62,8 @@ async def measured(head, overrides=None, **pointing):
 
 def assert_recovers(rig, head):
     found, truth = Head().overridden(rig), matching_head(head, "")
-    speeds_deg_s = found.step_speeds_deg_s()
-    assert speeds_deg_s == pytest.approx(truth.step_speeds_deg_s()[: len(speeds_deg_s)], rel=0.05)
+    speeds_deg_s = found.numbers("speeds_deg_s")
+    assert speeds_deg_s == pytest.approx(truth.numbers("speeds_deg_s")[: len(speeds_deg_s)], rel=0.05)
     assert found.delay_s == pytest.approx(truth.delay_s, abs=0.03)
     ramps_s = [min(speeds_deg_s[-1], 20) / one.accel_deg_s2 for one in (found, truth)]
     assert ramps_s[0] == pytest.approx(ramps_s[1], abs=0.03)
@@ -216,7 +215,7 @@ async def test_a_false_reading_ends_calibration_at_a_low_speed_near_the_start(pr
 @virtual
 async def test_a_reading_that_sticks_later_ends_calibration_within_reach(stuck_s):
     head = simulated_head(build=Build(slow_speeds_deg_s=()))
-    asyncio.get_running_loop().call_later(stuck_s, head.faults.add, Fault.STUCK_READING)
+    asyncio.get_running_loop().call_later(stuck_s, head.faults.add, SimFault.STUCK_READING)
     with pytest.raises(InputError, match="pan reading"):
         await measured(head)
     assert told_deg_s(head) <= 24
@@ -289,7 +288,7 @@ async def test_slow_mode_that_is_switched_off_between_runs_is_set_again():
 @virtual
 async def test_the_stop_does_not_wait_for_a_camera_that_has_fallen_silent():
     head = simulated_head()
-    asyncio.get_running_loop().call_later(1.9, head.faults.add, Fault.SILENT)
+    asyncio.get_running_loop().call_later(1.9, head.faults.add, SimFault.SILENT)
     with pytest.raises(OSError, match="switch it off"):
         await measured(head)
     first = next(one for one in head.told if one.speed_deg_s)
@@ -356,10 +355,10 @@ def test_calibration_on_a_thread_reports_progress_and_cancelling_stops_the_head(
 @virtual
 async def test_the_check_stays_slow_and_near_whatever_the_reading_and_the_file(stuck_s, has_slow_table_in_fast_mode):
     head = simulated_head(pan_deg=40)
-    asyncio.get_running_loop().call_later(stuck_s, head.faults.add, Fault.STUCK_READING)
+    asyncio.get_running_loop().call_later(stuck_s, head.faults.add, SimFault.STUCK_READING)
     async with serving(head) as address:
         rig = matching_head(head, str(address)).as_overrides() | {"head.slow_mode": not has_slow_table_in_fast_mode}
-        findings = await check_camera(checked_rig(Settings.of(rig)))
+        findings = await check_camera(Settings.of(rig))
     assert Verdict.FAIL in [finding.verdict for finding in findings]
     assert told_deg_s(head) < 5
     assert travel_deg(head) < 7
@@ -371,7 +370,7 @@ async def test_a_camera_with_no_limit_inquiry_keeps_its_owners_limits_and_the_ch
     head.motor.stops_deg = (-60, 70)
     rig, _ = await measured(head, {"limits.max_speed_deg_s": 5})
     async with serving(head) as address:
-        findings = await check_camera(checked_rig(Settings.of(rig | {"head.url": str(address)})))
+        findings = await check_camera(Settings.of(rig | {"head.url": str(address)}))
     assert [text for verdict, text in findings if verdict is not Verdict.OK] == [
         "It takes no pan limits or timeout from us. Set limits in its own menu."
     ]
@@ -403,7 +402,5 @@ async def test_the_check_leaves_a_camera_that_is_in_use_alone():
     head = simulated_head()
     async with serving(head) as address:
         with closing(claim_camera(address, "a driver")):
-            (finding,) = check_camera_if_free(
-                checked_rig(Settings.of(matching_head(head, str(address)).as_overrides()))
-            )
+            (finding,) = check_camera_if_free(Settings.of(matching_head(head, str(address)).as_overrides()))
     assert (finding.verdict, "a driver" in finding.text, len(head.told)) == (Verdict.WARN, True, 1)

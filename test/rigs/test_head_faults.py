@@ -8,7 +8,7 @@ import pytest
 from rig_support import ALL, EVERY_AXIS, GAINS, VISCA, move_by_hand, simulated_head, staged, virtual
 
 from tioc_ros.rigs.link import now_s
-from tioc_ros.rigs.sim.head import Build, Fault
+from tioc_ros.rigs.sim.head import Build, SimFault
 from tioc_ros.rigs.sim.server import free_port
 from tioc_ros.rigs.visca import channel
 from tioc_ros.settings.camera import Limits
@@ -56,12 +56,12 @@ async def test_ending_the_driver_stops_the_head_and_gives_it_back(protocol, movi
 async def test_a_camera_that_falls_silent_is_told_to_stop_again_and_again(protocol, moving):
     async with staged(simulated_head(protocol), moving=moving) as stage:
         await stage.pan(1)
-        stage.head.faults.add(Fault.SILENT)
+        stage.head.faults.add(SimFault.SILENT)
         silent_s = now_s()
         await stage.pan(3)
         assert stage.stopped_after_s(silent_s) < 0.5
         assert all(len(stage.told_since(silent_s + 1, axis)) >= 3 for axis in stage.moving.values())
-        assert "no answer" in stage.driver.fault
+        assert "no answer" in stage.fault
         stage.head.faults.clear()
         await stage.until_connected()
         await assert_tracks(stage)
@@ -72,10 +72,10 @@ async def test_a_camera_that_falls_silent_is_told_to_stop_again_and_again(protoc
 async def test_after_a_link_drops_in_mid_pan_a_stop_comes_first(protocol, moving):
     async with staged(simulated_head(protocol, faults="ignore-timeout"), moving=moving) as stage:
         await stage.pan(1)
-        stage.head.faults.add(Fault.UNPLUGGED)
+        stage.head.faults.add(SimFault.UNPLUGGED)
         await stage.pan(2)
         assert stage.all_move
-        stage.head.faults.remove(Fault.UNPLUGGED)
+        stage.head.faults.remove(SimFault.UNPLUGGED)
         back_s = now_s()
         await stage.pan(2)
         assert stage.stop_came_first_after_s(back_s) < 0.55
@@ -92,7 +92,7 @@ async def test_an_onvif_camera_stops_whichever_form_it_ignores_or_refuses(fault,
         last_command_s = now_s()
         await asyncio.sleep(1)
         assert stage.stopped_after_s(last_command_s) < 0.35
-        assert stage.driver.faults == 0
+        assert stage.driver.link_losses == 0
         assert stage.driver.unfenced_axes == moving.split()[:2] * (fault == "refuse-timeout")
 
 
@@ -101,11 +101,11 @@ async def test_an_onvif_camera_stops_whichever_form_it_ignores_or_refuses(fault,
 async def test_a_half_open_tcp_connection_is_noticed_and_reopened(moving):
     async with staged(simulated_head("visca+tcp"), moving=moving) as stage:
         await stage.pan(1)
-        stage.head.faults.add(Fault.HALF_OPEN)
+        stage.head.faults.add(SimFault.HALF_OPEN)
         deaf_s = now_s()
         await stage.pan(3)
         assert stage.stop_came_first_after_s(deaf_s + 0.01) < 0.8
-        assert (stage.driver.faults, stage.driver.fault) == (1, "")
+        assert (stage.driver.link_losses, stage.fault) == (1, "")
         assert stage.all_move
 
 
@@ -116,7 +116,7 @@ async def test_odd_replies_are_understood(fault, moving, monkeypatch):
     monkeypatch.setattr(channel, "SONY_REPLY_PORT", free_port("udp"))
     async with staged(simulated_head(faults=fault), moving=moving) as stage:
         await assert_tracks(stage)
-        assert stage.driver.faults == 0
+        assert stage.driver.link_losses == 0
 
 
 @pytest.mark.parametrize("protocol", ["visca+udp", "visca+bare-udp"])
@@ -124,7 +124,7 @@ async def test_odd_replies_are_understood(fault, moving, monkeypatch):
 @virtual
 async def test_lost_packets_are_sent_again(protocol, moving):
     async with staged(simulated_head(protocol), moving=moving) as stage:
-        stage.head.faults.add(Fault.LOSSY)
+        stage.head.faults.add(SimFault.LOSSY)
         errors_deg, _ = await stage.follow(sweep, 30)
         print(f"median {np.median(np.abs(errors_deg)):.2f} deg, most {np.abs(errors_deg).max():.2f}")
         assert np.median(np.abs(errors_deg)) < 0.6
@@ -146,7 +146,7 @@ async def test_a_camera_that_stalls_while_it_is_set_up_loses_no_axis_and_no_limi
         async with staged(head, moving="tilt") as stage:
             assert ([*stage.driver.axes], stage.driver.unfenced_axes) == (ALL.split(), [])
             assert head.motor.stops_deg + head.tilt.motor.stops_deg == pytest.approx((-92, 80, -20, 62), abs=0.02)
-            assert [stage.driver.axes[name].servo.limits[:2] for name in ("pan", "tilt")] == [(-90, 80), (-20, 60)]
+            assert [stage.driver.axes[name].servo.limits[1:3] for name in ("pan", "tilt")] == [(-90, 80), (-20, 60)]
             head.handled_s = on_time
         assert head.motor.stops_deg + head.tilt.motor.stops_deg == (-170, 80, -20, 90)
 
@@ -176,11 +176,11 @@ async def test_a_ceiling_mount_turns_the_right_way(protocol, moving):
 async def test_the_login_recovers_when_a_reboot_resets_the_cameras_clock(moving):
     async with staged(simulated_head("onvif"), password="s3cret", moving=moving) as stage:
         await stage.pan(1)
-        stage.head.faults.add(Fault.CLOCK_RESET)
+        stage.head.faults.add(SimFault.CLOCK_RESET)
         reset_s = now_s()
         await stage.pan(2)
         assert stage.stop_came_first_after_s(reset_s + 0.01) < 0.5
-        assert (stage.driver.faults, stage.driver.fault) == (1, "")
+        assert (stage.driver.link_losses, stage.fault) == (1, "")
         assert stage.all_move
 
 
@@ -195,7 +195,7 @@ async def test_a_slow_camera_gets_no_backlog(protocol, moving):
         await asyncio.sleep(2)
         # One request under way, then the stop itself, after the watchdog's time.
         assert stage.stopped_after_s(last_command_s) < 0.55 + 0.12 * ("zoom" in moving)
-        assert stage.driver.faults == 0
+        assert stage.driver.link_losses == 0
 
 
 @pytest.mark.parametrize(("protocol", "moving"), EVERY_AXIS)
@@ -204,7 +204,7 @@ async def test_a_head_that_is_cut_off_stops_by_itself(protocol, moving):
     limits = Limits(min_pan_deg=-30, max_pan_deg=25)
     async with staged(simulated_head(protocol), limits, moving=moving, overrides={"tilt.max_deg": 5}) as stage:
         await stage.pan(1)
-        stage.head.faults.add(Fault.UNPLUGGED)
+        stage.head.faults.add(SimFault.UNPLUGGED)
         await asyncio.sleep(20)
         # Only the end of its lens stops a VISCA zoom.
         bounds_deg = {"pan": (8, 27.1), "tilt": (-6, 7.1), "zoom": (27, 36 if protocol == "onvif" else 70.1)}
@@ -218,7 +218,7 @@ async def test_a_head_that_is_cut_off_stops_by_itself(protocol, moving):
 async def test_slow_mode_that_is_switched_off_is_set_again_before_the_next_speed(speed_deg_s):
     async with staged(simulated_head()) as stage:
         await stage.pan(1.5, speed_deg_s)
-        stage.head.faults.add(Fault.SLOW_MODE_OFF)
+        stage.head.faults.add(SimFault.SLOW_MODE_OFF)
         errors_deg, _ = await stage.pan(3, 6.5)
         assert max(abs(one.speed_deg_s) for one in stage.head.told) <= 13.2
         assert abs(errors_deg[-1]) < 0.4
@@ -230,15 +230,15 @@ async def test_slow_mode_that_is_switched_off_is_set_again_before_the_next_speed
 async def test_a_reading_that_sticks_allows_little_travel_and_the_head_recovers_with_it(protocol, speed_deg_s):
     async with staged(simulated_head(protocol)) as stage:
         await stage.pan(2, speed_deg_s)
-        stage.head.faults.add(Fault.STUCK_READING)
+        stage.head.faults.add(SimFault.STUCK_READING)
         stuck_deg, stuck_s = stage.pan_deg, now_s()
-        for faults in ({Fault.SILENT}, set(), {Fault.SILENT}, set()):
+        for faults in ({SimFault.SILENT}, set(), {SimFault.SILENT}, set()):
             await stage.pan(8, speed_deg_s)
-            stage.head.faults = faults | {Fault.STUCK_READING}
+            stage.head.faults = faults | {SimFault.STUCK_READING}
             assert abs(stage.pan_deg - stuck_deg) < 3 + abs(speed_deg_s)
         assert max(abs(one.speed_deg_s) for one in stage.told_since(stuck_s)) < abs(speed_deg_s) + 1
         await stage.pan(2, speed_deg_s)
-        assert "reading does not change" in stage.driver.fault
+        assert "reading does not change" in stage.fault
         stage.head.faults.clear()
         await stage.until_connected()
         await assert_tracks(stage)
@@ -250,7 +250,7 @@ async def test_the_head_rests_at_the_owners_own_limit():
     head.motor.stops_deg = (-90, 5)
     async with staged(head) as stage:
         _, speeds_deg_s = await stage.follow(lambda t: 20.0, 8)
-        assert (speeds_deg_s[240:].any(), stage.driver.fault, round(stage.pan_deg)) == (False, "", 5)
+        assert (speeds_deg_s[240:].any(), stage.fault, round(stage.pan_deg)) == (False, "", 5)
 
 
 @virtual
@@ -258,9 +258,9 @@ async def test_a_head_that_meets_an_obstacle_comes_back_from_it():
     async with staged(simulated_head()) as stage:
         stage.head.motor.stops_deg = (-90, 5)
         await stage.follow(lambda t: 20.0, 2)
-        assert (stage.told_deg_s, "reading does not change" in stage.driver.fault) == (0, True)
+        assert (stage.told_deg_s, "reading does not change" in stage.fault) == (0, True)
         errors_deg, _ = await stage.follow(lambda t: -10.0, 7)
-        assert (abs(errors_deg[-1]) < 0.4, stage.driver.fault) == (True, "")
+        assert (abs(errors_deg[-1]) < 0.4, stage.fault) == (True, "")
 
 
 @virtual
@@ -268,7 +268,7 @@ async def test_a_wrong_sign_stops_the_head_rather_than_chasing():
     async with staged(simulated_head(), reversed=True) as stage:
         await stage.follow(lambda t: 5.0, 60)
         assert abs(stage.pan_deg) < 30
-        assert "does not move as it is told" in stage.driver.fault
+        assert "does not move as it is told" in stage.fault
 
 
 @virtual
@@ -310,7 +310,7 @@ async def test_an_idle_driver_leaves_the_remote_alone_with_its_usual_speeds():
 async def test_after_any_run_of_faults_the_head_stops_and_then_works(protocol, moving):
     random = np.random.default_rng(0)
     # A camera that honours neither form of stop cannot be stopped by anyone.
-    faults = [one for one in Fault if one not in (Fault.IGNORE_ZERO, Fault.REPLY_PORT)][:11]
+    faults = [one for one in SimFault if one not in (SimFault.IGNORE_ZERO, SimFault.REPLY_PORT)][:11]
     async with staged(simulated_head(protocol), password="s3cret", moving=moving) as stage:
         for _ in range(20):
             stage.head.faults = {one for one in faults if random.random() < 0.15}

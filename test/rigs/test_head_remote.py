@@ -29,7 +29,7 @@ async def test_a_holding_head_stays_wherever_each_nudge_leaves_it(protocol, spee
             await asyncio.sleep(1.5)
             await move_by_hand(stage.head, speed_deg_s, duration_s)
         await asyncio.sleep(3)
-        assert (stage.told_since(start_s), stage.driver.fault, stage.driver.is_manual) == ([], "", False)
+        assert (stage.told_since(start_s), stage.fault, stage.driver.is_manual) == ([], "", False)
         controller.cancel()
 
 
@@ -43,7 +43,7 @@ async def test_a_desk_takes_a_moving_head_again_and_again_and_it_is_handed_back(
             assert stage.told_deg_s > 3
             pushed_s = now_s()
             await move_by_hand(stage.head, speed_deg_s, 1.5 if abs(speed_deg_s) > 10 else 3, repeat_s=0.1)
-            assert (stage.driver.is_manual, stage.driver.fault) == (True, "")
+            assert (stage.driver.is_manual, stage.fault) == (True, "")
             print(f"gave way after {stage.head.told[-1].time_s - pushed_s:.2f} s")
             assert stage.told_since(pushed_s + 1.4) == []
         controller.cancel()

@@ -91,7 +91,7 @@ async def test_a_reading_that_is_seldom_renewed_does_not_shake_the_head(refresh_
         errors_deg, speeds_deg_s = await stage.pan(8, 9.0)
         assert np.abs(errors_deg[180:]).max() < 0.6
         assert 8 < speeds_deg_s[180:].min() < speeds_deg_s[180:].max() < 10
-        assert stage.driver.faults == 0
+        assert stage.driver.link_losses == 0
 
 
 @pytest.mark.parametrize("seed", range(6))

@@ -40,7 +40,7 @@ async def film(model_file, people_at, duration_s, frame_age_s=0.0):
             modes.append(command.mode)
             assert not stage.driver.is_manual
             await asyncio.sleep(policy.period_s)
-        assert stage.driver.faults == 0
+        assert stage.driver.link_losses == 0
     return *np.array(states).T, modes
 
 

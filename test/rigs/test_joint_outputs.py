@@ -13,10 +13,10 @@ from std_msgs.msg import Float64MultiArray, Header
 from trajectory_msgs.msg import JointTrajectory
 
 from tioc_ros.nodes.messages import joint_message, stamp_s, to_stamp
+from tioc_ros.rigs.axis_settings import read_axis
 from tioc_ros.rigs.joints import JointFollower, RollingTrajectory
-from tioc_ros.rigs.servo import pan_limits
 from tioc_ros.rigs.watchdog import Target
-from tioc_ros.settings.camera import Limits
+from tioc_ros.settings.resolved import Settings
 
 TILT_RAD, START_RAD = -0.2, 0.3
 CLOCK_AHEAD_S = 5000.0
@@ -125,7 +125,7 @@ def test_a_tilt_joint_follows_within_its_own_limits_and_stops(ros, output):
             )[1]
         states.publish(JointState(name=names, position=[0.0, joint["rad"]]))
         if joint["is_led"]:
-            commands.publish(joint_message(time.time(), "pan", 0.0, 0.0, tilt=(50.0, 0.0), zoom=(30.0, 0.0)))
+            commands.publish(joint_message(time.time(), "pan", {"pan": (0, 0), "tilt": (50, 0), "zoom": (30, 0)}))
 
     ros.node.create_timer(0.02, tick)
     ros.start("driver", settings | {"control.axes": "pan,tilt,zoom", "tilt.max_deg": 9, "tilt.max_speed_deg_s": 4})
@@ -158,7 +158,7 @@ def test_a_joint_told_a_velocity_stops_when_its_driver_hangs_or_is_killed(ros):
 
 @pytest.mark.parametrize("speed_deg_s", [0.5, 15.0])
 def test_a_joint_whose_reading_sticks_is_not_turned_on(speed_deg_s):
-    follower, pans_deg = JointFollower(pan_limits(Limits()), 0.0, True), [0.0]
+    follower, pans_deg = JointFollower(read_axis(Settings.of(), "pan"), 0.0, True), [0.0]
     for tick in range(120 * 60):
         follower.measure(tick / 60, pans_deg[min(tick, 120)])
         setpoint = follower.step(tick / 60, Target(0.0, 0.0, speed_deg_s))
@@ -169,7 +169,7 @@ def test_a_joint_whose_reading_sticks_is_not_turned_on(speed_deg_s):
 
 def velocity_joint(path, sign=1, lag_ticks=1, pushed_deg_s=lambda time_s: 0.0):
     """Return the follower and the joint's angles after 30 s of commands along `path`."""
-    follower, pans_deg, told_deg_s = JointFollower(pan_limits(Limits()), 0.0, True), [0.0], [0.0] * lag_ticks
+    follower, pans_deg, told_deg_s = JointFollower(read_axis(Settings.of(), "pan"), 0.0, True), [0.0], [0.0] * lag_ticks
     for time_s in (np.arange(30 * 60) / 60).tolist():
         follower.measure(time_s, pans_deg[-1])
         setpoint = follower.step(time_s, Target(time_s, path(time_s), 0.0))
@@ -193,7 +193,7 @@ def test_a_joint_that_lags_or_is_homed_by_its_own_driver_is_not_given_up():
 
 def test_the_trajectory_controller_commands_a_lagging_joint_smoothly():
     """It is modelled on its source: splines through the points, from the measured state if they all lie ahead."""
-    follower, trajectory = JointFollower(pan_limits(Limits()), 0.1, False), RollingTrajectory()
+    follower, trajectory = JointFollower(read_axis(Settings.of(), "pan"), 0.1, False), RollingTrajectory()
     random, measured_deg, commands_deg, on_the_way, spline = np.random.default_rng(0), 0.0, [], [], None
     for tick in range(500):
         now_s = tick / 100
@@ -215,7 +215,7 @@ def test_the_trajectory_controller_commands_a_lagging_joint_smoothly():
 @pytest.mark.parametrize(("by_velocity", "delay_ticks"), [(False, 0), (True, 0), (True, 12)])
 def test_the_follower_joins_the_commands_from_afar_without_overshoot(by_velocity, delay_ticks):
     tick_s = 1 / 60
-    follower = JointFollower(pan_limits(Limits()), delay_ticks * tick_s, by_velocity)
+    follower = JointFollower(read_axis(Settings.of(), "pan"), delay_ticks * tick_s, by_velocity)
     pans_deg, speeds_deg_s = [-30.0], [0.0] * delay_ticks
     for tick in range(1, 900):
         now_s = 100 + tick * tick_s

@@ -17,7 +17,7 @@ from tioc_ros.errors import InputError
 from tioc_ros.files.config import read_config, write_config
 from tioc_ros.files.model import read_model
 from tioc_ros.nodes.messages import players_message
-from tioc_ros.rigs.rig import checked_rig
+from tioc_ros.rigs.axis_settings import driven_axes
 from tioc_ros.rigs.sim.head import Build
 from tioc_ros.rigs.sim.matching import matching_head
 from tioc_ros.rigs.sim.server import free_port, serving
@@ -106,9 +106,7 @@ def test_a_killed_calibration_stops_a_camera_that_takes_no_limits(ros, request, 
 async def test_the_check_turns_the_head_and_names_what_differs(simulation, change, cause):
     head = simulated_head(**simulation)
     async with serving(head) as address:
-        found = complaints(
-            await check_camera(checked_rig(Settings.of(matching_head(head, str(address)).as_overrides() | change)))
-        )
+        found = complaints(await check_camera(Settings.of(matching_head(head, str(address)).as_overrides() | change)))
     assert cause in found
     assert bool(found) == bool(cause)
     assert (head.told[-1].speed_deg_s, head.slow_mode, head.motor.stops_deg) == (0, False, (-170, 170))
@@ -131,7 +129,7 @@ def test_the_check_names_settings_that_disagree(live_model_file, change, cause):
         found = complaints(
             [
                 *check_model(model, model.resolve(overrides)),
-                *check_settings(checked_rig(Settings.of(overrides)), Settings.of(overrides)),
+                *check_settings(driven_axes(Settings.of(overrides))["pan"], Settings.of(overrides)),
             ]
         )
         assert (cause in found) == (overrides is not fine)
@@ -184,9 +182,9 @@ def test_a_simulation_never_keeps_the_real_heads_address():
 def test_the_example_rig_file_needs_only_an_address():
     example = read_config(Path(__file__).parents[2] / "config/rig.yaml")
     with pytest.raises(InputError, match="no head is set"):
-        checked_rig(Settings.of(example))
+        driven_axes(Settings.of(example))
     overrides = example | {"head.url": RIG["head.url"]}
-    assert not complaints(check_settings(checked_rig(Settings.of(overrides)), Settings.of(overrides)))
+    assert not complaints(check_settings(driven_axes(Settings.of(overrides))["pan"], Settings.of(overrides)))
 
 
 @pytest.mark.parametrize(("typed", "cause"), [("", "keyboard"), ("\n\n\n", "did not turn")])

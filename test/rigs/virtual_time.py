@@ -8,7 +8,7 @@ import selectors
 from collections.abc import Callable, Coroutine
 from typing import Any, TypeVar
 
-from tioc_ros.rigs.background import close_loop
+from tioc_ros.rigs.loop_thread import close_loop
 
 T = TypeVar("T")
 

@@ -1,13 +1,12 @@
-"""The driver node's way to a head that has a ROS driver: ros2_control's controllers, or flir_ptu."""
+"""The driver node's output for a head that has a ROS driver: ros2_control's controllers, or flir_ptu."""
 
 import math
 import time
 from collections import deque
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from diagnostic_msgs.msg import DiagnosticStatus
 from rclpy.duration import Duration
 from rclpy.node import Node
 from sensor_msgs.msg import JointState
@@ -15,25 +14,24 @@ from std_msgs.msg import Float64MultiArray, Header
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from tioc_ros.angles import from_ros_rad, to_ros_rad
+from tioc_ros.faults import Code, Fault
 from tioc_ros.nodes import velocity_guard
 from tioc_ros.nodes.messages import any_publisher, ros_time_s, stamp_s, to_stamp
 from tioc_ros.nodes.runner import steady_timer
+from tioc_ros.rigs.axis import HeadAxis
 from tioc_ros.rigs.claim import claim_topic
-from tioc_ros.rigs.driven_axis import STUCK
-from tioc_ros.rigs.driver import HeadReading
+from tioc_ros.rigs.driver import OnReading
 from tioc_ros.rigs.guard import PERIOD_S as GUARD_PERIOD_S
 from tioc_ros.rigs.guard import Guard
-from tioc_ros.rigs.joints import TRAJECTORY_LEAD_S, JointFollower, RollingTrajectory
-from tioc_ros.rigs.rig import Rig
-from tioc_ros.rigs.servo import AxisLimits
+from tioc_ros.rigs.joints import TRAJECTORY_HORIZON_S, JointFollower, RollingTrajectory
 from tioc_ros.rigs.watchdog import Target, Watchdog
+from tioc_ros.settings.resolved import Settings
 
 FLIR_LINK_ERROR = -1.0
 FLIR_SLOWEST_DEG_S = 1.0
-FLIR_LEAD_S = 0.3
+FLIR_HORIZON_S = 0.3
 """Its goal lies this far ahead, so that the head does not brake for it, yet stops soon if we die."""
 CLOCK_SAMPLES = 50
-WRONG_WAY = "The {} joint turns against its velocity; correct the sign in its own driver."
 # The message type and the rate in Hz. Each message costs flir_ptu four exchanges on a serial line.
 _KINDS = {
     "position": (Float64MultiArray, 0.0),
@@ -47,7 +45,7 @@ _KINDS = {
 class _Joint:
     index: int
     sign: float
-    limits: AxisLimits
+    limits: HeadAxis
     watchdog: Watchdog
     follower: JointFollower
     sent: Target | None = None
@@ -59,18 +57,23 @@ class JointOutput:
     is_manual = False
 
     def __init__(
-        self, node: Node, rig: Rig, watchdogs: Mapping[str, Watchdog], on_reading: Callable[[HeadReading], None]
+        self,
+        node: Node,
+        settings: Settings,
+        axes: Mapping[str, HeadAxis],
+        watchdogs: Mapping[str, Watchdog],
+        on_reading: OnReading,
     ) -> None:
         self._node, self._on_reading = node, on_reading
-        joints, self._names, self._output = rig.joints, rig.joints.names.split(), rig.joints.output
-        topic = node.resolve_topic_name(rig.joints.command_topic)
+        joints, self._names, self._output = settings.joints, settings.joints.names.split(), settings.joints.output
+        topic = node.resolve_topic_name(joints.command_topic)
         self._claim = claim_topic(node.context.get_domain_id(), topic, node.get_fully_qualified_name())
         is_velocity, is_trajectory = self._output == "velocity", self._output == "trajectory"
         self._guard = Guard(velocity_guard.__name__, topic, str(len(self._names))) if is_velocity else None
-        delay_s = rig.control.delay_s + TRAJECTORY_LEAD_S * is_trajectory
+        delay_s = settings.control.delay_s + TRAJECTORY_HORIZON_S * is_trajectory
         is_up = (self._output == "flir_ptu") != joints.reversed if joints.tilt_up is None else joints.tilt_up
         self._driven: dict[str, _Joint] = {}
-        for name, limits in rig.axes.items():
+        for name, limits in axes.items():
             index = joints.pan_index if name == "pan" else self._names.index(joints.tilt_name)
             sign = -1.0 if (joints.reversed if name == "pan" else is_up) else 1.0
             follower = JointFollower(limits, delay_s, is_velocity)
@@ -80,22 +83,23 @@ class JointOutput:
         self._clock_offsets_s: deque[float] = deque(maxlen=CLOCK_SAMPLES)
         self._is_driving = False
         kind, rate_hz = _KINDS[self._output]
-        self._publisher = node.create_publisher(kind, rig.joints.command_topic, 1)
-        self._states = node.create_subscription(JointState, rig.joints.state_topic, self._on_state, any_publisher(10))
-        self._timer = steady_timer(node, 1 / (rate_hz or max(rig.control.rate_hz, 1 / GUARD_PERIOD_S)), self._tick)
+        self._publisher = node.create_publisher(kind, joints.command_topic, 1)
+        self._states = node.create_subscription(JointState, joints.state_topic, self._on_state, any_publisher(10))
+        self._timer = steady_timer(node, 1 / (rate_hz or max(settings.control.rate_hz, 1 / GUARD_PERIOD_S)), self._tick)
 
-    def problem(self) -> tuple[bytes, str] | None:
-        error, states = DiagnosticStatus.ERROR, self._states.topic_name
+    def faults(self) -> Iterator[Fault]:
+        faulty, names, states = Code.JOINTS_FAULTY.fault, " ".join(self._names), self._states.topic_name
         if not self._driven["pan"].follower.has_feedback(time.monotonic()):
-            return error, f"No state of {' '.join(self._names)} comes on {states}; start the head's own driver."
+            yield faulty(cause=f"No state of {names} comes on {states}; start the head's own driver.")
         if not self._publisher.get_subscription_count():
-            return error, f"Nothing listens on {self._publisher.topic_name}; check joints.command_topic."
+            yield faulty(cause=f"Nothing listens on {self._publisher.topic_name}; check joints.command_topic.")
         if self._guard and not self._guard.is_ready():
-            return DiagnosticStatus.WARN, "The joint waits for its guard process; if this lasts, restart the driver."
+            yield Code.DRIVER_WAITING.fault(cause="The joint waits for its guard; if this lasts, restart the driver.")
         for name, one in self._driven.items():
-            if one.follower.is_stuck or one.follower.goes_the_wrong_way:
-                return error, (STUCK if one.follower.is_stuck else WRONG_WAY).format(name)
-        return None
+            if one.follower.is_stuck:
+                yield Code.HEAD_STUCK.fault(axis=name)
+            if one.follower.goes_the_wrong_way:
+                yield faulty(cause=f"The {name} joint turns against its velocity; correct the sign in its own driver.")
 
     def figures(self) -> dict[str, object]:
         sent = self._driven["pan"].sent
@@ -119,12 +123,12 @@ class JointOutput:
         if not self._is_driving:
             # Held while we drive: following their measurements would let the other joints sag.
             self._held_rad = state_rad
-        now_s, angles_deg = time.monotonic(), []
+        now_s, angles_deg = time.monotonic(), {}
         self._clock_offsets_s.append((stamp_s(message.header.stamp) or ros_time_s(self._node)) - now_s)
-        for one in self._driven.values():
-            angles_deg.append(one.sign * from_ros_rad(state_rad[one.index]))
-            one.follower.measure(now_s, angles_deg[-1])
-        self._on_reading(HeadReading(now_s, *angles_deg))
+        for name, one in self._driven.items():
+            angles_deg[name] = one.sign * from_ros_rad(state_rad[one.index])
+            one.follower.measure(now_s, angles_deg[name])
+        self._on_reading(now_s, angles_deg)
 
     def _tick(self) -> None:
         now_s = time.monotonic()
@@ -166,7 +170,7 @@ class JointOutput:
         if self._output == "position":
             return Float64MultiArray(data=self._among(self._held_rad, [one.position_deg for one in setpoints]))
         # The follower keeps the end of the range at least this far ahead.
-        positions = self._among(self._held_rad, [one.position_at(one.time_s + FLIR_LEAD_S) for one in setpoints])
+        positions = self._among(self._held_rad, [one.position_at(one.time_s + FLIR_HORIZON_S) for one in setpoints])
         speeds = {
             one.index: math.radians(min(max(abs(setpoint.speed_deg_s), FLIR_SLOWEST_DEG_S), one.limits.max_speed_deg_s))
             for one, setpoint in zip(self._driven.values(), setpoints, strict=True)

@@ -1,4 +1,4 @@
-"""How controllers and the driver agree on who has the head, so that only one hand is ever on it.
+"""How controllers and the driver agree on who has the head, so that only one of them moves it.
 
 A controller signs each command in `header.frame_id`. The driver obeys the first, and publishes the owner's name.
 """
@@ -10,8 +10,12 @@ from rclpy.node import Node
 
 PERSON = "the camera's own controls"
 UNSIGNED = "an unnamed publisher"
-STOPPING = ", stopping"
-"""Ends the signature while a controller brakes to quit. That can take longer than a stop may, so the head stops now."""
+STOP_JOINT = "tioc_stop"
+"""A command that names this joint stops the head at once.
+
+A controller adds it to each command while it brakes to quit, which can take longer than a stop may. Unlike a message
+on another topic, it cannot be overtaken by a command, and losing one loses nothing.
+"""
 
 
 def owner_topic(node: Node, command_topic: str) -> str:

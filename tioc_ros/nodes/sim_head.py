@@ -13,7 +13,7 @@ from tioc_ros.errors import InputError
 from tioc_ros.nodes.messages import joint_message, ros_time_s
 from tioc_ros.nodes.parameters import declare_settings
 from tioc_ros.nodes.runner import run_node, steady_timer
-from tioc_ros.rigs.background import Background
+from tioc_ros.rigs.loop_thread import LoopThread
 from tioc_ros.rigs.sim.head import SimulatedHead, parse_faults
 from tioc_ros.rigs.sim.server import serving
 from tioc_ros.settings.head import PASSWORD_VARIABLE, HeadSimulation
@@ -33,13 +33,13 @@ class SimHead(Node):
         self._joint = settings.topics.joint
         self._head = SimulatedHead(settings.sim)
         self._truth = self.create_publisher(JointState, TRUTH_TOPIC, 10)
-        self._background = Background(self._serve())
-        steady_timer(self, FAILURE_CHECK_S, self._background.raise_if_failed)
+        self._thread = LoopThread(self._serve())
+        steady_timer(self, FAILURE_CHECK_S, self._thread.raise_if_failed)
 
     def destroy_node(self) -> None:
         # A real head outlasts the Ctrl-C that ends its driver, and so hears the last stop.
         time.sleep(LINGER_S)
-        self._background.close()
+        self._thread.close()
         super().destroy_node()
 
     async def _serve(self) -> None:
@@ -48,11 +48,7 @@ class SimHead(Node):
             self.get_logger().info(f"A simulated head is at {address}")
             while True:
                 now = {name: axis.true_state(time.monotonic()) for name, axis in self._head.axes.items()}
-                self._truth.publish(
-                    joint_message(
-                        ros_time_s(self), self._joint, *now["pan"], tilt=now.get("tilt"), zoom=now.get("zoom")
-                    )
-                )
+                self._truth.publish(joint_message(ros_time_s(self), self._joint, now))
                 await asyncio.sleep(TRUTH_PERIOD_S)
 
     def _on_change(self, parameters: list[Parameter]) -> SetParametersResult:

@@ -8,14 +8,14 @@ import socket
 from contextlib import suppress
 from pathlib import Path
 
-from tioc_ros.errors import InputError
+from tioc_ros.faults import Code, FaultError
 from tioc_ros.rigs.address import DEFAULT_PORTS, Address, parse_address
 
 # Not TMPDIR, which can differ between the two programs.
 LOCK_FOLDER = Path("/tmp")
 
 
-class InUseError(InputError):
+class InUseError(FaultError):
     """Another program on this machine has the claim."""
 
 
@@ -35,7 +35,7 @@ class Claim:
         except BlockingIOError:
             with self._file:
                 other = self._file.read(200) or "another program"
-            raise InUseError(f"{what} is in use by {other}; stop that first") from None
+            raise InUseError(Code.HEAD_IN_USE.fault(what=what, holder=other)) from None
         self._file.truncate()
         print(f"{holder} (process {os.getpid()})", end="", file=self._file, flush=True)
 

@@ -9,6 +9,7 @@ from contextlib import asynccontextmanager
 from typing import Any, TypeVar
 
 from tioc_ros.errors import InputError
+from tioc_ros.faults import FaultError
 from tioc_ros.rigs.address import Address
 from tioc_ros.rigs.link import Link, LinkError
 from tioc_ros.rigs.visca.link import ViscaLink
@@ -44,7 +45,7 @@ async def connected(address: Address, reply_timeout_s: float) -> AsyncIterator[L
 
 
 def run_until_signal(work: Coroutine[Any, Any, T]) -> T:
-    """Run work that turns a head. A signal interrupts it once; no second one disturbs the stop that it then sends."""
+    """Run work that turns a head. The first signal interrupts it. Later ones are ignored, so that it can stop."""
 
     def interrupt(*_: object) -> None:
         for number in STOP_SIGNALS:
@@ -56,6 +57,8 @@ def run_until_signal(work: Coroutine[Any, Any, T]) -> T:
     before = {number: signal.signal(number, interrupt) for number in STOP_SIGNALS if is_main}
     try:
         return asyncio.run(work)
+    except LinkError as error:
+        raise FaultError(error.fault) from error
     finally:
         for number, handler in before.items():
             signal.signal(number, handler)

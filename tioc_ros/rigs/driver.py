@@ -5,11 +5,11 @@ import logging
 import math
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from typing import NamedTuple
 
+from tioc_ros.faults import Code, Fault
+from tioc_ros.rigs.axis import HeadAxis
 from tioc_ros.rigs.driven_axis import DrivenAxis
 from tioc_ros.rigs.link import Link, LinkError, RefusedError, UnsupportedError, abandon, now_s, within
-from tioc_ros.rigs.servo import AxisLimits
 from tioc_ros.rigs.watchdog import Watchdog
 from tioc_ros.settings.head import Head
 
@@ -18,18 +18,11 @@ READ_WITHIN_S, SLOW_LINK_S, READ_SLOW_LINK_WITHIN_S = 0.075, 0.2, 0.5
 RETRY_S, RETRY_AFTER_REFUSAL_S = 0.1, 2.0
 LAST_STOP_S = 0.1
 PARKING_S = 3.0
-CONNECTING = "Connecting to the camera."
+
+OnReading = Callable[[float, dict[str, float]], None]
+"""Takes the steady time of a reading, and each driven axis's angle in degrees."""
 
 log = logging.getLogger(__name__)
-
-
-class HeadReading(NamedTuple):
-    """What the head reported. An axis that is not driven is None."""
-
-    time_s: float
-    pan_deg: float
-    tilt_deg: float | None = None
-    fov_deg: float | None = None
 
 
 class CameraDriver:
@@ -39,35 +32,27 @@ class CameraDriver:
         self,
         link: Link,
         head: Head,
-        limits: Mapping[str, AxisLimits],
+        axes: Mapping[str, HeadAxis],
         watchdogs: Mapping[str, Watchdog],
-        on_reading: Callable[[HeadReading], None],
+        on_reading: OnReading,
     ) -> None:
-        """It drives each axis that `limits` names."""
         self._link, self._head, self._on_reading = link, head, on_reading
-        link.axes.update(limits)
-        # These outlive a connection, so that a bad link cannot earn a stuck or disobedient head more travel.
-        self._wanted = {name: DrivenAxis(link, head, name, limits[name], watchdogs[name]) for name in limits}
-        self.axes, self._axis = self._wanted, self._wanted["pan"].axis
-        self._link_fault = CONNECTING
+        link.axes.update(axes)
+        # These outlive a connection, so that reconnecting does not let a stuck or disobedient head move again.
+        self._wanted = {name: DrivenAxis(axis, watchdogs[name]) for name, axis in axes.items()}
+        self.axes = self._wanted
+        self._link_fault: Fault | None = Code.HEAD_CONNECTING.fault()
         self._pan_s = -math.inf
-        self.faults = 0
+        self.link_losses = 0
         self.unfenced_axes: list[str] = []
         """Those that would go on turning if the link were cut."""
 
     @property
-    def fault(self) -> str:
-        """A sentence that says what is wrong and what to do, or ""."""
-        if self._link_fault == CONNECTING:
-            return CONNECTING
-        if self._link_fault:
-            return f"The camera cannot be driven ({self._link_fault}); check its power, its cable and head.url."
-        return next((one.fault for one in self.axes.values() if one.fault), "")
-
-    @property
-    def missing_axes(self) -> list[str]:
-        """Those that the rig file has and the camera has not."""
-        return [name for name in self._wanted if name not in self.axes]
+    def faults(self) -> list[Fault]:
+        """What is wrong now, with the link's fault first."""
+        missing = [Code.AXIS_MISSING.fault(axis=name) for name in self._wanted if name not in self.axes]
+        unfenced = Code.HEAD_UNFENCED.fault(axes=" and ".join(self.unfenced_axes)) if self.unfenced_axes else None
+        return list(filter(None, [self._link_fault, *(one.fault for one in self.axes.values()), *missing, unfenced]))
 
     @property
     def is_manual(self) -> bool:
@@ -90,23 +75,23 @@ class CameraDriver:
     async def _connect(self) -> None:
         await self._link.open()
         if not self._head.slow_mode:
-            await self._axis.choose_table(False)
-        elif not self.faults:
+            await self._link.require_slow_mode(False)
+        elif not self.link_losses:
             # Tried now, but off until the first move, so that a person who films a lesson has the usual speeds.
-            await self._axis.choose_table(True)
-            await self._axis.choose_table(False)
+            await self._link.require_slow_mode(True)
+            await self._link.require_slow_mode(False)
         await self._settle()
         axes, unfenced = {}, []
         for name, one in self._wanted.items():
             try:
                 # A VISCA zoom takes no limits, but can go no further than the end of its lens.
-                if not await one.take_over() and name != "zoom":
+                if not await one.take_over(self._link) and name != "zoom":
                     unfenced.append(name)
                 axes[name] = one
             except UnsupportedError:
                 if name == "pan":
                     raise
-        self.axes, self.unfenced_axes, self._link_fault = axes, unfenced, ""
+        self.axes, self.unfenced_axes, self._link_fault = axes, unfenced, None
         log.info("connected; the head is at %.1f deg", axes["pan"].angle_deg)
 
     async def _settle(self) -> None:
@@ -133,7 +118,7 @@ class CameraDriver:
             if self._head.slow_mode and self._turns(steps):
                 # Anyone can switch slow mode off at any time, and the same step is then up to ten times as fast.
                 if not await self._link.is_in_slow_mode():
-                    await self._axis.choose_table(True)
+                    await self._link.require_slow_mode(True)
                 steps = self._steps_to_send()
             if steps:
                 await self._link.drive_axes({name: self.axes[name].tell(now_s(), step) for name, step in steps.items()})
@@ -145,8 +130,7 @@ class CameraDriver:
                 zoom, is_slow = self.axes.get("zoom"), now_s() - start_s > SLOW_LINK_S
                 if zoom and now_s() - zoom.read_s > zoom.reading_pause_s(now_s()) + is_slow * READ_SLOW_LINK_WITHIN_S:
                     await self._read("zoom")
-                angles_deg = {name: one.angle_deg for name, one in self.axes.items()}
-                self._on_reading(HeadReading(self._pan_s, angles_deg["pan"], *map(angles_deg.get, ("tilt", "zoom"))))
+                self._on_reading(self._pan_s, {name: one.angle_deg for name, one in self.axes.items()})
             await asyncio.sleep(start_s + PERIOD_S - now_s())
 
     async def _read(self, axis: str) -> None:
@@ -173,11 +157,11 @@ class CameraDriver:
 
     async def _recover(self, error: LinkError) -> None:
         was_connected = not self._link_fault
-        if str(error) != self._link_fault:
+        if error.fault != self._link_fault:
             log.warning("stopping the head and reconnecting: %s", error)
-        self._link_fault = str(error)
+        self._link_fault = error.fault
         if was_connected:
-            self.faults += 1
+            self.link_losses += 1
             for one in self.axes.values():
                 one.servo.tell(now_s(), 0)
             # A camera that has fallen silent may still be listening.

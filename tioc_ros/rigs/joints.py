@@ -3,27 +3,27 @@
 import math
 from collections import deque
 
+from tioc_ros.rigs.axis import HeadAxis
 from tioc_ros.rigs.estimator import Estimator
-from tioc_ros.rigs.servo import AxisLimits
 from tioc_ros.rigs.supervisor import FIRST_PAUSE_S, PAUSE_GROWTH
 from tioc_ros.rigs.watchdog import Target
 
 STATE_TIMEOUT_S = 0.4
 LONGEST_TICK_S = 0.1
 INSTANT_DEG_S2 = 1e4
-TRAJECTORY_LEAD_S, BRAKING_S = 0.1, 0.1
+TRAJECTORY_HORIZON_S, BRAKING_S = 0.1, 0.1
 TRAJECTORY_POINTS = 6
 WRONG_WAY_DEG = 5.0
 """A joint that goes this far against its velocity is not merely lagging, and the position loop would run away."""
 
 
 class JointFollower:
-    """Leads a setpoint from where the joint is to where the commands are, within the limits.
+    """Moves a setpoint from where the joint is to where the commands are, within the limits.
 
     A joint that takes positions has its own servo. One that takes velocities gets its position loop here.
     """
 
-    def __init__(self, limits: AxisLimits, delay_s: float, by_velocity: bool) -> None:
+    def __init__(self, limits: HeadAxis, delay_s: float, by_velocity: bool) -> None:
         self._limits, self._delay_s, self._by_velocity = limits, delay_s, by_velocity
         self._estimator: Estimator | None = None
         self._setpoint: Target | None = None
@@ -87,10 +87,10 @@ class RollingTrajectory:
         self._points: deque[Target] = deque(maxlen=TRAJECTORY_POINTS)
 
     def extended(self, setpoint: Target) -> list[Target]:
-        """Return the waypoints up to `setpoint`, which falls due TRAJECTORY_LEAD_S late, and then to rest."""
+        """Return the waypoints up to `setpoint`, which falls due TRAJECTORY_HORIZON_S late, and then to rest."""
         if not self._points:
             self._points.append(setpoint)
-        self._points.append(setpoint._replace(time_s=setpoint.time_s + TRAJECTORY_LEAD_S))
+        self._points.append(setpoint._replace(time_s=setpoint.time_s + TRAJECTORY_HORIZON_S))
         return self._to_rest()
 
     def ended(self) -> list[Target]:

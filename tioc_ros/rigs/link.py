@@ -5,6 +5,8 @@ from collections.abc import Awaitable, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple, Protocol, TypeVar
 
+from tioc_ros.faults import Code, Fault
+
 T = TypeVar("T")
 STOP_TRIES, STOP_RETRY_S = 3, 0.1
 
@@ -12,9 +14,17 @@ STOP_TRIES, STOP_RETRY_S = 3, 0.1
 class LinkError(OSError):
     """The camera cannot be reached, or does not answer in time."""
 
+    code = Code.HEAD_UNREACHABLE
+
+    @property
+    def fault(self) -> Fault:
+        return self.code.fault(cause=self)
+
 
 class RefusedError(LinkError):
     """The camera answered, and said no."""
+
+    code = Code.HEAD_REFUSES
 
 
 class UnsupportedError(RefusedError):
@@ -53,7 +63,7 @@ class Link(Protocol):
         await self.drive_axes({axis: step})
 
     async def stop(self) -> None:
-        """Stop every axis. Like `drive`, this returns once the camera has accepted it."""
+        """Stop every axis. Like `drive_axes`, this returns once the camera has accepted it."""
 
     async def positions(self, axes: Sequence[str]) -> dict[str, float]:
         """Return the readings in counts: of these axes, and of any others that the same answer holds."""
@@ -67,6 +77,11 @@ class Link(Protocol):
         """Choose the speed table, and return whether the slow one is now in force."""
         return False
 
+    async def require_slow_mode(self, slow: bool) -> None:
+        """Choose the speed table, or raise: in the wrong one, a step can be six times as fast as expected."""
+        if await self.set_slow_mode(slow) != slow:
+            raise RefusedError(f"its slow mode does not turn {'on' if slow else 'off'}, as head.slow_mode asks")
+
     async def own_limits(self, axis: str = "pan") -> list[float | None]:
         """Return the left and right, or the lower and upper, limits that the camera has, as far as they are known."""
         return [None, None]
@@ -76,7 +91,7 @@ class Link(Protocol):
         return False
 
     async def fence(self, left_counts: float, right_counts: float, axis: str = "pan") -> bool:
-        """Have an axis stop by itself, at these limits or by a timeout, should we die. Return whether it will."""
+        """Have an axis stop by itself, at these limits or by a timeout, if we die. Return whether it will."""
 
     async def unfence(self) -> None:
         """Give the camera back the limits that it had before `fence`."""

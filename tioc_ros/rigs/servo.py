@@ -1,94 +1,33 @@
 """Follows a smooth plan with one axis, whose motor has coarse speed steps and a delay. No I/O and no clock."""
 
 import math
-from typing import NamedTuple
 
-from tioc_ros.errors import InputError
+from tioc_ros.rigs.axis import CATCH_UP_S, HeadAxis
 from tioc_ros.rigs.estimator import Estimator
 from tioc_ros.rigs.watchdog import Target
-from tioc_ros.settings.camera import Limits
-from tioc_ros.settings.head import Head
 
-UNSET_LIMIT_DEG = 90.0
-CATCH_UP_S = 0.6
-"""An error of e degrees adds e / CATCH_UP_S to the speed."""
-END_APPROACH_S = 0.3
-"""Coarse steps brake late, so the end of the range is never less than this far ahead."""
 HYSTERESIS = 0.3
 """A new step must be nearer than the present one by this share of the gap between them."""
-LEAD_S = 0.05
-ACCEL_HEADROOM = 1.3
-"""The servo has to be able to outrun a plan that is at the limit."""
+HORIZON_S = 0.05
 UNSEEN_DEG_S, DEAD_BAND_S, MAX_DEAD_BAND_DEG = 0.5, 1.0, 1.5
-"""In a drift below its slowest step, the axis rests within a dead band, which grows as that step becomes visible."""
-DRIFT_LEAD_S = 3.0
-"""It then moves as far ahead of the drift, but no further than the drift goes in this time."""
+"""A target slower than the slowest step is followed in bursts. The faster that step, the wider the dead band."""
+DRIFT_OVERSHOOT_S = 3.0
+"""A burst overshoots by the dead band, but by no more than the target moves in this time."""
 ZOOM_DEAD_BAND_DEG = 2.5
 """A zoom may lag further, but never runs ahead: coming back would pump the picture."""
 STILL_DEG_S = 1e-3
 
 
-class AxisLimits(NamedTuple):
-    low_deg: float
-    high_deg: float
-    max_speed_deg_s: float
-    max_accel_deg_s2: float
-
-    def allowed_deg_s(self, position_deg: float, wanted_deg_s: float) -> float:
-        """Return the nearest speed that keeps the limit and can brake before the range ends."""
-
-        def top(room_deg: float) -> float:
-            room_deg = max(room_deg, 0.0)
-            return min(self.max_speed_deg_s, math.sqrt(2 * self.max_accel_deg_s2 * room_deg), room_deg / END_APPROACH_S)
-
-        return min(max(wanted_deg_s, -top(position_deg - self.low_deg)), top(self.high_deg - position_deg))
-
-    def closing_deg_s(self, error_deg: float) -> float:
-        """Return the speed that closes an error and can brake in time."""
-        size_deg = abs(error_deg)
-        return math.copysign(min(size_deg / CATCH_UP_S, math.sqrt(self.max_accel_deg_s2 * size_deg)), error_deg)
-
-    def ramped_deg_s(self, speed_deg_s: float, wanted_deg_s: float, elapsed_s: float) -> float:
-        """Return a speed as near to the wanted one as the acceleration limit allows."""
-        change_deg_s = ACCEL_HEADROOM * self.max_accel_deg_s2 * elapsed_s
-        return min(max(wanted_deg_s, speed_deg_s - change_deg_s), speed_deg_s + change_deg_s)
-
-
-def pan_limits(limits: Limits) -> AxisLimits:
-    return AxisLimits(*pan_range_deg(limits), limits.max_speed_deg_s, limits.max_accel_deg_s2)
-
-
-def pan_range_deg(limits: Limits) -> tuple[float, float]:
-    """Return how far the driver may pan. A head always gets limits, so an unset one has a value too."""
-    left_deg, right_deg = limits.min_pan_deg, limits.max_pan_deg
-    if left_deg is None:
-        left_deg = min(-UNSET_LIMIT_DEG, (right_deg or 0.0) - UNSET_LIMIT_DEG)
-    if right_deg is None:
-        right_deg = max(UNSET_LIMIT_DEG, left_deg + UNSET_LIMIT_DEG)
-    return left_deg, right_deg
-
-
-def usable_steps(head: Head, limits: Limits | AxisLimits) -> dict[int, float]:
-    """Return the speed of each signed step that moves the head without passing the speed limit, and of step 0."""
-    speeds = head.step_speeds_deg_s()
-    if not speeds or head.counts_per_degree is None:
-        raise InputError("the head's speeds and scale are not known; measure them with tioc calibrate-rig")
-    forward = {step: speed for step, speed in enumerate(speeds, 1) if 0 < speed <= limits.max_speed_deg_s}
-    if not forward:
-        raise InputError(f"the head has no speed within limits.max_speed_deg_s, {limits.max_speed_deg_s:g} deg/s")
-    return {0: 0.0} | forward | {-step: -speed for step, speed in forward.items()}
-
-
 class Servo:
     """Starts with the axis at rest. Steps are signed like their speeds."""
 
-    def __init__(self, speeds_deg_s: dict[int, float], limits: AxisLimits, estimator: Estimator, is_zoom: bool) -> None:
-        self._speeds_deg_s, self.limits, self._estimator = speeds_deg_s, limits, estimator
-        self._slowest_deg_s = min(speed for speed in speeds_deg_s.values() if speed > 0)
+    def __init__(self, axis: HeadAxis, estimator: Estimator) -> None:
+        self._speeds_deg_s, self.limits, self._estimator = axis.usable_steps(), axis, estimator
+        self._slowest_deg_s = min(speed for speed in self._speeds_deg_s.values() if speed > 0)
         self._band_deg = min(DEAD_BAND_S * (self._slowest_deg_s - UNSEEN_DEG_S), MAX_DEAD_BAND_DEG)
-        self._lead_deg = self._band_deg
-        if is_zoom:
-            self._band_deg, self._lead_deg = ZOOM_DEAD_BAND_DEG, 0.0
+        self._overshoot_deg = self._band_deg
+        if axis.lens:
+            self._band_deg, self._overshoot_deg = ZOOM_DEAD_BAND_DEG, 0.0
         self._chosen_s = self._smooth_deg_s = 0.0
         self._last_target: Target | None = None
         self._is_catching_up, self._told_s = False, 0.0
@@ -127,8 +66,8 @@ class Servo:
             # No step is this slow, so the axis has to stop and start: better seldom than often.
             lag_deg = math.copysign(1.0, target.speed_deg_s) * self.error_deg
             if self._is_catching_up or not self.step:
-                lead_deg = min(abs(target.speed_deg_s) * DRIFT_LEAD_S, self._lead_deg)
-                self._is_catching_up = lag_deg > (-lead_deg if self._is_catching_up else band_deg)
+                overshoot_deg = min(abs(target.speed_deg_s) * DRIFT_OVERSHOOT_S, self._overshoot_deg)
+                self._is_catching_up = lag_deg > (-overshoot_deg if self._is_catching_up else band_deg)
                 return math.copysign(self._slowest_deg_s, target.speed_deg_s) * self._is_catching_up
         self._is_catching_up = False
         # On a slow link each speed holds for long, and closing the error at the usual rate would overshoot.
@@ -142,7 +81,7 @@ class Servo:
         if last is None or target.time_s <= last.time_s:
             return target.speed_deg_s
         accel_deg_s2 = (target.speed_deg_s - last.speed_deg_s) / (target.time_s - last.time_s)
-        return target.speed_deg_s + min(max(accel_deg_s2, -top_deg_s2), top_deg_s2) * LEAD_S
+        return target.speed_deg_s + min(max(accel_deg_s2, -top_deg_s2), top_deg_s2) * HORIZON_S
 
     def _nearest_step(self, wanted_deg_s: float) -> int:
         # A zoom's limit falls as the picture widens.

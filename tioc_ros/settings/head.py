@@ -14,7 +14,7 @@ PASSWORD_VARIABLE = "TIOC_HEAD_PASSWORD"
 
 
 def listed(numbers: Iterable[float], digits: int = 6) -> str:
-    """Return numbers as a setting that lists them."""
+    """Return numbers as a setting's text, with spaces between."""
     return " ".join(f"{number:.{digits}g}" for number in numbers)
 
 
@@ -61,18 +61,14 @@ class Head(Section):
             if getattr(self, name) == 0:
                 raise InputError(f"head.{name} must not be 0")
         for name in ("speeds_deg_s", "tilt_speeds_deg_s", "zoom_speeds"):
-            self.table(name)
-        counts, fovs_deg = self.table("zoom_counts"), self.table("zoom_fov_deg")
+            self.numbers(name)
+        counts, fovs_deg = self.numbers("zoom_counts"), self.numbers("zoom_fov_deg")
         is_ordered = all(a < b for row in (counts, [0, *fovs_deg[::-1], 180]) for a, b in itertools.pairwise(row))
         if (counts or fovs_deg or self.zoom_speeds) and not (is_ordered and len(counts) == len(fovs_deg) > 1):
             raise InputError("head.zoom_counts must rise and head.zoom_fov_deg fall, with as many numbers in each")
 
-    def step_speeds_deg_s(self) -> list[float]:
-        """Return the speed table; entry k belongs to step k + 1."""
-        return self.table("speeds_deg_s")
-
-    def table(self, name: str) -> list[float]:
-        """Return the numbers of a setting that lists them."""
+    def numbers(self, name: str) -> tuple[float, ...]:
+        """Parse a setting whose text is a list of numbers."""
         text = getattr(self, name) or ""
         try:
             numbers = [float(word) for word in text.replace(", ", " ").split()]
@@ -80,11 +76,11 @@ class Head(Section):
             numbers = [math.nan]
         if not all(0 <= number < math.inf for number in numbers):
             raise InputError(f"head.{name} must be numbers such as '1.1 2.9 6.7', not {text!r}")
-        return numbers
+        return tuple(numbers)
 
 
 @dataclass(frozen=True)
-class Lens(Section):
+class LensAngles(Section):
     """What the camera's data sheet says of its lens, for `tioc calibrate-rig`."""
 
     prefix: ClassVar[str] = "lens"

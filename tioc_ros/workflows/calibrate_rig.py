@@ -13,21 +13,22 @@ import numpy as np
 from tioc_ros import progress
 from tioc_ros.camera.world.viewpoint import Viewpoint
 from tioc_ros.errors import InputError
+from tioc_ros.faults import Code, fault_of
 from tioc_ros.files.config import write_config
 from tioc_ros.files.outputs import RIG, check_output
 from tioc_ros.files.points import read_points
 from tioc_ros.rigs.address import Address, parse_address
-from tioc_ros.rigs.axis import SLOWEST_REFRESH_S, Axis
+from tioc_ros.rigs.axis import SLOWEST_REFRESH_S
+from tioc_ros.rigs.axis_settings import UNSET_LIMIT_DEG, read_axis
 from tioc_ros.rigs.calibration.landmarks import Alignment, LandmarkReading, align, check_landmarks, facing_centre
-from tioc_ros.rigs.calibration.scale import ASK_FOR_SCALE, Scale
+from tioc_ros.rigs.calibration.scale import Scale
 from tioc_ros.rigs.calibration.speeds import measure_head
-from tioc_ros.rigs.calibration.tilt import calibrate_tilt
+from tioc_ros.rigs.calibration.tilt import calibrate_tilt, keepable_limits
 from tioc_ros.rigs.calibration.zoom import Asker, calibrate_zoom
 from tioc_ros.rigs.camera_guard import holding
 from tioc_ros.rigs.connect import connected, run_until_signal
 from tioc_ros.rigs.link import DataSheet, Link, UnsupportedError
-from tioc_ros.rigs.servo import ACCEL_HEADROOM, UNSET_LIMIT_DEG, usable_steps
-from tioc_ros.settings.camera import AXES, Court, Limits, Mount
+from tioc_ros.settings.camera import AXES, Court, Mount
 from tioc_ros.settings.head import Head
 from tioc_ros.settings.resolved import Settings
 
@@ -50,7 +51,7 @@ def calibrate_rig_file(
     point_at: Pointer | None = None,
     ask: Asker | None = None,
 ) -> Settings:
-    """Write and return the given settings with, over them, what was measured.
+    """Measure the camera, and write and return the given settings updated with the results.
 
     It reports to `progress`. Cancelled there, or by a signal, it stops the head and writes nothing.
     """
@@ -92,8 +93,8 @@ async def measure_rig(
     settings = Settings.of(
         {name: value for name, value in settings.given.items() if name not in earlier}, settings.defaults
     )
-    head = settings.changed({"head.url": str(address)}).head
-    limits, court = settings.limits, settings.court
+    settings = settings.changed({"head.url": str(address)})
+    head, court = settings.head, settings.court
     viewpoint = _viewpoint(court, settings.mount)
     # A nearer landmark tells the head's height from its slant.
     centre = (court.length_m / 2, court.width_m / 2)
@@ -111,12 +112,11 @@ async def measure_rig(
         elif claim := head.counts_per_degree or sheet.counts_per_degree:
             scale = Scale(abs(claim), "user" if head.counts_per_degree else "camera", sheet)
         else:
-            raise InputError(f"{address}: the camera does not tell the size of a degree; {ASK_FOR_SCALE}")
-        measured = _oriented(await measure_head(link, head, scale, limits.max_speed_deg_s), alignment, head.reversed)
-        axis = Axis(link, measured)
-        here_deg = (await axis.read()).angle_deg
-        reach_deg = _reach_deg(measured, sheet, await axis.own_range_deg())
+            raise Code.SCALE_UNKNOWN.error(cause=f"{address} does not tell its scale")
+        measured = _oriented(await measure_head(link, settings, scale), alignment, head.reversed)
         rig, axes = {**settings.given, **measured.as_overrides(), "control.delay_s": measured.delay_s}, ["pan"]
+        court_deg = _court_range_deg(court, viewpoint) if alignment else None
+        rig |= await _pan_limits(link, settings.changed(rig), sheet, court_deg)
         for name in wanted[1:]:
             so_far = settings.changed(rig)
             try:
@@ -127,13 +127,9 @@ async def measure_rig(
                 )
                 axes.append(name)
             except (InputError, UnsupportedError) as error:
-                log.warning("The %s stays off: %s.", name, error)
+                log.warning(Code.AXIS_LEFT_OFF.fault(axis=name, cause=error, advice=fault_of(error).for_volunteer()))
     if axes[1:]:
         rig["control.axes"] = ",".join(axes)
-    range_deg = (
-        _court_range_deg(court, viewpoint) if alignment else np.add(here_deg, [-UNSET_LIMIT_DEG, UNSET_LIMIT_DEG])
-    )
-    rig |= _keepable(limits, measured, *np.clip(range_deg, *reach_deg)).as_overrides()
     if alignment:
         rig |= Mount(viewpoint.x_m, viewpoint.y_m, round(viewpoint.zero_bearing_deg, 2)).as_overrides()
     return rig
@@ -167,17 +163,26 @@ async def _landmark_reading(link: Link, landmark: Landmark) -> LandmarkReading:
     return LandmarkReading(*landmark, counts["pan"], counts.get("tilt", 0.0))
 
 
-def _reach_deg(head: Head, sheet: DataSheet, own_range_deg: tuple[float, float]) -> tuple[float, float]:
-    """Return the whole degrees that lie within the owner's limits and, unless it wraps round, the reading's range."""
-    ends_deg = (np.array(sheet.reading_range or (-np.inf, np.inf)) - head.zero_counts) / (head.counts_per_degree or 1)
-    if abs(np.ptp(ends_deg) - 360) < 1:
-        ends_deg = np.array([-np.inf, np.inf])
-    left_deg, right_deg = np.clip(np.clip(own_range_deg, *np.sort(ends_deg)), -WIDEST_PAN_DEG, WIDEST_PAN_DEG)
-    return math.ceil(left_deg), math.floor(right_deg)
+async def _pan_limits(
+    link: Link, settings: Settings, sheet: DataSheet, court_deg: tuple[float, float] | None
+) -> dict[str, float]:
+    """Unless the user has set it, the range is the court's or lies around the present pan, within the head's reach."""
+    pan, given = read_axis(settings, "pan"), settings.limits
+    here_deg = (await pan.read(link)).angle_deg
+    reach = await pan._replace(low_deg=-WIDEST_PAN_DEG, high_deg=WIDEST_PAN_DEG).narrowed_to_camera(link)
+    reach_deg = np.array([reach.low_deg, reach.high_deg])
+    ends_deg = (np.array(sheet.reading_range or (-np.inf, np.inf)) - pan.zero_counts) / pan.counts_per_degree
+    if abs(np.ptp(ends_deg) - 360) >= 1:  # An endless head's reading wraps round, and so has no ends.
+        reach_deg = np.clip(reach_deg, *np.sort(ends_deg))
+    wanted_deg = court_deg or (here_deg - UNSET_LIMIT_DEG, here_deg + UNSET_LIMIT_DEG)
+    left_deg, right_deg = np.clip(wanted_deg, math.ceil(reach_deg[0]), math.floor(reach_deg[1]))
+    low_deg = float(math.floor(left_deg)) if given.min_pan_deg is None else given.min_pan_deg
+    high_deg = float(math.ceil(right_deg)) if given.max_pan_deg is None else given.max_pan_deg
+    return keepable_limits(settings, pan._replace(low_deg=low_deg, high_deg=high_deg))
 
 
 def _oriented(measured: Head, alignment: Alignment | None, said_reversed: bool) -> Head:
-    """Calibration takes the camera's right for the true one. Landmarks know better, and failing those the user."""
+    """Correct the pan's sign for a head that hangs upside down, as the landmarks or else the user say."""
     own_scale = measured.counts_per_degree or 0.0
     is_reversed = alignment.counts_per_degree * own_scale < 0 if alignment else said_reversed
     return dataclasses.replace(
@@ -191,13 +196,3 @@ def _oriented(measured: Head, alignment: Alignment | None, said_reversed: bool) 
 def _court_range_deg(court: Court, viewpoint: Viewpoint) -> tuple[float, float]:
     corners_deg = viewpoint.pan_to(np.array([0, 0, 1, 1]) * court.length_m, np.array([0, 1, 0, 1]) * court.width_m)
     return corners_deg.min() - COURT_MARGIN_DEG, corners_deg.max() + COURT_MARGIN_DEG
-
-
-def _keepable(wanted: Limits, head: Head, left_deg: float, right_deg: float) -> Limits:
-    """Return the wanted limits, less what the head cannot keep."""
-    return Limits(
-        max_speed_deg_s=max(usable_steps(head, wanted).values()),
-        max_accel_deg_s2=min(wanted.max_accel_deg_s2, round(head.accel_deg_s2 / ACCEL_HEADROOM, 1)),
-        min_pan_deg=math.floor(left_deg) if wanted.min_pan_deg is None else wanted.min_pan_deg,
-        max_pan_deg=math.ceil(right_deg) if wanted.max_pan_deg is None else wanted.max_pan_deg,
-    )

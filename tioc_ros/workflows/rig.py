@@ -9,8 +9,7 @@ from tioc_ros.camera.world.viewpoint import Viewpoint
 from tioc_ros.errors import InputError
 from tioc_ros.files.model import BUILTIN, read_model
 from tioc_ros.files.points import read_points
-from tioc_ros.rigs.rig import checked_rig, top_speed_deg_s
-from tioc_ros.rigs.servo import pan_range_deg
+from tioc_ros.rigs.axis_settings import driven_axes, limit_settings
 from tioc_ros.rigs.sim.head import SimulatedHead
 from tioc_ros.rigs.sim.matching import matching_head
 from tioc_ros.rigs.sim.server import LOOPBACK, free_port
@@ -33,20 +32,15 @@ def rig_settings(settings: Settings, model_path: Path | None) -> Settings:
         left_deg, right_deg = make_policy(model, settings).pan_range_deg
         play = {"limits.min_pan_deg": left_deg - JOYSTICK_ROOM_DEG, "limits.max_pan_deg": right_deg + JOYSTICK_ROOM_DEG}
         settings = model.resolve(settings).with_defaults(play)
-    rig = checked_rig(settings)
+    axes = driven_axes(settings)
     found = settings.court.as_overrides() | settings.limits.as_overrides()
-    found["limits.min_pan_deg"], found["limits.max_pan_deg"] = pan_range_deg(rig.limits)
-    if rig.head.url:
-        for name, limits in rig.axes.items():
-            found[f"{'limits' if name == 'pan' else name}.max_speed_deg_s"] = top_speed_deg_s(rig.head, name, limits)
-        found["control.delay_s"] = settings.given.get("control.delay_s", rig.head.delay_s)
-    if missing := [name for name in rig.control.axis_names if name not in rig.axes]:
-        log.warning(
-            "The rig's file gives the head no %s, so that is left out of control.axes.", " and no ".join(missing)
-        )
-        found["control.axes"] = ",".join(rig.axes)
-    if zoom := rig.axes.get("zoom"):
-        found["zoom.min_deg"], found["zoom.max_deg"] = zoom.low_deg, zoom.high_deg
+    for axis in axes.values():
+        found |= limit_settings(axis)
+    if settings.head.url:
+        found["control.delay_s"] = settings.given.get("control.delay_s", settings.head.delay_s)
+    for name in [name for name in settings.control.axis_names if name not in axes]:
+        log.warning("The rig's file gives the head no %s, so that is left out of control.axes.", name)
+        found["control.axes"] = ",".join(axes)
     return settings.changed(found)
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from tioc_ros.cli.options import add_settings, settings_from
 from tioc_ros.errors import InputError
 from tioc_ros.settings.camera import Limits
-from tioc_ros.settings.head import PASSWORD_VARIABLE, Head, Lens
+from tioc_ros.settings.head import PASSWORD_VARIABLE, Head, LensAngles
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -37,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--measure-lens", action="store_true", help="Find the field of view at five zooms, with the camera's remote."
     )
     parser.add_argument("--axes", dest="control.axes", metavar="AXES", help="Measure only these, such as pan,tilt.")
-    add_settings(parser, Head, Limits, Lens)
+    add_settings(parser, Head, Limits, LensAngles)
 
 
 def run(arguments: argparse.Namespace) -> None:

@@ -8,7 +8,7 @@ from scipy.optimize import least_squares
 
 from tioc_ros.arrays import Floats
 from tioc_ros.camera.world.viewpoint import Viewpoint
-from tioc_ros.errors import InputError
+from tioc_ros.faults import Code
 from tioc_ros.rigs.calibration.scale import SCALE_TOLERANCE
 from tioc_ros.rigs.link import DataSheet
 from tioc_ros.settings.camera import Court
@@ -46,7 +46,7 @@ def facing_centre(court: Court, x_m: float, y_m: float) -> Viewpoint:
 def check_landmarks(viewpoint: Viewpoint, landmarks: Sequence[tuple[float, float]]) -> None:
     """Refuse landmarks that cannot give a scale, before anyone is asked to point at them."""
     if len(landmarks) < 2 or np.ptp(viewpoint.pan_to(*np.array(landmarks).T)) < LEAST_SPREAD_DEG:
-        raise InputError(f"--sight needs two landmarks at least {LEAST_SPREAD_DEG:g} deg apart as the head sees them")
+        raise Code.SIGHTING_FAILED.error(cause=f"--sight needs two landmarks at least {LEAST_SPREAD_DEG:g} deg apart")
 
 
 def align(viewpoint: Viewpoint, seen: Sequence[LandmarkReading], given: float | None, sheet: DataSheet) -> Alignment:
@@ -54,7 +54,9 @@ def align(viewpoint: Viewpoint, seen: Sequence[LandmarkReading], given: float | 
     x_m, y_m, counts, _ = np.array(sorted(seen, key=lambda one: viewpoint.pan_to(one.x_m, one.y_m)), dtype=float).T
     pans_deg = viewpoint.pan_to(x_m, y_m)
     if np.ptp(counts) == 0:
-        raise InputError("the head did not turn between the landmarks, or it does not report its true pan")
+        raise Code.SIGHTING_FAILED.error(
+            cause="the head did not turn between the landmarks, or it does not report its true pan"
+        )
 
     def slope(readings: Floats) -> float:
         return float(np.polyfit(pans_deg, readings, 1)[0])
@@ -72,20 +74,16 @@ def align(viewpoint: Viewpoint, seen: Sequence[LandmarkReading], given: float | 
         if not scale and np.abs(unwrapped - counts).max() > claim and fits(claim, unwrapped, SCALE_TOLERANCE):
             scale, counts = claim, unwrapped
     if given and not scale:
-        raise InputError(
-            f"the landmarks give {abs(slope(counts)):.4g} counts per degree, but head.counts_per_degree is "
-            f"{abs(given):.4g}; leave that unset, or check the head's place, the court's size and the landmarks"
+        raise Code.SCALE_DISPUTED.error(
+            source="the landmarks", found=f"{abs(slope(counts)):.4g}", given=f"{abs(given):.4g}"
         )
     if not scale and len(counts) == 2 and np.ptp(counts) > span / 2 > 0:
-        raise InputError(
-            "the head may have turned the long way round from one landmark to the other; "
-            "give three with --landmark, and mount the camera with its front to the court"
-        )
+        raise Code.HEAD_FACES_AWAY.error()
     scale = float(np.copysign(scale or slope(counts), slope(counts)))
     zero_counts = float(np.mean(counts - scale * pans_deg))
     miss_deg = np.abs((counts - zero_counts) / scale - pans_deg).max()
     if len(counts) > 2 and miss_deg > WORST_MISS_DEG:
-        raise InputError(f"the landmarks disagree by {miss_deg:.1f} deg; check them and the head's place")
+        raise Code.SIGHTING_FAILED.error(cause=f"the landmarks disagree by {miss_deg:.1f} deg")
     return Alignment(scale, zero_counts)
 
 
@@ -109,13 +107,16 @@ def find_height(
 
     if ranges_m.max() >= LEAST_DEPTH_RATIO * ranges_m.min():
         if not np.ptp(counts):
-            raise InputError("the head did not tilt between a near and a far landmark")
+            raise Code.SIGHTING_FAILED.error(cause="the head did not tilt between a near and a far landmark")
         slope = float(np.polyfit(true_deg(z_m or HEIGHT_M[0]), counts, 1)[0])
         if scale and scale * slope < 0 and np.ptp(counts) < WORST_MISS_DEG * abs(scale):
-            raise InputError("the head did not look further down at the nearer landmark; aim at the floor")
+            raise Code.SIGHTING_FAILED.error(cause="the head did not look further down at the nearer landmark")
         scale = float(np.copysign(scale, slope)) if scale else slope if z_m else None
     if not scale:
-        raise InputError("the size of a degree of tilt is unknown; add --sight X Y Z, or --tilt-counts-per-degree N")
+        raise Code.AXIS_UNUSABLE.error(
+            axis="tilt",
+            cause="the size of a degree of tilt is unknown; add --sight X Y Z, or --tilt-counts-per-degree N",
+        )
     readings_deg = counts / scale
 
     def misses_deg(height_m: Floats) -> Floats:
@@ -126,9 +127,7 @@ def find_height(
         if_level_m = np.mean(ranges_m * np.tan(np.radians(-readings_deg)))
         z_m = float(least_squares(misses_deg, [np.clip(if_level_m, 0.1, HEIGHT_M[1])]).x[0])
         if not HEIGHT_M[0] <= z_m <= HEIGHT_M[1]:
-            raise InputError(
-                "the head does not look down on the court; point it at the centre spot, or add --sight X Y"
-            )
+            raise Code.SIGHTING_FAILED.error(cause="the head does not look down on the court's centre spot")
     if (miss_deg := np.abs(misses_deg(np.array([z_m]))[:-1]).max()) > WORST_MISS_DEG:
-        raise InputError(f"the landmarks' tilts disagree by {miss_deg:.1f} deg; aim at the floor, and check the height")
+        raise Code.SIGHTING_FAILED.error(cause=f"the landmarks' tilts disagree by {miss_deg:.1f} deg")
     return Height(z_m, float(np.mean(true_deg(z_m) - readings_deg)), scale)

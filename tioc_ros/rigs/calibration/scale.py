@@ -1,10 +1,10 @@
-"""Which of the claims about a head's counts per degree to believe. No I/O."""
+"""Checks on a head's scale, in counts per degree, which the user, the landmarks or the camera may give. No I/O."""
 
 import math
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from tioc_ros.errors import InputError
+from tioc_ros.faults import Code, FaultError
 from tioc_ros.rigs.link import DataSheet
 
 SCALE_TOLERANCE = 0.08
@@ -12,7 +12,6 @@ SCALE_TOLERANCE = 0.08
 SPEED_TOLERANCE, SPEED_ROUNDING_DEG_S = 0.1, 0.05
 PAN_RANGE_DEG = (100.0, 250.0)
 """A head's pan reaches further each way than the first, and less far than the second."""
-ASK_FOR_SCALE = "add --sight X Y, or --counts-per-degree N"
 
 
 class Scale(NamedTuple):
@@ -30,10 +29,10 @@ class Scale(NamedTuple):
         """Refuse a scale from the user by which the reading's whole range is too small a turn."""
         first, last = self.sheet.reading_range or (0.0, math.inf)
         if self.source == "user" and (span_deg := (last - first) / self.counts_per_degree) < 2 * PAN_RANGE_DEG[0]:
-            raise InputError(
-                f"at {self.counts_per_degree:.4g} counts per degree the head would pan only {span_deg:.0f} deg, "
-                "so that scale may be too large; measure it with --sight X Y"
-            )
+            raise self.too_large(f"the head would pan only {span_deg:.0f} deg")
+
+    def too_large(self, evidence: str) -> FaultError:
+        return Code.SCALE_TOO_LARGE.error(scale=f"{self.counts_per_degree:.4g}", evidence=evidence)
 
     def check(self, speeds_deg_s: Sequence[float]) -> bool:
         """Return whether landmarks or the first steps' speeds bear the scale out. Raise if those speeds refute it."""
@@ -45,18 +44,13 @@ class Scale(NamedTuple):
                 for speed, stated in zip(speeds_deg_s, manual_deg_s, strict=False)
             )
             if not is_that_model and self.source == "camera":
-                raise InputError(
-                    "the camera reports a Sony model but does not turn at that model's speeds, "
-                    f"so the size of a degree is unknown; {ASK_FOR_SCALE}"
-                )
+                raise Code.SCALE_UNKNOWN.error(cause="the camera reports a Sony model but does not turn at its speeds")
             if is_that_model and len(speeds_deg_s) >= len(manual_deg_s):
                 if abs(ratio - 1) > SCALE_TOLERANCE:
-                    suspect = (
-                        "head.counts_per_degree" if self.source == "user" else "the head's place and the landmarks"
-                    )
-                    raise InputError(
-                        f"the camera's model and its speeds both show {manual_scale:g} counts per degree, "
-                        f"not {self.counts_per_degree:.4g}; check {suspect}"
+                    raise Code.SCALE_DISPUTED.error(
+                        source="the camera's model and speeds",
+                        found=f"{manual_scale:g}",
+                        given=f"{self.counts_per_degree:.4g}",
                     )
                 return True
         return self.source == "landmarks"

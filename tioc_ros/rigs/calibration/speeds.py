@@ -10,13 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tioc_ros.errors import InputError
-from tioc_ros.rigs.axis import Axis
+from tioc_ros.faults import Code
+from tioc_ros.rigs.axis import HeadAxis
+from tioc_ros.rigs.axis_settings import read_axis
 from tioc_ros.rigs.calibration.scale import PAN_RANGE_DEG, Scale
 from tioc_ros.rigs.calibration.step_response import (
     LONGEST_DELAY_S,
-    NO_MOTION,
-    STOPPED_SHORT,
     MotorFit,
     StepResponse,
     fit_motor,
@@ -25,6 +24,7 @@ from tioc_ros.rigs.calibration.step_response import (
 )
 from tioc_ros.rigs.link import Link
 from tioc_ros.settings.head import Head, listed
+from tioc_ros.settings.resolved import Settings
 
 REACH_DEG = {"pan": 30.0, "tilt": 15.0, "zoom": 25.0}
 FIRST_SPEED_BOUND_DEG_S = 15.0
@@ -53,29 +53,29 @@ class Table(NamedTuple):
     speeds_deg_s: list[float]
 
 
-async def measure_head(link: Link, head: Head, scale: Scale, max_speed_deg_s: float) -> Head:
-    """Return `head` with all that can be measured, taking the camera's right for the true one.
+async def measure_head(link: Link, settings: Settings, scale: Scale) -> Head:
+    """Return the head's settings with its pan measured, as if it stood upright.
 
-    Each table is measured up to the first step that passes `max_speed_deg_s`. The head is left where it was.
+    Each table is measured up to the first step that passes the speed limit. The head is left where it was.
     """
     scale.check_range()
-    head = dataclasses.replace(head, counts_per_degree=scale.counts_per_degree, reversed=False)
-    axis = Axis(link, dataclasses.replace(head, zero_counts=await link.position()))
-    runs = Runs(axis, max_speed_deg_s, scale)
-    async with stopped_afterwards(axis, from_slow_mode=True):
-        await axis.choose_table(slow=False)
+    pan = read_axis(settings, "pan")
+    pan = pan._replace(counts_per_degree=scale.counts_per_degree, zero_counts=await link.position(), sign=1)
+    runs = Runs(link, pan, scale)
+    async with stopped_afterwards(link, from_slow_mode=True):
+        await link.require_slow_mode(False)
         tables = {False: await runs.measure_table()}
         if await link.set_slow_mode(True):
             log.info("The camera has a slow mode; measuring that too.")
             runs.is_slow_mode = True
             tables[True] = await runs.measure_table()
         await runs.go_to(0.0, tables[runs.is_slow_mode])
-    slow = min(tables, key=lambda mode: _coarseness_deg_s(tables[mode].speeds_deg_s, max_speed_deg_s))
+    slow = min(tables, key=lambda mode: _coarseness_deg_s(tables[mode].speeds_deg_s, pan.max_speed_deg_s))
     responses = [response for table in tables.values() for response in table.responses]
     fit = runs.timing(responses)
     slowest_reply_s = max(response.longest_reply_s for response in responses)
     return dataclasses.replace(
-        head,
+        settings.head,
         counts_per_degree=runs.sign * scale.counts_per_degree,
         slow_mode=slow,
         speeds_deg_s=listed(tables[slow].speeds_deg_s, 3),
@@ -86,15 +86,12 @@ async def measure_head(link: Link, head: Head, scale: Scale, max_speed_deg_s: fl
 
 
 class Runs:
-    """Runs about the axis's zero. Angles count the way that the reading grows; `sign` says if a step does too."""
+    """Test runs around the axis's zero. `sign` is 1 if a positive step makes the angle grow, and 0 until known."""
 
-    def __init__(self, axis: Axis, max_speed_deg_s: float, scale: Scale | None = None) -> None:
+    def __init__(self, link: Link, axis: HeadAxis, scale: Scale | None = None) -> None:
         """Without `scale`, the size of a degree is not in doubt."""
-        self._axis, self._scale, self._max_speed_deg_s = axis, scale, max_speed_deg_s
+        self._link, self._axis, self._scale = link, axis, scale
         self._reach_deg = REACH_DEG[axis.name]
-        self._no_motion, self._stopped_short = (
-            one.format(axis.name, self._reach_deg) for one in (NO_MOTION, STOPPED_SHORT)
-        )
         self._is_scale_sure, self._is_range_usual, self.is_slow_mode = scale is None, False, False
         self._unseen_direction = 0
         self.sign = 0
@@ -103,18 +100,16 @@ class Runs:
     async def measure_table(self) -> Table:
         table, last_deg_s = Table([], []), 0.0
         steps_to_check = self._scale.steps_to_check if self._scale and not self.is_slow_mode else 0
-        for step, share in enumerate(self._axis.step_shares, 1):
-            if last_deg_s > self._max_speed_deg_s and step > steps_to_check:
+        for step, share in enumerate(self._link.step_shares[self._axis.name], 1):
+            if last_deg_s > self._axis.max_speed_deg_s and step > steps_to_check:
                 break
             if step > 1 and not last_deg_s and not self._may_be_ignored(share):
-                raise InputError(self._no_motion)
+                raise Code.HEAD_STILL.error(axis=self._axis.name)
             if share > DOUBTFUL_SHARE and last_deg_s < LEAST_USUAL_SHARE * share * TOP_SPEED_DEG_S:
                 await self._check_range(step - 1)
             measured = await self._measure_step(step, share, last_deg_s)
             if measured is None:
-                log.warning(
-                    "Step %d and up need more than %g deg each way to reach speed: left out.", step, self._reach_deg
-                )
+                log.warning(Code.HEAD_SLOWER.fault(cause=f"Step {step} and up have no room to reach speed: left out."))
                 break
             response, last_deg_s = measured
             table.responses.append(response)
@@ -123,7 +118,7 @@ class Runs:
                 self._is_scale_sure = self._scale.check(table.speeds_deg_s)
             log.info("Step %2d: %.3g deg/s", step, last_deg_s)
         if not last_deg_s:
-            raise InputError(self._no_motion)
+            raise Code.HEAD_STILL.error(axis=self._axis.name)
         return table
 
     def timing(self, responses: list[StepResponse]) -> MotorFit:
@@ -133,35 +128,31 @@ class Runs:
     async def go_to(self, goal_deg: float, table: Table, tries: int = 2) -> None:
         moving = {speed: step for step, speed in enumerate(table.speeds_deg_s, 1) if speed}
         for _ in range(tries):
-            off_deg = (await self._axis.read()).angle_deg - goal_deg
-            gentle_deg_s = min(abs(off_deg), self._max_speed_deg_s)
+            off_deg = (await self._axis.read(self._link)).angle_deg - goal_deg
+            gentle_deg_s = min(abs(off_deg), self._axis.max_speed_deg_s)
             speed_deg_s = max((speed for speed in moving if speed <= gentle_deg_s), default=min(moving))
             if abs(off_deg) > max(speed_deg_s * CRUISE_S, 0.25):
                 response = await self.run(moving[speed_deg_s], off_deg, min(abs(off_deg) / speed_deg_s, RUN_S[1]))
                 if response.stopped_early or (abs(off_deg) > WANTED_TRAVEL_DEG and not response.has_moved):
-                    raise InputError(self._stopped_short)
+                    raise Code.HEAD_AT_LIMIT.error(axis=self._axis.name, room_deg=f"{self._reach_deg:g}")
 
     async def _check_range(self, step: int) -> None:
-        """A slow head and a scale that is too large look alike, but for how far the pan seems to reach."""
+        """Tell a slow head from a scale that is too large: with the latter, the pan's range seems too short."""
         scale = self._scale
         if not scale or scale.source != "user" or self._is_scale_sure or self._is_range_usual or self.is_slow_mode:
             return
         near, far = (self.sign * scale.counts_per_degree * one for one in PAN_RANGE_DEG)
-        link = self._axis.link
         # A range that the camera names has been checked already. VISCA shows its range by refusing limits beyond it.
         self._is_range_usual = bool(scale.sheet.reading_range) or (
-            await link.fence(-near, near) and not await link.fence(-far, far)
+            await self._link.fence(-near, near) and not await self._link.fence(-far, far)
         )
         await self._fence()
         if not self._is_range_usual:
-            raise InputError(
-                f"at {scale.counts_per_degree:.4g} counts per degree, step {step} is far slower than on most "
-                "heads, so that scale may be too large; measure it with --sight X Y"
-            )
+            raise scale.too_large(f"step {step} is far slower than on most heads")
 
     def _may_be_ignored(self, share: float) -> bool:
         """Whether a step may be sent with no sign of motion from the one before."""
-        return share <= min(DEAD_ZONE_SHARE, 2 * self._max_speed_deg_s / TOP_SPEED_DEG_S)
+        return share <= min(DEAD_ZONE_SHARE, 2 * self._axis.max_speed_deg_s / TOP_SPEED_DEG_S)
 
     async def _measure_step(self, step: int, share: float, last_deg_s: float) -> tuple[StepResponse, float] | None:
         """A run covers at most its speed times its length, so a bound on the speed keeps it within reach."""
@@ -171,18 +162,18 @@ class Runs:
         wanted_s = float(np.clip(WANTED_TRAVEL_DEG / last_deg_s, *RUN_S)) if last_deg_s else 2.0
         measured = None
         for _ in range(3):
-            pan_deg = (await self._axis.read()).angle_deg
-            duration_s = min(wanted_s, (self._reach_deg + abs(pan_deg)) / max(bound_deg_s, floor_deg_s))
-            response = await self.run(step, pan_deg, duration_s)
+            angle_deg = (await self._axis.read(self._link)).angle_deg
+            duration_s = min(wanted_s, (self._reach_deg + abs(angle_deg)) / max(bound_deg_s, floor_deg_s))
+            response = await self.run(step, angle_deg, duration_s)
             if not response.has_moved:
                 if last_deg_s and not (last_deg_s < CRAWL_DEG_S / 2 and self._may_be_ignored(share)):
-                    raise InputError(self._stopped_short)
+                    raise Code.HEAD_AT_LIMIT.error(axis=self._axis.name, room_deg=f"{self._reach_deg:g}")
                 return response, 0.0
             await self._check_sign(response)
             self.fit = fit_motor([response], self.fit)
             speed_deg_s = abs(self.fit.speeds_deg_s[0])
             if response.stopped_early or self.fit.late_stops_s[0] < -EARLY_STOP_S or speed_deg_s < last_deg_s / 2:
-                raise InputError(self._stopped_short)
+                raise Code.HEAD_AT_LIMIT.error(axis=self._axis.name, room_deg=f"{self._reach_deg:g}")
             # At a crawl the ramp is too short to see, and too short to matter.
             ramp_s = speed_deg_s / self.fit.accel_deg_s2 if speed_deg_s > CRAWL_DEG_S else 0.0
             if response.stop_s >= ramp_s + CRUISE_S:
@@ -193,27 +184,29 @@ class Runs:
             bound_deg_s, wanted_s = 1.15 * speed_deg_s, 1.5 * needed_s
         return measured
 
-    async def run(self, step: int, pan_deg: float, duration_s: float) -> StepResponse:
+    async def run(self, step: int, angle_deg: float, duration_s: float) -> StepResponse:
         """Run towards the start and beyond it, or undo a run that the reading did not show."""
         if self.is_slow_mode:
-            await self._axis.choose_table(slow=True)
-        direction = -self._unseen_direction or (-1 if pan_deg > 0 else 1) * (self.sign or 1)
+            await self._link.require_slow_mode(True)
+        direction = -self._unseen_direction or (-1 if angle_deg > 0 else 1) * (self.sign or 1)
         delay_s = min(2 * self.fit.delay_s + 0.05, LONGEST_DELAY_S) if self.fit else LONGEST_DELAY_S
-        response = await record_step(self._axis, direction * step, duration_s, self._reach_deg + abs(pan_deg), delay_s)
+        response = await record_step(
+            self._link, self._axis, direction * step, duration_s, self._reach_deg + abs(angle_deg), delay_s
+        )
         self._unseen_direction = 0 if response.has_moved else direction
         return response
 
     async def _check_sign(self, response: StepResponse) -> None:
-        sign = 1 if response.step * response.pan_deg[-1] > 0 else -1
+        sign = 1 if response.step * response.angle_deg[-1] > 0 else -1
         if sign == -self.sign:
-            raise InputError(f"the {self._axis.name} reading went the wrong way; is something else moving the head?")
+            raise Code.HEAD_MOVES_ITSELF.error(axis=self._axis.name)
         if not self.sign:
             self.sign = sign
             await self._fence()
 
     async def _fence(self) -> None:
         """Should this program be killed in mid-run, the camera's own limits stop the head."""
-        await self._axis.fence((-1.2 * self._reach_deg * self.sign, 1.2 * self._reach_deg * self.sign))
+        await self._axis.fence(self._link, -1.2 * self._reach_deg * self.sign, 1.2 * self._reach_deg * self.sign)
 
 
 def _coarseness_deg_s(speeds_deg_s: list[float], max_speed_deg_s: float) -> float:

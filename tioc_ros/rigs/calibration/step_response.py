@@ -11,9 +11,9 @@ from scipy.optimize import least_squares
 
 from tioc_ros import progress
 from tioc_ros.arrays import Floats
-from tioc_ros.errors import InputError
-from tioc_ros.rigs.axis import SLOWEST_REFRESH_S, Axis, Reading
-from tioc_ros.rigs.link import RefusedError, abandon, now_s
+from tioc_ros.faults import Code
+from tioc_ros.rigs.axis import SLOWEST_REFRESH_S, HeadAxis, Reading
+from tioc_ros.rigs.link import Link, RefusedError, abandon, now_s
 from tioc_ros.rigs.motor import Motor
 
 SAMPLE_S = 0.025
@@ -24,33 +24,32 @@ REPEAT_S = 0.5
 LATE_REPLY_S = 0.25
 LEAP_DEG = 2.0
 DOINGS = {"pan": "Turning the head", "tilt": "Tilting the head", "zoom": "Zooming"}
-NO_MOTION = (
-    "the {0} reading does not follow the head: the camera is in standby, in a menu or against a limit, "
-    "or it does not report its true {0}"
-)
-STOPPED_SHORT = "the {0} reading stuck, or the head met a limit; point it at least {1:g} deg away from its {0} limits"
+
+
+class UnconfirmedStopError(RefusedError):
+    code = Code.HEAD_NOT_STOPPED
 
 
 @dataclass(frozen=True)
 class StepResponse:
-    """Times count from when the step was sent, and pans from where the head stood."""
+    """Times count from when the step was sent, and angles from where the head stood."""
 
     step: int
     stop_s: float
     time_s: Floats
-    pan_deg: Floats
+    angle_deg: Floats
     longest_reply_s: float
 
     @property
     def has_moved(self) -> bool:
         """Whether the reading went one way, further than it flickered."""
-        forward_deg = self.pan_deg * np.sign(self.pan_deg[-1])
+        forward_deg = self.angle_deg * np.sign(self.angle_deg[-1])
         return bool(forward_deg[-1] > 3 * np.max(np.maximum.accumulate(forward_deg) - forward_deg))
 
     @property
     def stopped_early(self) -> bool:
         """Whether the reading came to rest before the stop was even sent."""
-        changes_s = self.time_s[1:][np.diff(self.pan_deg) != 0]
+        changes_s = self.time_s[1:][np.diff(self.angle_deg) != 0]
         return len(changes_s) > 2 and bool(changes_s[-1] + np.diff(changes_s).max() < self.stop_s)
 
     @property
@@ -61,12 +60,12 @@ class StepResponse:
     @property
     def mean_speed_deg_s(self) -> float:
         """The ramps up and down cancel, so this is the signed speed of the step, if the motor reached it."""
-        return float(self.pan_deg[-1] / self.stop_s)
+        return float(self.angle_deg[-1] / self.stop_s)
 
 
 @dataclass(frozen=True)
 class MotorFit:
-    """Each response has its own signed speed, and its own lateness of the stop, as no two delays are quite alike."""
+    """The delay and acceleration that several runs share, and each run's signed speed and extra delay in stopping."""
 
     delay_s: float
     accel_deg_s2: float
@@ -75,21 +74,23 @@ class MotorFit:
 
 
 @asynccontextmanager
-async def stopped_afterwards(axis: Axis, from_slow_mode: bool) -> AsyncIterator[None]:
+async def stopped_afterwards(link: Link, from_slow_mode: bool) -> AsyncIterator[None]:
     """However the work ends, stop the head. Only a head that has stopped gets its limits and its mode back."""
     try:
         yield
     finally:
-        await _stop(axis)
-        await axis.link.give_back(from_slow_mode)
+        await _stop(link)
+        await link.give_back(from_slow_mode)
 
 
-async def record_step(axis: Axis, step: int, duration_s: float, room_deg: float, delay_s: float) -> StepResponse:
+async def record_step(
+    link: Link, axis: HeadAxis, step: int, duration_s: float, room_deg: float, delay_s: float
+) -> StepResponse:
     """Turn for `duration_s`, or less if the head would go further than `room_deg`, and wait for it to rest.
 
     `delay_s` is the longest that the head may take to respond. Call this within `stopped_afterwards`.
     """
-    readings = [await axis.read()]
+    readings = [await axis.read(link)]
     start_s = now_s()
 
     async def turn() -> None:
@@ -100,8 +101,8 @@ async def record_step(axis: Axis, step: int, duration_s: float, room_deg: float,
                 break
             if now_s() - sent_s > REPEAT_S:
                 sent_s = now_s()
-                await axis.drive(step)
-            readings.append(await _sample(axis, step))
+                await link.drive(axis.sign * step, axis.name)
+            readings.append(await _sample(link, axis, step))
 
     turning = asyncio.ensure_future(turn())
     try:
@@ -111,24 +112,22 @@ async def record_step(axis: Axis, step: int, duration_s: float, room_deg: float,
     finally:
         abandon(turning)
     stop_s = now_s()
-    await _stop(axis)
+    await _stop(link)
     while not _has_rested(readings, stop_s + delay_s):
         if now_s() > stop_s + LONGEST_STOP_S:
-            raise InputError(
-                f"the {axis.name} reading goes on changing after a stop; switch off the camera's tracking and tours"
-            )
-        readings.append(await _sample(axis, step))
-    time_s, pan_deg = (np.array(readings) - (start_s, readings[0].angle_deg)).T
+            raise Code.HEAD_MOVES_ITSELF.error(axis=axis.name)
+        readings.append(await _sample(link, axis, step))
+    time_s, angle_deg = (np.array(readings) - (start_s, readings[0].angle_deg)).T
     longest_reply_s = float(np.percentile(np.diff(time_s), 90))
-    has_changed = np.append(True, np.diff(pan_deg) != 0)
-    _check_renewal(axis.name, time_s[has_changed], pan_deg[has_changed], longest_reply_s)
+    has_changed = np.append(True, np.diff(angle_deg) != 0)
+    _check_renewal(axis.name, time_s[has_changed], angle_deg[has_changed], longest_reply_s)
     # A repeated reading may be an old one, unless the head was surely at rest.
-    is_news = has_changed | (time_s > time_s[-1] - 2 * SAMPLE_S)
-    return StepResponse(step, stop_s - start_s, time_s[is_news], pan_deg[is_news], longest_reply_s)
+    is_fresh = has_changed | (time_s > time_s[-1] - 2 * SAMPLE_S)
+    return StepResponse(step, stop_s - start_s, time_s[is_fresh], angle_deg[is_fresh], longest_reply_s)
 
 
 def fit_motor(responses: Sequence[StepResponse], like: MotorFit | None = None) -> MotorFit:
-    """Fit the motor by least squares on the pans."""
+    """Fit the motor by least squares on the angles."""
     count = len(responses)
 
     def unpacked(unknowns: Floats) -> MotorFit:
@@ -150,33 +149,34 @@ def _misses_deg(response: StepResponse, fit: MotorFit, index: int) -> Floats:
     motor = Motor(fit.accel_deg_s2)
     motor.set_speed(fit.delay_s, fit.speeds_deg_s[index])
     motor.set_speed(fit.delay_s + response.stop_s + fit.late_stops_s[index], 0.0)
-    misses_deg = np.array([motor.state_at(time_s)[0] for time_s in response.time_s.tolist()]) - response.pan_deg
+    misses_deg = np.array([motor.state_at(time_s)[0] for time_s in response.time_s.tolist()]) - response.angle_deg
     # The first reading is rounded to a count like any other, so it is no exact zero.
     # A stop that is on time counts as one more reading, which matters where readings are few.
     return np.append(misses_deg - misses_deg.mean(), fit.late_stops_s[index] * response.mean_speed_deg_s)
 
 
-async def _stop(axis: Axis) -> None:
-    if not await axis.link.insist_on_stop():
-        raise RefusedError("the camera did not confirm the stop; if it still turns, switch it off")
+async def _stop(link: Link) -> None:
+    if not await link.insist_on_stop():
+        raise UnconfirmedStopError("the camera did not confirm the stop; if it still turns, switch it off")
 
 
-async def _sample(axis: Axis, step: int) -> Reading:
+async def _sample(link: Link, axis: HeadAxis, step: int) -> Reading:
     progress.report(f"{DOINGS[axis.name]} at speed step {abs(step)}")
     next_s = now_s() + SAMPLE_S
-    reading = await axis.read()
+    reading = await axis.read(link)
     await asyncio.sleep(next_s - now_s())
     return reading
 
 
-def _check_renewal(name: str, time_s: Floats, pan_deg: Floats, reply_s: float) -> None:
+def _check_renewal(name: str, time_s: Floats, angle_deg: Floats, reply_s: float) -> None:
     """Refuse a reading that leaps after a long pause. The arguments are the first reading and each changed one."""
     pauses_s = np.diff(np.append(LONGEST_DELAY_S, time_s[1:]))
-    leaps = (pauses_s > SLOWEST_REFRESH_S + 2 * reply_s) & (np.abs(np.diff(pan_deg)) > LEAP_DEG)
+    leaps = (pauses_s > SLOWEST_REFRESH_S + 2 * reply_s) & (np.abs(np.diff(angle_deg)) > LEAP_DEG)
     if leaps.any():
-        raise InputError(
-            f"the {name} reading stood still for {pauses_s[leaps].max():.1f} s while the head turned; "
-            "it must be renewed at least twice a second"
+        raise Code.AXIS_UNUSABLE.error(
+            axis=name,
+            cause=f"the {name} reading stood still for {pauses_s[leaps].max():.1f} s while the head turned; "
+            "it must be renewed at least twice a second",
         )
 
 

@@ -4,20 +4,21 @@ import asyncio
 import logging
 import math
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from tioc_ros.arrays import Floats
 from tioc_ros.errors import InputError
-from tioc_ros.rigs.axis import SLOWEST_REFRESH_S, Axis, lens_curve, motor_of
+from tioc_ros.faults import Code
+from tioc_ros.rigs.axis import SLOWEST_REFRESH_S
+from tioc_ros.rigs.axis_settings import read_axis
 from tioc_ros.rigs.calibration.speeds import REACH_DEG, Runs, Table
 from tioc_ros.rigs.calibration.step_response import stopped_afterwards
 from tioc_ros.rigs.calibration.tilt import keepable_limits
 from tioc_ros.rigs.lens import field_of_view_deg, focal_length
 from tioc_ros.rigs.link import DataSheet, Link, LinkError
-from tioc_ros.settings.head import Lens, listed
+from tioc_ros.settings.head import LensAngles, listed
 from tioc_ros.settings.resolved import Settings
 
 Asker = Callable[[str], None]
@@ -43,42 +44,41 @@ async def calibrate_zoom(link: Link, settings: Settings, ask: Asker | None) -> d
     try:
         start, sheet = await link.position("zoom"), await link.data_sheet("zoom")
     except LinkError as error:
-        raise InputError("the camera does not report a zoom") from error
-    head, found = settings.head, dict[str, Any]()
-    if ask or not head.zoom_counts or settings.lens != Lens():
+        raise Code.AXIS_UNUSABLE.error(axis="zoom", cause="the camera does not report a zoom") from error
+    found: dict[str, Any] = {}
+    if ask or not settings.head.zoom_counts or settings.lens != LensAngles():
         counts, focals = await _sighted(link, settings, sheet, ask) if ask else _from_data_sheet(sheet, settings.lens)
         found = {"head.zoom_counts": listed(counts), "head.zoom_fov_deg": listed(field_of_view_deg(focals), 4)}
-        head = head.overridden(found)
-    lens = lens_curve(head)
-    size, origin_deg = abs(lens.counts_per_degree), max(lens.wide_deg - 1.2 * REACH_DEG["zoom"], lens.wide_deg / 2)
-    origin = lens.zero_counts + origin_deg * lens.counts_per_degree
-    axis = Axis(link, replace(motor_of(head, "zoom"), zero_counts=origin), "zoom")
-    runs = Runs(axis, FASTEST_OF_LIMIT * settings.zoom.max_speed_deg_s)
+    widest_deg = min(settings.changed(found).head.numbers("zoom_fov_deg")[0], 170.0)
+    found["zoom.max_deg"] = settings.given.get("zoom.max_deg", widest_deg)
+    zoom = read_axis(settings.changed(found), "zoom")
+    size, origin_deg = abs(zoom.counts_per_degree), max(widest_deg - 1.2 * REACH_DEG["zoom"], widest_deg / 2)
+    origin = zoom.zero_counts + origin_deg * zoom.counts_per_degree
+    zoom = zoom._replace(zero_counts=origin, max_speed_deg_s=FASTEST_OF_LIMIT * zoom.max_speed_deg_s)
+    runs = Runs(link, zoom)
     runs.sign = 1
-    async with stopped_afterwards(axis, from_slow_mode=False):
+    async with stopped_afterwards(link, from_slow_mode=False):
         table = await runs.measure_table()
-        await _check_even_speed(runs, table, (lens.wide_deg - origin_deg) / 2)
-        await runs.go_to(min(axis.degrees(start), lens.wide_deg - origin_deg - 1), table, 4)
+        await _check_even_speed(runs, table, (widest_deg - origin_deg) / 2)
+        await runs.go_to(min(zoom.degrees(start), widest_deg - origin_deg - 1), table, 4)
     fit = runs.timing(table.responses)
-    found = {
-        **found,
-        "zoom.max_deg": settings.given.get("zoom.max_deg", min(lens.wide_deg, 170.0)),
+    found |= {
         "head.zoom_speeds": listed((speed * size for speed in table.speeds_deg_s), 3),
         "head.zoom_accel": float(f"{fit.accel_deg_s2 * size:.3g}"),
         "head.zoom_delay_s": round(fit.delay_s, 3),
     }
-    return found | keepable_limits(settings, found, "zoom", fit.accel_deg_s2)
+    return found | keepable_limits(settings, read_axis(settings.changed(found), "zoom"))
 
 
-def _from_data_sheet(sheet: DataSheet, lens: Lens) -> tuple[Floats, Floats]:
+def _from_data_sheet(sheet: DataSheet, lens: LensAngles) -> tuple[Floats, Floats]:
     """Return readings, and the focal length at each."""
     wide_deg = lens.wide_deg or sheet.wide_deg
     if wide_deg and sheet.magnifications and not lens.tele_deg:
         counts, magnifications = np.array(sheet.magnifications).T
         return counts, magnifications * focal_length(wide_deg)
     if not (wide_deg and lens.tele_deg and sheet.reading_range):
-        raise InputError("its field of view is unknown; add --measure-lens, or the data sheet's --wide DEG --tele DEG")
-    log.warning("Between --wide and --tele, the picture may be wider than asked for. --measure-lens is exact.")
+        raise Code.LENS_UNKNOWN.error()
+    log.warning(Code.LENS_ESTIMATED.fault())
     # Of the lenses in Sony's manuals, none zooms much faster than by equal ratios. So play is not cut off.
     ends = focal_length(np.array([wide_deg, lens.tele_deg]))
     return np.linspace(*sheet.reading_range, CURVE_POINTS), np.geomspace(ends[0], ends[1], CURVE_POINTS)
@@ -86,16 +86,15 @@ def _from_data_sheet(sheet: DataSheet, lens: Lens) -> tuple[Floats, Floats]:
 
 async def _sighted(link: Link, settings: Settings, sheet: DataSheet, ask: Asker) -> tuple[Floats, Floats]:
     """The pan that takes a spot from the picture's centre to its edge gives half the field of view."""
-    head, poses = settings.head, []
+    pan, tilt, poses = read_axis(settings, "pan"), read_axis(settings, "tilt"), []
     for task in TASKS:
         await link.close()
         ask(task)
         await link.open()
         await asyncio.sleep(SLOWEST_REFRESH_S)
         seen = await link.positions(["pan", "zoom"])
-        tilt_deg = Axis(link, motor_of(head, "tilt"), "tilt").degrees(seen["tilt"]) if head.tilt_speeds_deg_s else 0.0
-        tilt_deg += settings.mount.zero_tilt_deg or 0.0
-        poses.append((math.radians(Axis(link, head).degrees(seen["pan"])), math.radians(tilt_deg), seen["zoom"]))
+        tilt_deg = (tilt.degrees(seen["tilt"]) if tilt.speeds_deg_s else 0.0) + (settings.mount.zero_tilt_deg or 0.0)
+        poses.append((math.radians(pan.degrees(seen["pan"])), math.radians(tilt_deg), seen["zoom"]))
     spot_pan, spot_tilt, _ = poses[0]
     pans, tilts, counts = np.array(sorted(poses[1:], key=lambda pose: pose[2])).T
     sideways = np.abs(np.cos(spot_tilt) * np.sin(spot_pan - pans))
@@ -121,4 +120,4 @@ async def _check_even_speed(runs: Runs, table: Table, apart_deg: float) -> None:
         await runs.go_to(place_deg, table)
         speeds.append(abs((await runs.run(step, place_deg, 1.5)).mean_speed_deg_s))
     if max(speeds) > EVEN_SPEED_RATIO * min(speeds):
-        raise InputError("its reading does not change at an even speed")
+        raise Code.AXIS_UNUSABLE.error(axis="zoom", cause="its reading does not change at an even speed")

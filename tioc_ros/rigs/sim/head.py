@@ -21,7 +21,7 @@ SLOW_CAMERA_S = 0.12
 LOSS_SHARE = 0.1
 
 
-class Fault(enum.Enum):
+class SimFault(enum.Enum):
     SILENT = "silent"
     UNPLUGGED = "unplugged"
     HALF_OPEN = "half-open"
@@ -39,11 +39,11 @@ class Fault(enum.Enum):
     SLOW_MODE_OFF = "slow-mode-off"
 
 
-def parse_faults(text: str) -> set[Fault]:
+def parse_faults(text: str) -> set[SimFault]:
     try:
-        return {Fault(word) for word in text.split()}
+        return {SimFault(word) for word in text.split()}
     except ValueError:
-        raise InputError(f"sim.faults must be among {' '.join(one.value for one in Fault)}, not {text!r}") from None
+        raise InputError(f"sim.faults must be among {' '.join(one.value for one in SimFault)}, not {text!r}") from None
 
 
 @dataclass(frozen=True)
@@ -107,7 +107,7 @@ class SimulatedAxis:
     def reported_deg(self, now_s: float) -> float:
         """Return the angle that the camera gives when asked, in its own frame."""
         refresh_s = self._head.settings.refresh_s
-        if self._reading_deg is None or Fault.STUCK_READING not in self._head.faults:
+        if self._reading_deg is None or SimFault.STUCK_READING not in self._head.faults:
             self._reading_deg = self.motor.state_at(now_s // refresh_s * refresh_s if refresh_s else now_s)[0]
         return self._reading_deg
 
@@ -161,9 +161,11 @@ class SimulatedHead(SimulatedAxis):
 
     def handled_s(self, sent_s: float) -> float:
         """Return when the camera gets round to a message. A slow one queues them."""
-        work_s = SLOW_CAMERA_S if Fault.SLOW in self.faults else 0.0
+        work_s = SLOW_CAMERA_S if SimFault.SLOW in self.faults else 0.0
         self._free_s = max(self._free_s, sent_s + self.settings.latency_s) + work_s + 1e-6
         return self._free_s
 
     def loses_packet(self) -> bool:
-        return Fault.UNPLUGGED in self.faults or (Fault.LOSSY in self.faults and self._random.random() < LOSS_SHARE)
+        return SimFault.UNPLUGGED in self.faults or (
+            SimFault.LOSSY in self.faults and self._random.random() < LOSS_SHARE
+        )

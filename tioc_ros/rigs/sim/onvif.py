@@ -12,7 +12,7 @@ from isodate import parse_datetime, parse_duration
 
 from tioc_ros.rigs.link import now_s
 from tioc_ros.rigs.onvif.link import AXES, SPACES
-from tioc_ros.rigs.sim.head import END_STOP_DEG, TILT_RANGE_DEG, Fault, SimulatedHead
+from tioc_ros.rigs.sim.head import END_STOP_DEG, TILT_RANGE_DEG, SimFault, SimulatedHead
 
 DEVICE, MEDIA = (f"http://www.onvif.org/ver10/{name}/wsdl" for name in ("device", "media"))
 PTZ = "http://www.onvif.org/ver20/ptz/wsdl"
@@ -43,7 +43,7 @@ class OnvifCamera:
     async def handle(self, request: web.BaseRequest) -> web.Response:
         head = self._head
         envelope = ElementTree.fromstring(await request.read())
-        if Fault.UNPLUGGED in head.faults and request.transport:
+        if SimFault.UNPLUGGED in head.faults and request.transport:
             request.transport.abort()
             return web.Response()
         await asyncio.sleep(head.handled_s(now_s()) - now_s())
@@ -52,7 +52,7 @@ class OnvifCamera:
         except _SoapFault as fault:
             status, body = 400, FAULT.format(*fault.args)
         await asyncio.sleep(head.settings.latency_s)
-        while Fault.SILENT in head.faults and request.transport:
+        while SimFault.SILENT in head.faults and request.transport:
             await asyncio.sleep(0.1)
         return web.Response(status=status, text=ENVELOPE.format(body), content_type="application/soap+xml")
 
@@ -75,7 +75,7 @@ class OnvifCamera:
         return f'<{operation}Response xmlns="{namespace}">{answers[operation]()}</{operation}Response>'
 
     def _clock(self) -> datetime:
-        return datetime.now(timezone.utc) - RESET_CLOCK_LAG * (Fault.CLOCK_RESET in self._head.faults)
+        return datetime.now(timezone.utc) - RESET_CLOCK_LAG * (SimFault.CLOCK_RESET in self._head.faults)
 
     def _is_logged_in(self, envelope: ElementTree.Element) -> bool:
         """The WS-Security digest is Base64(SHA-1(nonce + created + password))."""
@@ -111,20 +111,20 @@ class OnvifCamera:
             raise _SoapFault("SpaceNotSupported", "A space is referenced which is not supported")
         timeout = call.findtext("{*}Timeout")
         timeout_s = parse_duration(timeout).total_seconds() if timeout else TIMEOUT_RANGE_S[1]
-        if (timeout and Fault.REFUSE_TIMEOUT in faults) or not TIMEOUT_RANGE_S[0] <= timeout_s <= TIMEOUT_RANGE_S[1]:
+        if (timeout and SimFault.REFUSE_TIMEOUT in faults) or not TIMEOUT_RANGE_S[0] <= timeout_s <= TIMEOUT_RANGE_S[1]:
             raise _SoapFault("TimeoutNotSupported", "The specified timeout is not within the supported range")
         for name, axis in self._head.axes.items():
             element = call.find(".//{*}" + AXES[name][0])
-            if element is None or (Fault.IGNORE_ZERO in faults and not any(float(element.get(k, 0)) for k in "xy")):
+            if element is None or (SimFault.IGNORE_ZERO in faults and not any(float(element.get(k, 0)) for k in "xy")):
                 continue
             share = float(element.attrib[AXES[name][1]])
             speed = math.copysign(self._head.build.speed_for_share(abs(share), name), share)
-            axis.turn(now_s(), speed, timeout_s if share and Fault.IGNORE_TIMEOUT not in faults else math.inf)
+            axis.turn(now_s(), speed, timeout_s if share and SimFault.IGNORE_TIMEOUT not in faults else math.inf)
             asyncio.get_running_loop().call_later(timeout_s, axis.expire, now_s() + timeout_s)
         return ""
 
     def _stop(self, call: ElementTree.Element) -> str:
-        if Fault.REFUSE_STOP in self._head.faults:
+        if SimFault.REFUSE_STOP in self._head.faults:
             raise _SoapFault("ActionNotSupported", "Optional Action Not Implemented")
         for name, axis in self._head.axes.items():
             if call.findtext("{*}" + AXES[name][0]) != "false":

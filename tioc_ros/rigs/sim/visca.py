@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from tioc_ros.rigs.link import RefusedError, now_s
-from tioc_ros.rigs.sim.head import END_STOP_DEG, TILT_RANGE_DEG, ZOOM_COUNTS_PER_PERCENT, Fault, SimulatedHead
+from tioc_ros.rigs.sim.head import END_STOP_DEG, TILT_RANGE_DEG, ZOOM_COUNTS_PER_PERCENT, SimFault, SimulatedHead
 from tioc_ros.rigs.visca import channel, frames
 from tioc_ros.rigs.visca.frames import Position
 
@@ -26,19 +26,19 @@ class ViscaCamera:
 
         def reply(replies: list[bytes]) -> None:
             for one in replies:
-                if Fault.SILENT not in head.faults:
+                if SimFault.SILENT not in head.faults:
                     send(one)
 
         loop.call_at(head.handled_s(now_s()), lambda: loop.call_later(head.settings.latency_s, reply, handle()))
 
     def answer(self, frame: bytes) -> list[bytes]:
-        if Fault.SLOW_MODE_OFF in self.head.faults:
-            self.head.faults.remove(Fault.SLOW_MODE_OFF)
+        if SimFault.SLOW_MODE_OFF in self.head.faults:
+            self.head.faults.remove(SimFault.SLOW_MODE_OFF)
             self.head.slow_mode = False
         if frame.startswith(b"\x81\x09"):
             payload = self._inquired(frame)
             return [b"\x90\x50" + payload + frames.TERMINATOR] if payload else NOT_UNDERSTOOD
-        self._was_busy = Fault.BUSY in self.head.faults and not self._was_busy
+        self._was_busy = SimFault.BUSY in self.head.faults and not self._was_busy
         if self._was_busy:
             return BUFFER_FULL
         commands = {"81010601": self._drive, "81010407": self._zoom, "81010607": self._limit, "81010644": self._slow}
@@ -128,7 +128,7 @@ class UdpServer(asyncio.DatagramProtocol):
 
     def datagram_received(self, data: bytes, sender: Any) -> None:
         head = self._camera.head
-        if Fault.REPLY_PORT in head.faults:
+        if SimFault.REPLY_PORT in head.faults:
             sender = (sender[0], channel.SONY_REPLY_PORT)
 
         def send(reply: bytes) -> None:
@@ -142,7 +142,7 @@ class UdpServer(asyncio.DatagramProtocol):
         if len(packet) <= frames.HEADER.size:
             return []
         payload_type, _, sequence = frames.HEADER.unpack_from(packet)
-        echo = 1 if Fault.SEQUENCE_ONE in self._camera.head.faults else sequence
+        echo = 1 if SimFault.SEQUENCE_ONE in self._camera.head.faults else sequence
         if payload_type == frames.CONTROL:
             self._last_sequence = -1
             return [frames.with_header(frames.CONTROL_REPLY, echo, b"\x01")]
@@ -167,10 +167,10 @@ class TcpSession(asyncio.Protocol):
 
     def data_received(self, data: bytes) -> None:
         faults = self._camera.head.faults
-        if Fault.HALF_OPEN in faults:
-            faults.remove(Fault.HALF_OPEN)
+        if SimFault.HALF_OPEN in faults:
+            faults.remove(SimFault.HALF_OPEN)
             self._is_deaf = True
-        if Fault.UNPLUGGED in faults:
+        if SimFault.UNPLUGGED in faults:
             self._transport.abort()
         elif not self._is_deaf:
             whole, self._unsplit = frames.split_frames(self._unsplit + data)

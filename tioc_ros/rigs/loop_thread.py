@@ -14,7 +14,7 @@ def close_loop(loop: asyncio.AbstractEventLoop) -> None:
     loop.close()
 
 
-class Background:
+class LoopThread:
     """Runs one coroutine in a thread. The loop's clock is `time.monotonic`."""
 
     def __init__(self, work: Coroutine[Any, Any, None]) -> None:
