@@ -86,7 +86,7 @@ def test_a_person_works_all_three_axes_and_each_way_of_ending_stops_them_all(ros
     def pose_deg():
         return [axis.true_state(time.monotonic())[0] for axis in head.axes.values()]
 
-    shot = angles_message(0.0, "pan", {"pan": -6.0, "tilt": -14.0, "zoom": 44.0})
+    shot = angles_message(0.0, "pan", -6.0, -14.0, 44.0)
     ros.publisher(JointState, "controller/shot").publish(shot)
     ros.wait_for(lambda: pose_deg() == pytest.approx([-6, -14, 44], abs=1.5), "the saved shot")
     assert ros.call(Trigger, "controller/wide").success

@@ -20,7 +20,7 @@ from tioc_ros.nodes.runner import run_node, steady_timer
 from tioc_ros.rigs.axis_settings import LIMIT_SETTINGS, driven_axes
 from tioc_ros.rigs.watchdog import Senders, Watchdog
 from tioc_ros.settings.axes import Tilt, Zoom
-from tioc_ros.settings.camera import Control, Limits
+from tioc_ros.settings.camera import AXES, Control, Limits
 from tioc_ros.settings.head import Head
 from tioc_ros.settings.joints import Joints
 from tioc_ros.settings.topics import Topics
@@ -95,7 +95,9 @@ class Driver(LifecycleNode):
 
     def _publish_reading(self, read_s: float, angles_deg: dict[str, float]) -> None:
         time_s = max(ros_time_s(self) - (time.monotonic() - read_s), 0.0)
-        self._readings.publish(angles_message(time_s, self._topics.joint, angles_deg))
+        self._readings.publish(
+            angles_message(time_s, self._topics.joint, angles_deg["pan"], *map(angles_deg.get, AXES[1:]))
+        )
 
     def _report(self) -> None:
         output, pan = self._output, self._watchdogs["pan"]

@@ -30,7 +30,7 @@ from tioc_ros.settings.resolved import Settings
 FLIR_LINK_ERROR = -1.0
 FLIR_SLOWEST_DEG_S = 1.0
 FLIR_HORIZON_S = 0.3
-"""Its goal lies this far ahead, so that the head does not brake for it, yet stops soon if we die."""
+"""flir_ptu's goal lies this far ahead, so that the head does not brake for it, yet stops soon if we die."""
 CLOCK_SAMPLES = 50
 # The message type and the rate in Hz. Each message costs flir_ptu four exchanges on a serial line.
 _KINDS = {
@@ -52,7 +52,7 @@ class _Joint:
 
 
 class JointOutput:
-    """Sends nothing but stops until every joint has been heard."""
+    """Until every joint's state has arrived, it sends only stops."""
 
     is_manual = False
 

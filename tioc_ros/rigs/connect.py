@@ -1,4 +1,4 @@
-"""From a URL to a link."""
+"""Opens a link to a camera, and runs work on it that a signal can interrupt."""
 
 import asyncio
 import logging

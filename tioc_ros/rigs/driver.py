@@ -45,7 +45,7 @@ class CameraDriver:
         self._pan_s = -math.inf
         self.link_losses = 0
         self.unfenced_axes: list[str] = []
-        """Those that would go on turning if the link were cut."""
+        """The axes that would go on turning if the link were cut."""
 
     @property
     def faults(self) -> list[Fault]:

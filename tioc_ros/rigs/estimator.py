@@ -1,4 +1,4 @@
-"""Where an axis is, from what it was told and what it reports, and whether the two agree. No I/O and no clock.
+"""Estimates an axis's position from its commands and readings, and notices when they disagree. No I/O and no clock.
 
 A model of the motor is told each speed that the real one is (a Smith predictor). Readings only correct the model's
 offset, so neither the delay nor the rate of feedback lies inside a control loop. Readings that have stopped changing
@@ -17,7 +17,7 @@ OFFSET_SMOOTHING_S = 0.2
 NOISE_DEG = 0.1
 """A reading that changes by no more than this has not changed."""
 DOUBT_DEG, STUCK_DEG = 1.0, 2.0
-"""After this much travel that it did not show, a reading is ignored; and after this much, the axis is stopped."""
+"""If the model travels DOUBT_DEG and the reading stays the same, that is ignored. At STUCK_DEG the axis is stopped."""
 SETTLING_S = SLOWEST_REFRESH_S + 0.2
 REST_TOLERANCE_DEG = 0.25
 WINDOW_S, TOLERANCE_DEG, TOLERANCE_SHARE = 1.0, 0.6, 0.3
@@ -48,7 +48,7 @@ class Estimator:
         self.is_disturbed = False
         """The axis has moved otherwise than it was told, since `restart`."""
         self.is_confirmed = False
-        """The axis has just travelled some way as it was told."""
+        """The axis's latest motion matched its commands."""
 
     @property
     def changed_s(self) -> float:
@@ -57,7 +57,7 @@ class Estimator:
 
     @property
     def is_undriven(self) -> bool:
-        """Whether all motion that we asked for is long over, so that any other is someone else's."""
+        """Whether the last commanded motion has settled, so that any motion now is someone else's."""
         return self._newest.time_s - self._driven_s > SETTLING_S
 
     def tell(self, now_s: float, speed_deg_s: float) -> None:
@@ -81,7 +81,7 @@ class Estimator:
             self.is_disturbed |= abs(position_deg - self._rest_deg) > REST_TOLERANCE_DEG
 
     def restart(self) -> None:
-        """Go on from the newest reading, and forget how the axis came there."""
+        """Reset the estimate to the newest reading, and clear `is_disturbed`."""
         self._take_as_true(self._newest)
         self._rest_deg, self.is_disturbed = self._newest.measured_deg if self.is_undriven else None, False
 

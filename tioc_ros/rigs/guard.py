@@ -17,7 +17,7 @@ GUARD_TIMEOUT_S = 1.0
 
 
 class Guard:
-    """The guarded program's end."""
+    """Starts the guard process, and sends it heartbeats."""
 
     def __init__(self, module: str, *arguments: str, environment: Mapping[str, str] | None = None) -> None:
         # Its own session keeps it from the signals that end or suspend our process group.
@@ -53,7 +53,7 @@ class Guard:
 
 
 class Heartbeat:
-    """The guard's end. Make it first: it takes the standard output, where a library's log would pass for a beat."""
+    """The guard process's side. Create it first: it redirects stdout, where a log line would pass for a beat."""
 
     def __init__(self) -> None:
         self._to_program = os.dup(1)
@@ -61,7 +61,7 @@ class Heartbeat:
         os.set_blocking(self._to_program, False)
 
     def silences(self, timeout_s: float, is_ready: Callable[[], object] = lambda: True) -> Iterator[bool]:
-        """While the program hangs, yield every period whether that has just begun. End when the program has."""
+        """While no heartbeat comes, yield every period: True first, then False. Return when the program exits."""
         heard_s, is_new = time.monotonic(), True
         while True:
             if select.select([0], [], [], PERIOD_S)[0]:

@@ -1,4 +1,4 @@
-"""What the driver needs of a camera, whatever it speaks. Directions and counts here are the camera's own."""
+"""What the driver needs of a camera, whatever it speaks. Directions and counts are in the camera's own frame."""
 
 import asyncio
 from collections.abc import Awaitable, Mapping, Sequence
@@ -36,7 +36,7 @@ class DataSheet(NamedTuple):
 
     counts_per_degree: float | None = None
     speeds_deg_s: tuple[float, ...] = ()
-    """Of the first few steps."""
+    """The speeds of the first few steps."""
     reading_range: tuple[float, float] | None = None
     level_counts: float = 0.0
     """The tilt's reading when the lens is level."""
@@ -49,7 +49,7 @@ class Link(Protocol):
     """One connection to a camera, for all its axes. Any call may raise LinkError, and may be cancelled."""
 
     axes: set[str]
-    """Those that `stop` stops. An axis joins when it is first driven."""
+    """The axes that `stop` stops. An axis joins when it is first driven."""
     step_shares: Mapping[str, tuple[float, ...]]
     """For each axis, the share of the top speed that each step asks for, from the first on."""
 
@@ -101,7 +101,7 @@ class Link(Protocol):
         """Drop the connection, but keep what lets the next `open` send its stop at once."""
 
     async def dispose(self) -> None:
-        """Drop everything."""
+        """Drop the connection and any login."""
 
     async def insist_on_stop(self) -> bool:
         """Stop the head, over a new connection if need be, and return whether the camera confirmed it."""
@@ -117,7 +117,7 @@ class Link(Protocol):
         return False
 
     async def give_back(self, from_slow_mode: bool) -> None:
-        """Lift the limits and the slow mode from a head that stands still, if it can be reached."""
+        """Restore the camera's own limits and normal speeds, if it can be reached. The head must be at rest."""
         with suppress(LinkError):
             await self.unfence()
             if from_slow_mode:

@@ -10,7 +10,7 @@ from tioc_ros.rigs.estimator import SETTLING_S, Estimator
 from tioc_ros.rigs.watchdog import Target
 
 NEAR_DEG, PATIENCE_S = 0.5, 2.0
-"""Our controller goes on from where a person left the axis. A target further off waits until it has long been still."""
+"""After a person lets go, a target within NEAR_DEG is followed once the axis settles; any other after PATIENCE_S."""
 FORGIVEN_FAILURES = 2
 FIRST_PAUSE_S, PAUSE_GROWTH = 8.0, 4
 
@@ -23,7 +23,7 @@ class Supervisor:
 
     @property
     def is_manual(self) -> bool:
-        """Whether a person has the axis."""
+        """Whether a person is moving the axis, or has just done so."""
         return self._yielded_s is not None and not self.is_disobedient
 
     @property

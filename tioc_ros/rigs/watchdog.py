@@ -1,4 +1,4 @@
-"""The newest command, for as long as it can be trusted. All times are steady; no I/O."""
+"""Holds the newest command until it times out. Times are on the steady clock. No I/O."""
 
 import math
 from typing import NamedTuple

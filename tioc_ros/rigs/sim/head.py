@@ -48,7 +48,7 @@ def parse_faults(text: str) -> set[SimFault]:
 
 @dataclass(frozen=True)
 class Build:
-    """What a camera's maker decides. The defaults are the Sony BRC-X400's, from its manual."""
+    """The simulated camera's specification. The defaults are the Sony BRC-X400's, from its manual."""
 
     speeds_deg_s: tuple[float, ...] = (
         *(1.1, 1.3, 1.6, 2.2, 2.9, 6.7, 11, 23, 24, 27, 41, 43),
@@ -67,9 +67,9 @@ class Build:
         *(0x0000, 0x0DC1, 0x186C, 0x2015, 0x2594, 0x29B7, 0x2CFB, 0x2FB0, 0x320C, 0x342D),
         *(0x3608, 0x37AA, 0x391C, 0x3A66, 0x3B90, 0x3C9C, 0x3D91, 0x3E72, 0x3F40, 0x4000),
     )
-    """At each whole magnification from 1 on."""
+    """The zoom's reading at each whole magnification from 1 on."""
     zoom_speeds_percent_s: tuple[float, ...] = (2.0, 3.0, 4.5, 6.5, 9.5, 14.0, 20.0, 28.0)
-    """Of the zoom's travel. The manual gives none, so these are made up."""
+    """In percent of the zoom's travel. The manual gives none, so these are made up."""
 
     def speed_for_share(self, share: float, axis: str = "pan") -> float:
         """Return the step that is nearest to a share of the top speed, as ONVIF asks for it."""
@@ -154,7 +154,7 @@ class SimulatedHead(SimulatedAxis):
         self.zoom = SimulatedZoom(self, -1, Motor(ZOOM_ACCEL_PERCENT_S2, ZOOM_PERCENT), (0.0, 100.0))
         every = {"pan": self, "tilt": self.tilt, "zoom": self.zoom}
         self.axes = {name: axis for name, axis in every.items() if name == "pan" or name in settings.axes}
-        """Those that have a motor."""
+        """The axes that have a motor."""
         self.tilt_limits: list[int | None] = [None, None]
         self.slow_mode = False
         self._free_s = 0.0

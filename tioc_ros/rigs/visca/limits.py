@@ -26,7 +26,7 @@ class BorrowedLimits:
         self._note = state_folder() / f"limits-{quote(address.host, safe='')}-{address.port}.json"
         self._owners: dict[bool, Position] = {}
         self._borrowed: dict[bool, Position] = {}
-        """Those of the owner's corners that are to be given back."""
+        """The owner's corners that have to be restored."""
         self._our_pans: list[int] = []
         """A corner with one of these pans is ours. With any other, the owner has set it since."""
         self._placed: dict[bool, tuple[Position, Position]] = {}

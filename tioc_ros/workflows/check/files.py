@@ -1,4 +1,4 @@
-"""The model and the settings, each alone and against the other."""
+"""Checks of the model and of the settings, and that they fit each other."""
 
 import math
 from collections.abc import Iterator
