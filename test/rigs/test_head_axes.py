@@ -105,7 +105,7 @@ async def test_a_stuck_reading_allows_little_travel(name):
         stuck_deg = stage.head.axes[name].true_state(now_s())[0]
         await stage.follow(lambda t: 12 + 8 * t, 10)
         assert abs(stage.head.axes[name].true_state(now_s())[0] - stuck_deg) < 5
-        assert f"told to {name} but its reading" in stage.fault
+        assert Code.HEAD_STUCK.fault(axis=name) in stage.driver.faults
 
 
 @virtual
@@ -196,8 +196,8 @@ async def assert_drives(head, rig, tilt_deg, fov_deg, fov_share):
         found = angles_deg(head)[1:]
         assert found[1] == pytest.approx(fov_deg, rel=fov_share)
         findings = await check_camera(settings)
-    assert [text for verdict, text in findings if verdict is not Verdict.OK] == []
-    assert sum(text.startswith(("Tilt", "Zoom")) for _, text in findings) == 2
+    assert [text for verdict, text, _ in findings if verdict is not Verdict.OK] == []
+    assert sum(text.startswith(("Tilt", "Zoom")) for _, text, _ in findings) == 2
     return found[0]
 
 

@@ -371,7 +371,7 @@ async def test_a_camera_with_no_limit_inquiry_keeps_its_owners_limits_and_the_ch
     rig, _ = await measured(head, {"limits.max_speed_deg_s": 5})
     async with serving(head) as address:
         findings = await check_camera(Settings.of(rig | {"head.url": str(address)}))
-    assert [text for verdict, text in findings if verdict is not Verdict.OK] == [
+    assert [text for verdict, text, _ in findings if verdict is not Verdict.OK] == [
         "It takes no pan limits or timeout from us. Set limits in its own menu."
     ]
     assert (head.motor.stops_deg, head.tilt_limits) == ((-60, 70), [None, None])

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from rig_support import ALL, EVERY_AXIS, GAINS, VISCA, move_by_hand, simulated_head, staged, virtual
 
+from tioc_ros.faults import Code
 from tioc_ros.rigs.link import now_s
 from tioc_ros.rigs.sim.head import Build, SimFault
 from tioc_ros.rigs.sim.server import free_port
@@ -62,6 +63,7 @@ async def test_a_camera_that_falls_silent_is_told_to_stop_again_and_again(protoc
         assert stage.stopped_after_s(silent_s) < 0.5
         assert all(len(stage.told_since(silent_s + 1, axis)) >= 3 for axis in stage.moving.values())
         assert "no answer" in stage.fault
+        assert stage.driver.faults[0].code is Code.HEAD_UNREACHABLE
         stage.head.faults.clear()
         await stage.until_connected()
         await assert_tracks(stage)

@@ -39,7 +39,9 @@ def tioc(ros, *arguments):
 
 
 def complaints(findings):
-    return " ".join(text for verdict, text in findings if verdict is not Verdict.OK)
+    findings = list(findings)
+    assert all(one.fault.for_volunteer() for one in findings if one.verdict is not Verdict.OK)
+    return " ".join(text for verdict, text, _ in findings if verdict is not Verdict.OK)
 
 
 def test_a_calibrated_rig_passes_the_check(ros, request, live_model_file, tmp_path):

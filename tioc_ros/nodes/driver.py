@@ -9,7 +9,7 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 
 from tioc_ros.errors import InputError
-from tioc_ros.faults import Code, Fault
+from tioc_ros.faults import Code, Fault, FaultError, fault_of
 from tioc_ros.nodes.camera_output import CameraOutput
 from tioc_ros.nodes.diagnostics import Diagnostics
 from tioc_ros.nodes.joint_output import JointOutput
@@ -37,6 +37,7 @@ class Driver(LifecycleNode):
     def __init__(self) -> None:
         super().__init__("driver")
         self._output: CameraOutput | JointOutput | None = None
+        self._failure: Fault | None = None
         autostart = declare_argument(self, "autostart", True, "Configure and activate without being asked.")
         self._settings = settings = declare_settings(self, Head, Joints, Limits, Tilt, Zoom, Control, Topics)
         self._axes, self._topics = driven_axes(settings), settings.topics
@@ -51,16 +52,19 @@ class Driver(LifecycleNode):
         self.create_subscription(JointState, self._topics.command, self._on_command, any_publisher(10))
         steady_timer(self, OWNER_PERIOD_S, self._publish_owner)
         steady_timer(self, DIAGNOSTICS_PERIOD_S, self._report)
-        if autostart and not (self.trigger_configure() == SUCCESS and self.trigger_activate() == SUCCESS):
-            raise SystemExit(1)
+        if autostart and self.trigger_configure() == SUCCESS:
+            self.trigger_activate()
+        if self._failure:
+            raise FaultError(self._failure)
 
     def on_activate(self, state: Any) -> Any:
         try:
             kind = CameraOutput if self._settings.head.url else JointOutput
             self._output = kind(self, self._settings, self._axes, self._watchdogs, self._publish_reading)
         except Exception as error:  # rclpy would swallow it without a word.
-            self.get_logger().error(str(error))
+            self._failure = fault_of(error)
             return TransitionCallbackReturn.FAILURE
+        self._failure = None
         return SUCCESS
 
     def on_deactivate(self, state: Any) -> Any:
@@ -103,7 +107,8 @@ class Driver(LifecycleNode):
         output, pan = self._output, self._watchdogs["pan"]
         figures = {"rejected_commands": pan.rejected, "last_rejection": pan.last_rejection}
         if output is None:
-            self._diagnostics.report([Code.DRIVER_WAITING.fault(cause="Not active; activate the driver.")], "", figures)
+            inactive = Code.DRIVER_WAITING.fault(cause="Not active; activate the driver to move the head.")
+            self._diagnostics.report([self._failure, inactive], "", figures)
             return
         doing = f"A person is moving the head with {PERSON}." if output.is_manual else "Following the commands"
         faults = [*self._command_faults(output.is_manual), *output.faults()]

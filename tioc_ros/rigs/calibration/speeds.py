@@ -30,7 +30,7 @@ REACH_DEG = {"pan": 30.0, "tilt": 15.0, "zoom": 25.0}
 FIRST_SPEED_BOUND_DEG_S = 15.0
 LARGEST_STEP_RATIO = 2.5
 TOP_SPEED_DEG_S, FASTEST_TOP_SPEED_DEG_S = 100.0, 300.0
-"""The top speeds of a usual head and of a fast dome. They bound a step's speed while the reading or its scale is in doubt."""
+"""Of a usual head and of a fast dome. They bound a step's speed while the reading or its scale is in doubt."""
 DEAD_ZONE_SHARE = 0.126
 """The largest share of the top speed that a camera may ignore."""
 CRAWL_DEG_S = 2.0
