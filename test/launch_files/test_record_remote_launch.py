@@ -15,7 +15,7 @@ from launch_support import PATIENCE_S, including, scratch
 from tioc_ros.files.config import write_config
 from tioc_ros.files.recording import read_recording
 from tioc_ros.nodes.messages import players_message
-from tioc_ros.rigs.background import Background
+from tioc_ros.rigs.loop_thread import LoopThread
 from tioc_ros.rigs.sim.head import SimulatedHead
 from tioc_ros.rigs.sim.matching import matching_head
 from tioc_ros.rigs.sim.server import free_port, serving
@@ -35,7 +35,7 @@ async def serve():
 def generate_test_description():
     rig = matching_head(HEAD, f"visca+tcp://127.0.0.1:{HEAD.settings.port}").as_overrides()
     write_config(FOLDER / "rig.yaml", rig | {"control.axes": "pan,tilt,zoom", "head.reply_timeout_s": 2.0})
-    SERVERS.append(Background(serve()))
+    SERVERS.append(LoopThread(serve()))
     return including("record.launch.py", rig=FOLDER / "rig.yaml", out=FOLDER / "lesson")
 
 

@@ -11,7 +11,7 @@ from model_support import small_model_file
 
 from tioc_ros.files.config import write_config
 from tioc_ros.files.recording import read_track
-from tioc_ros.rigs.background import Background
+from tioc_ros.rigs.loop_thread import LoopThread
 from tioc_ros.rigs.sim.head import SimulatedHead
 from tioc_ros.rigs.sim.matching import matching_head
 from tioc_ros.rigs.sim.server import free_port, serving
@@ -32,7 +32,7 @@ async def serve():
 def generate_test_description():
     simulate_video(FOLDER / "game", seed=0, duration_s=16)
     write_config(FOLDER / "rig.yaml", matching_head(HEAD, f"visca+tcp://127.0.0.1:{HEAD.settings.port}").as_overrides())
-    SERVERS.append(Background(serve()))
+    SERVERS.append(LoopThread(serve()))
     files = {"video": FOLDER / "game/wide.mp4", "points": FOLDER / "game/points.csv"}
     return including("rig.launch.py", rig=FOLDER / "rig.yaml", model=small_model_file(FOLDER, "live"), **files)
 

@@ -10,7 +10,7 @@ from sensor_msgs.msg import JointState
 
 from tioc_ros.files.recording import read_recording
 from tioc_ros.nodes.diagnostics import DIAGNOSTICS_TOPIC
-from tioc_ros.nodes.messages import ball_message, joint_message, players_message
+from tioc_ros.nodes.messages import angles_message, ball_message, players_message
 
 
 def teach(ros, operator_topic, joint):
@@ -21,7 +21,7 @@ def teach(ros, operator_topic, joint):
     def publish():
         sent_s.append(time.time())
         players.publish(players_message(sent_s[-1], np.array([[len(sent_s), 2.0, 1.0], [3.0, 4.0, 1.0]])))
-        operator.publish(joint_message(sent_s[-1], joint, len(sent_s) / 10, zoom=(30, None)))
+        operator.publish(angles_message(sent_s[-1], joint, len(sent_s) / 10, fov_deg=30))
         ball.publish(ball_message(sent_s[-1], np.tile([5.0, 6.0, np.nan, 1.0], (len(sent_s) % 2, 1))))
 
     ros.node.create_timer(1 / 30, publish)

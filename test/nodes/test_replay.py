@@ -24,7 +24,7 @@ from tioc_ros.files.bag.writer import write_bag
 from tioc_ros.files.model import read_model
 from tioc_ros.files.recording import read_track, write_folder
 from tioc_ros.nodes.lockstep import LOSSLESS, NEWEST, PROGRESS_TOPIC, schedule_of
-from tioc_ros.nodes.messages import ball_from, joint_message, stamp_s
+from tioc_ros.nodes.messages import ball_from, joints_message, stamp_s
 from tioc_ros.settings.camera import Court
 from tioc_ros.settings.resolved import Settings
 from tioc_ros.workflows.replay import Playlist, replay_nodes
@@ -140,7 +140,7 @@ def test_the_evaluator_keeps_tilt_and_zoom(ros, live_model_file, tmp_path):
     evaluator = ros.start("evaluator", parameters)
     commands = ros.publisher(JointState, "pan/command", LOSSLESS)
     for time_s in Playlist([game]).tick_times_s(60):
-        commands.publish(message := joint_message(time_s, "pan", 1, 0, tilt=(-10, 2), zoom=(30, 3)))
+        commands.publish(message := joints_message(time_s, "pan", {"pan": (1, 0), "tilt": (-10, 2), "zoom": (30, 3)}))
     assert message.name == ["pan", "tilt", "zoom"]
     np.testing.assert_allclose([message.position, message.velocity], np.radians([[-1, 10, 30], [0, -2, 3]]))
     assert evaluator.exit_code() == 0

@@ -7,7 +7,7 @@ import time
 from diagnostic_msgs.msg import DiagnosticArray
 from sensor_msgs.msg import JointState
 
-from tioc_ros.nodes.messages import any_publisher, joint_message
+from tioc_ros.nodes.messages import any_publisher, joints_message
 from tioc_ros.rigs.loop_thread import LoopThread
 from tioc_ros.rigs.sim.matching import matching_head
 from tioc_ros.rigs.sim.server import serving
@@ -62,7 +62,7 @@ class Commander:
             self.sent_s = now_s
             others = {"tilt": (self.pan_deg - 10, speed_deg_s), "zoom": (51 - self.pan_deg, -speed_deg_s)}
             joints = {"pan": (self.pan_deg, speed_deg_s)} | (others if self._all_axes else {})
-            self._publisher.publish(joint_message(self.clock(), "pan", joints))
+            self._publisher.publish(joints_message(self.clock(), "pan", joints))
 
 
 def driver_statuses(ros):

@@ -12,7 +12,7 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray, Header
 from trajectory_msgs.msg import JointTrajectory
 
-from tioc_ros.nodes.messages import joint_message, stamp_s, to_stamp
+from tioc_ros.nodes.messages import joints_message, stamp_s, to_stamp
 from tioc_ros.rigs.axis_settings import read_axis
 from tioc_ros.rigs.joints import JointFollower, RollingTrajectory
 from tioc_ros.rigs.watchdog import Target
@@ -125,7 +125,7 @@ def test_a_tilt_joint_follows_within_its_own_limits_and_stops(ros, output):
             )[1]
         states.publish(JointState(name=names, position=[0.0, joint["rad"]]))
         if joint["is_led"]:
-            commands.publish(joint_message(time.time(), "pan", {"pan": (0, 0), "tilt": (50, 0), "zoom": (30, 0)}))
+            commands.publish(joints_message(time.time(), "pan", {"pan": (0, 0), "tilt": (50, 0), "zoom": (30, 0)}))
 
     ros.node.create_timer(0.02, tick)
     ros.start("driver", settings | {"control.axes": "pan,tilt,zoom", "tilt.max_deg": 9, "tilt.max_speed_deg_s": 4})

@@ -70,6 +70,12 @@ class Command(NamedTuple):
     """The angle and its speed, if that axis is on."""
     zoom: tuple[float, float] | None = None
 
+    @property
+    def joints(self) -> dict[str, tuple[float, float]]:
+        """The angle and speed of each axis that is on, by name."""
+        every = {"pan": (self.pan_deg, self.speed_deg_s), "tilt": self.tilt, "zoom": self.zoom}
+        return {name: joint for name, joint in every.items() if joint}
+
 
 class Policy:
     """Plans over a receding horizon and commands within the limits, whatever it is given.

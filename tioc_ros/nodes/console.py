@@ -29,7 +29,7 @@ from tioc_ros.faults import Code, Fault
 from tioc_ros.files.bag.fields import TILT_JOINT, ZOOM_JOINT
 from tioc_ros.nodes.diagnostics import DIAGNOSTICS_TOPIC, HARDWARE_ID
 from tioc_ros.nodes.inputs import NUDGE_TOPIC, SHOT_TOPIC
-from tioc_ros.nodes.messages import any_publisher, ball_from, joint_from, joint_message, people_from
+from tioc_ros.nodes.messages import angles_message, any_publisher, ball_from, joint_from, people_from
 from tioc_ros.nodes.parameters import declare_argument, declare_settings
 from tioc_ros.nodes.preview import PREVIEW_TOPIC
 from tioc_ros.nodes.runner import STOP_SIGNALS, run_node
@@ -131,8 +131,9 @@ class ConsoleNode(Node):
         self._nudges.publish(Vector3(x=float(right), y=float(up), z=float(closer)))
 
     def go_to(self, shot: Angles) -> None:
-        tilt, zoom = ((shot[name], None) if name in shot else None for name in ("tilt_deg", "fov_deg"))
-        self._shots.publish(joint_message(0.0, self.topics.joint, shot["pan_deg"], tilt=tilt, zoom=zoom))
+        self._shots.publish(
+            angles_message(0.0, self.topics.joint, shot["pan_deg"], shot.get("tilt_deg"), shot.get("fov_deg"))
+        )
 
     def _angles(self, topic: str) -> Angles:
         if not ((joints := self._fresh(topic)) and joint_from(joints, self.topics.joint)):

@@ -24,8 +24,8 @@ from tioc_ros.nodes.kept_mode import KeptMode
 from tioc_ros.nodes.live_loop import LiveLoop
 from tioc_ros.nodes.lockstep import LOSSLESS
 from tioc_ros.nodes.markers import MARKERS_TOPIC, scene_markers
-from tioc_ros.nodes.messages import joint_message
-from tioc_ros.nodes.ownership import PERSON
+from tioc_ros.nodes.messages import joints_message
+from tioc_ros.nodes.ownership import PERSON, STOP_JOINT
 from tioc_ros.nodes.parameters import declare_argument, declare_settings
 from tioc_ros.nodes.runner import run_node, steady_timer
 from tioc_ros.rigs.claim import claim_topic
@@ -167,15 +167,9 @@ class Controller(LifecycleNode):
             self._loop = LiveLoop(self, self._topics, self._policy, self._takeover, self._send, wait, self._command)
             self._inputs = self._loop.inputs
 
-    def _send(self, command: Command, signature: str = "") -> None:
-        message = joint_message(
-            command.time_s,
-            self._topics.joint,
-            command.pan_deg,
-            command.speed_deg_s,
-            tilt=command.tilt,
-            zoom=command.zoom,
-        )
+    def _send(self, command: Command, signature: str = "", is_stop: bool = False) -> None:
+        joints = command.joints | ({STOP_JOINT: (0.0, 0.0)} if is_stop else {})
+        message = joints_message(command.time_s, self._topics.joint, joints)
         message.header.frame_id = signature
         self._commands.publish(message)
         earlier, self._command = self._command, command

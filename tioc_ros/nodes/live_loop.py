@@ -13,8 +13,9 @@ from tioc_ros.camera.policy import Command, HeadState, Mode, Override, Policy
 from tioc_ros.files.bag.stamps import NS_PER_S
 from tioc_ros.nodes.inputs import LiveSubscriptions
 from tioc_ros.nodes.messages import any_publisher, ros_time_s
-from tioc_ros.nodes.ownership import PERSON, STOPPING, owner_topic, signature
+from tioc_ros.nodes.ownership import PERSON, owner_topic, signature
 from tioc_ros.nodes.runner import steady_timer
+from tioc_ros.settings.camera import AXES
 from tioc_ros.settings.topics import Topics
 
 # Enough for a /clock slower than the ticks. After a longer hold-up, old commands are of no use to anyone.
@@ -32,14 +33,14 @@ class LiveLoop:
         topics: Topics,
         policy: Policy,
         takeover: Takeover,
-        send: Callable[[Command, str], None],
+        send: Callable[[Command, str, bool], None],
         wait_for_head: bool,
         last: Command | None,
     ) -> None:
         self._node, self._policy, self._takeover, self._send = node, policy, takeover, send
         self._wait_for_head, self._earlier = wait_for_head, last
         self._command: Command | None = None
-        self.waiting_for_head = wait_for_head
+        self.waiting_for_head, self._is_quitting = wait_for_head, False
         self.inputs = LiveSubscriptions(node, topics, takeover)
         self._signature, self._owner, self._owner_heard_s = signature(node), "", -math.inf
         topic = owner_topic(node, topics.command)
@@ -52,7 +53,7 @@ class LiveLoop:
 
     @property
     def other_owner(self) -> str:
-        """Who has the head, by the driver's word, if that is someone else."""
+        """The head's owner as the driver publishes it, if that is not this controller."""
         return self._owner if time.monotonic() - self._owner_heard_s < _OWNER_TIMEOUT_S else ""
 
     def close(self) -> None:
@@ -60,8 +61,8 @@ class LiveLoop:
         self._node.destroy_timer(self._timer)
         self._node.destroy_subscription(self._owners)
         self.inputs.close()
-        self._signature += STOPPING
-        while self._command is not None and any(speed_deg_s for _, speed_deg_s in _joints(self._command)):
+        self._is_quitting = True
+        while self._command is not None and any(speed_deg_s for _, speed_deg_s in self._command.joints.values()):
             self._advance(Override(Mode.HOLD))
             time.sleep(self._policy.period_s / 4)
 
@@ -88,12 +89,12 @@ class LiveLoop:
             if self.waiting_for_head:
                 return
             if head is None and self._earlier is not None:
-                head = HeadState(stamps_s[-1], *(angle_deg for angle_deg, _ in _joints(self._earlier)))
+                head = HeadState(stamps_s[-1], *_angles_deg(self._earlier))
             del stamps_s[:-1]
         commands = [self._policy.step(stamp_s, override=override) for stamp_s in stamps_s[:-1]]
         self._command = self._policy.step(stamps_s[-1], frames, head, override)
         for command in filter(None, [*commands, self._command][-_MAX_COMMANDS_AT_ONCE:]):
-            self._send(command, self._signature)
+            self._send(command, self._signature, self._is_quitting)
 
     def _start_afresh(self) -> None:
         """Have the next command start at rest from the head's measured angles."""
@@ -101,14 +102,14 @@ class LiveLoop:
         self._policy.reset()
 
 
-def _joints(command: Command) -> list[tuple[float, float]]:
-    """Return the angle and speed of the pan, the tilt and the zoom. An axis that is off rests at NaN."""
-    return [one or (math.nan, 0.0) for one in ((command.pan_deg, command.speed_deg_s), command.tilt, command.zoom)]
+def _angles_deg(command: Command) -> list[float]:
+    """Return the pan, the tilt and the field of view, with NaN for an axis that is off."""
+    return [command.joints.get(name, (math.nan,))[0] for name in AXES]
 
 
 def _has_moved(head: HeadState, command: Command) -> bool:
-    pairs = zip(head[1:], _joints(command), strict=True)
-    return any(seen_deg is not None and abs(seen_deg - told_deg) > _MOVED_DEG for seen_deg, (told_deg, _) in pairs)
+    pairs = zip(head[1:], _angles_deg(command), strict=True)
+    return any(seen_deg is not None and abs(seen_deg - told_deg) > _MOVED_DEG for seen_deg, told_deg in pairs)
 
 
 def _both_clocks_s(node: Node) -> tuple[float, float]:

@@ -95,6 +95,28 @@ def joint_message(
     )
 
 
+def joints_message(time_s: float, pan_joint: str, joints: Mapping[str, Joint]) -> JointState:
+    """Pack joints by axis name, with the pan renamed to `pan_joint`. Speeds are sent only if every joint has one."""
+    named = {pan_joint if name == "pan" else name: joint for name, joint in joints.items()}
+    velocity = [float(speed) * rad_per_deg(name) for name, (_, speed) in named.items() if speed is not None]
+    return JointState(
+        header=Header(stamp=to_stamp(time_s)),
+        name=list(named),
+        position=[float(angle) * rad_per_deg(name) for name, (angle, _) in named.items()],
+        velocity=velocity if len(velocity) == len(named) else [],
+    )
+
+
+def angles_message(
+    time_s: float, pan_joint: str, pan_deg: float, tilt_deg: float | None = None, fov_deg: float | None = None
+) -> JointState:
+    """Like `joints_message`, for angles whose speeds are not known."""
+    every = {"pan": pan_deg, TILT_JOINT: tilt_deg, ZOOM_JOINT: fov_deg}
+    return joints_message(
+        time_s, pan_joint, {name: (angle, None) for name, angle in every.items() if angle is not None}
+    )
+
+
 def joint_from(message: JointState, joint: str) -> Joint | None:
     """Return the pan's joint, TILT_JOINT or ZOOM_JOINT. None if the message has no finite position for it."""
     angle_deg = dict(zip(message.name, message.position, strict=False)).get(joint, math.nan) / rad_per_deg(joint)

@@ -28,7 +28,7 @@ from tioc_ros.nodes.lockstep import (
     Event,
     schedule_of,
 )
-from tioc_ros.nodes.messages import ball_message, joint_message, players_message, to_stamp
+from tioc_ros.nodes.messages import angles_message, ball_message, players_message, to_stamp
 from tioc_ros.nodes.parameters import declare_argument, declare_settings
 from tioc_ros.nodes.runner import Finished, run_node, steady_timer
 from tioc_ros.settings.camera import Control, Court
@@ -168,10 +168,8 @@ class Player(Node):
             self._positions.publish(players_message(stamp_s, frame.people))
 
     def _publish_operator(self, stamp_s: float, track: Track, time_s: float) -> None:
-        at = {name: (float(np.interp(time_s, track.time_s, angle)), None) for name, angle in track.angles().items()}
-        self._operator.publish(
-            joint_message(stamp_s, self._topics.joint, *at["pan_deg"], tilt=at.get("tilt_deg"), zoom=at.get("fov_deg"))
-        )
+        at = {name: float(np.interp(time_s, track.time_s, angle)) for name, angle in track.angles().items()}
+        self._operator.publish(angles_message(stamp_s, self._topics.joint, **at))
 
 
 def main() -> int:

@@ -10,7 +10,7 @@ from rclpy.parameter import Parameter
 from sensor_msgs.msg import JointState
 
 from tioc_ros.errors import InputError
-from tioc_ros.nodes.messages import joint_message, ros_time_s
+from tioc_ros.nodes.messages import joints_message, ros_time_s
 from tioc_ros.nodes.parameters import declare_settings
 from tioc_ros.nodes.runner import run_node, steady_timer
 from tioc_ros.rigs.loop_thread import LoopThread
@@ -48,7 +48,7 @@ class SimHead(Node):
             self.get_logger().info(f"A simulated head is at {address}")
             while True:
                 now = {name: axis.true_state(time.monotonic()) for name, axis in self._head.axes.items()}
-                self._truth.publish(joint_message(ros_time_s(self), self._joint, now))
+                self._truth.publish(joints_message(ros_time_s(self), self._joint, now))
                 await asyncio.sleep(TRUTH_PERIOD_S)
 
     def _on_change(self, parameters: list[Parameter]) -> SetParametersResult:

@@ -11,7 +11,7 @@ from tioc_ros.settings.axes import Tilt, Zoom
 from tioc_ros.settings.camera import Control, Court, Limits, Mount, Training
 from tioc_ros.settings.console import Console
 from tioc_ros.settings.film import Film
-from tioc_ros.settings.head import Head, HeadSimulation, Lens
+from tioc_ros.settings.head import Head, HeadSimulation, LensAngles
 from tioc_ros.settings.joints import Joints
 from tioc_ros.settings.joystick import Joystick
 from tioc_ros.settings.live import Live
@@ -37,7 +37,7 @@ class Settings:
     head: Head
     joints: Joints
     joystick: Joystick
-    lens: Lens
+    lens: LensAngles
     keep: Keep
     limits: Limits
     live: Live

@@ -10,8 +10,7 @@ from tioc_ros.errors import InputError
 from tioc_ros.faults import Code, Fault, fault_of
 from tioc_ros.files.model import read_model
 from tioc_ros.files.points import read_points
-from tioc_ros.rigs.link import LinkError, RefusedError
-from tioc_ros.rigs.rig import Rig, checked_rig
+from tioc_ros.rigs.axis_settings import driven_axes
 from tioc_ros.settings.passwords import masked
 from tioc_ros.settings.resolved import Settings
 from tioc_ros.vision.calibration.points import CourtPoints
@@ -42,11 +41,8 @@ def check_rig(model_path: Path, settings: Settings, listen_s: float = 3.0) -> It
         progress.report(f"Checking the {name}")
         try:
             yield from (Line(name, *finding) for finding in check())
-        except (InputError, RefusedError) as error:
+        except InputError as error:
             yield Line(name, *fail(masked(str(error)), fault_of(error)))
-        except LinkError as error:
-            advice = "Check its power, its cable, head.url, and that the protocol is switched on."
-            yield Line(name, *fail(f"{error}. {advice}", fault_of(error)))
 
 
 def conclusion(lines: Iterable[Line]) -> Finding:
@@ -65,7 +61,7 @@ class _Checklist:
     def __init__(self, model_path: Path, settings: Settings, listen_s: float) -> None:
         self._model_path, self._settings, self._listen_s = model_path, settings, listen_s
         self._points: CourtPoints | None = None
-        self._rig: Rig | None = None
+        self._is_drivable = False
         self._heard: TopicSample | None = None
 
     def parts(self) -> dict[str, Callable[[], Iterable[Finding]]]:
@@ -97,8 +93,9 @@ class _Checklist:
 
     def _check_settings(self) -> Iterator[Finding]:
         yield ok(f"The venue is {describe_court(self._settings.court)}.")
-        self._rig = checked_rig(self._settings)
-        yield from check_settings(self._rig, self._settings)
+        pan = driven_axes(self._settings)["pan"]
+        self._is_drivable = True
+        yield from check_settings(pan, self._settings)
 
     def _check_topics(self) -> Iterator[Finding]:
         self._heard = heard = listen(self._settings, self._listen_s)
@@ -118,10 +115,10 @@ class _Checklist:
         return check_source(self._points, self._settings, self._listen_s)
 
     def _check_head(self) -> Iterable[Finding]:
-        if self._rig and not self._rig.head.url and self._heard:
-            return check_joints(self._heard, self._rig.joints)
-        if not (self._rig and self._rig.head.url):
+        if self._is_drivable and not self._settings.head.url and self._heard:
+            return check_joints(self._heard, self._settings.joints)
+        if not (self._is_drivable and self._settings.head.url):
             return [_NOT_TRIED]
         if self._heard and self._heard["head"]:
             return [warn("A driver is running, so the head is left alone. See /diagnostics.")]
-        return check_camera_if_free(self._rig)
+        return check_camera_if_free(self._settings)
