@@ -219,6 +219,170 @@ class Code(Enum):
         "the points are mirrored: seen from the near line, x runs to the right and y away",
         "The landmarks are mirrored. Place them again, with left and right as the wide camera sees them.",
     )
+    # The head and its driver.
+    HEAD_CONNECTING = (
+        WARN,
+        "Connecting to the camera.",
+        "The PTZ camera is being connected. Wait a moment.",
+    )
+    HEAD_UNREACHABLE = (
+        ERROR,
+        "The camera cannot be driven ({cause}). Check its power, its cable, head.url, and that the protocol "
+        "is switched on.",
+        "The PTZ camera cannot be reached. Check its power, its cable, and its address under Cameras.",
+    )
+    HEAD_REFUSES = (
+        ERROR,
+        "The camera cannot be driven: {cause}.",
+        "The PTZ camera refuses to move. Wake it, close its menu, and check its user and password under Cameras.",
+    )
+    HEAD_IN_USE = (
+        ERROR,
+        "{what} is in use by {holder}; stop that first",
+        "Another program is using the camera. Close that program, or restart the computer.",
+    )
+    HEAD_NOT_STOPPED = (
+        ERROR,
+        "{cause}",
+        "The PTZ camera may not have stopped. If it still turns, switch it off.",
+    )
+    HEAD_STUCK = (
+        ERROR,
+        "The head is told to {axis} but its reading does not change; free the head, or restart the camera.",
+        "The PTZ camera does not {axis}. See that nothing holds it, or switch it off and on.",
+    )
+    HEAD_MISCALIBRATED = (
+        ERROR,
+        "{cause}; run tioc calibrate-rig again.",
+        "The PTZ camera does not move as it is told. Calibrate it again under Set-up.",
+    )
+    HEAD_UNCALIBRATED = (
+        ERROR,
+        "{cause}; write a rig file with tioc calibrate-rig",
+        "The PTZ camera has not been calibrated. Do that under Set-up.",
+    )
+    HEAD_MISCONFIGURED = (
+        ERROR,
+        "{cause}",
+        "The PTZ camera is set up for something that it cannot do. Ask whoever installed it.",
+    )
+    AXIS_MISSING = (
+        WARN,
+        "The camera has no {axis}, or it was not measured; run tioc calibrate-rig again.",
+        "The PTZ camera films without its {axis}. If it has one, calibrate it again under Set-up.",
+    )
+    HEAD_UNFENCED = (
+        WARN,
+        "Cut off, the camera would keep turning, as it takes no {axes} limits or timeout from us; set limits "
+        "in its menu.",
+        "If its cable came out, the PTZ camera would keep turning. Set {axes} limits in its own menu.",
+    )
+    HEAD_RANGE_SHORT = (
+        WARN,
+        "{cause}",
+        "The PTZ camera cannot reach all of the play. Widen any limits in its own menu, and calibrate it again.",
+    )
+    HEAD_REPLIES_SLOW = (
+        ERROR,
+        "Replies take up to {reply_s} s. Use a cable, or raise head.reply_timeout_s.",
+        "The PTZ camera answers too slowly. Connect it with a cable.",
+    )
+    HEAD_SLOWER = (
+        WARN,
+        "{cause}",
+        "The PTZ camera will turn more slowly than usual. Watch whether it keeps up with the play.",
+    )
+    JOINTS_FAULTY = (
+        ERROR,
+        "{cause}",
+        "The camera's mount does not respond as it should. Check its power and cable, or restart the computer.",
+    )
+    DRIVER_WAITING = (
+        WARN,
+        "{cause}",
+        "The PTZ camera waits for the tracking to start. If this lasts, restart the computer.",
+    )
+    COMMANDS_REFUSED = (
+        WARN,
+        "Commands from {refused} are refused, as {first} came first; stop one.",
+        "Two programs are trying to steer the camera. Close the other one.",
+    )
+    # Calibrating the head.
+    HEAD_STILL = (
+        ERROR,
+        "the {axis} reading does not follow the head: the camera does not turn, as it is in standby, in a "
+        "menu or against a limit, or it does not report its true {axis}",
+        "The PTZ camera does not {axis}. Wake it, close its menu, point it at the centre spot, and try again.",
+    )
+    HEAD_AT_LIMIT = (
+        ERROR,
+        "the {axis} reading stuck, or the head met a limit; point it at least {room_deg} deg away from its "
+        "{axis} limits",
+        "The PTZ camera could not {axis} far enough. Point it at the centre spot, and try again.",
+    )
+    HEAD_MOVES_ITSELF = (
+        ERROR,
+        "the {axis} reading changes against our commands; switch off the camera's tracking and tours",
+        "Something else moves the PTZ camera. Switch off its own tracking and tours, and leave its remote alone.",
+    )
+    HEAD_READING_SLOW = (
+        ERROR,
+        "the {axis} reading stood still for {pause_s} s while the head turned; it must be renewed twice a second",
+        "This PTZ camera tells its position too seldom to be steered. Update its firmware, or use another.",
+    )
+    SCALE_UNKNOWN = (
+        ERROR,
+        "{cause}, so the size of a degree is unknown; add --sight X Y, or --counts-per-degree N",
+        "The PTZ camera does not say how far it turns. Calibrate it by pointing it at the landmarks.",
+    )
+    SCALE_TOO_LARGE = (
+        ERROR,
+        "at {scale} counts per degree {evidence}, so that scale may be too large; measure it with --sight X Y",
+        "The PTZ camera turns less far than expected. Calibrate it by pointing it at the landmarks.",
+    )
+    SCALE_DISPUTED = (
+        ERROR,
+        "{source} give {found} counts per degree, not {given}; leave head.counts_per_degree unset, or check "
+        "the head's place, the court's size and the landmarks",
+        "The PTZ camera did not turn as far as the landmarks lie apart. Check its place and the court's size.",
+    )
+    SIGHTING_FAILED = (
+        ERROR,
+        "{cause}; check the head's place and height, and aim at the floor",
+        "The PTZ camera's aim does not fit the court. Check its place, and aim at each landmark on the floor again.",
+    )
+    HEAD_FACES_AWAY = (
+        ERROR,
+        "the head may have turned the long way round from one landmark to the other; give three with "
+        "--landmark, and mount the camera with its front to the court",
+        "Mount the PTZ camera with its front to the court, and try again.",
+    )
+    LENS_ESTIMATED = (
+        WARN,
+        "Between --wide and --tele, the picture may be wider than asked for. --measure-lens is exact.",
+        "The zoom is estimated from the data sheet, so the picture may be a little wide. Nothing needs doing.",
+    )
+    AXIS_LEFT_OFF = (
+        WARN,
+        "The {axis} stays off: {cause}.",
+        "The {axis} stays off. If there is one, aim at the centre spot, enter the lens's angles, and calibrate again.",
+    )
+    # The model against the rig.
+    MODEL_SIMULATED = (
+        WARN,
+        "It learned from simulated play. Record a real operator, and train on that.",
+        "It has learned from simulated play only. Record a lesson of a real game, and train on that.",
+    )
+    MODEL_MISFIT = (
+        WARN,
+        "{cause}",
+        "It was taught on another court or camera, and may aim wide or short. Record a lesson here, and train again.",
+    )
+    HEAD_PLACE_ASSUMED = (
+        WARN,
+        "The head is taken to stand {place}. Unless you taught on this very head, run tioc calibrate-rig with --sight.",
+        "The PTZ camera's place is a guess, so it may aim wide or short. Calibrate it again under Set-up.",
+    )
     # The check, and the programs themselves.
     NOT_TRIED = (
         WARN,

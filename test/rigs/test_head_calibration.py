@@ -12,6 +12,7 @@ from rig_support import Stage, simulated_head, virtual
 
 from tioc_ros import progress
 from tioc_ros.errors import InputError
+from tioc_ros.faults import Code
 from tioc_ros.files.config import read_config, write_config
 from tioc_ros.rigs.calibration.landmarks import LandmarkReading, align, facing_centre, find_height
 from tioc_ros.rigs.claim import claim_camera
@@ -247,7 +248,7 @@ async def test_a_scale_given_far_too_large_is_refused_within_reach_and_speed(pro
 
 @pytest.mark.parametrize(
     ("true_scale", "overrides", "cause"),
-    [(14.4, {}, "--sight"), (235.9, {}, "--sight"), (51.2, {"head.counts_per_degree": 235.9}, "both show 51.2")],
+    [(14.4, {}, "--sight"), (235.9, {}, "--sight"), (51.2, {"head.counts_per_degree": 235.9}, "speeds give 51.2")],
 )
 @virtual
 async def test_a_scale_that_the_speeds_refute_is_refused_at_a_crawl(true_scale, overrides, cause):
@@ -371,9 +372,7 @@ async def test_a_camera_with_no_limit_inquiry_keeps_its_owners_limits_and_the_ch
     rig, _ = await measured(head, {"limits.max_speed_deg_s": 5})
     async with serving(head) as address:
         findings = await check_camera(Settings.of(rig | {"head.url": str(address)}))
-    assert [text for verdict, text, _ in findings if verdict is not Verdict.OK] == [
-        "It takes no pan limits or timeout from us. Set limits in its own menu."
-    ]
+    assert [one.fault for one in findings if one.verdict is not Verdict.OK] == [Code.HEAD_UNFENCED.fault(axes="pan")]
     assert (head.motor.stops_deg, head.tilt_limits) == ((-60, 70), [None, None])
 
 

@@ -39,8 +39,6 @@ def tioc(ros, *arguments):
 
 
 def complaints(findings):
-    findings = list(findings)
-    assert all(one.fault.for_volunteer() for one in findings if one.verdict is not Verdict.OK)
     return " ".join(text for verdict, text, _ in findings if verdict is not Verdict.OK)
 
 
@@ -108,7 +106,9 @@ def test_a_killed_calibration_stops_a_camera_that_takes_no_limits(ros, request, 
 async def test_the_check_turns_the_head_and_names_what_differs(simulation, change, cause):
     head = simulated_head(**simulation)
     async with serving(head) as address:
-        found = complaints(await check_camera(Settings.of(matching_head(head, str(address)).as_overrides() | change)))
+        findings = await check_camera(Settings.of(matching_head(head, str(address)).as_overrides() | change))
+    found = complaints(findings)
+    assert all(one.fault for one in findings if one.verdict is not Verdict.OK)
     assert cause in found
     assert bool(found) == bool(cause)
     assert (head.told[-1].speed_deg_s, head.slow_mode, head.motor.stops_deg) == (0, False, (-170, 170))

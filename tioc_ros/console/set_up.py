@@ -23,7 +23,7 @@ from tioc_ros.faults import Code
 from tioc_ros.files.outputs import POINTS, POINTS_PICTURE, check_output
 from tioc_ros.files.points import picture_path, read_points, write_points
 from tioc_ros.rigs.address import parse_address
-from tioc_ros.rigs.servo import usable_steps
+from tioc_ros.rigs.axis_settings import read_axis
 from tioc_ros.rigs.sim.head import TILT_RANGE_DEG
 from tioc_ros.rigs.sim.server import LOOPBACK, free_port
 from tioc_ros.settings import head, vision
@@ -201,7 +201,7 @@ class SetUp:
         if not done["head"]:
             settings = with_simulated_head(settings)
             reach = {
-                "limits.max_speed_deg_s": max(usable_steps(settings.head, settings.limits).values()),
+                "limits.max_speed_deg_s": read_axis(settings, "pan").top_speed_deg_s(),
                 "tilt.min_deg": TILT_RANGE_DEG[0],
                 "control.axes": ",".join(AXES),
             }

@@ -13,7 +13,7 @@ import numpy as np
 from tioc_ros import progress
 from tioc_ros.camera.world.viewpoint import Viewpoint
 from tioc_ros.errors import InputError
-from tioc_ros.faults import Code, fault_of
+from tioc_ros.faults import Code
 from tioc_ros.files.config import write_config
 from tioc_ros.files.outputs import RIG, check_output
 from tioc_ros.files.points import read_points
@@ -127,7 +127,7 @@ async def measure_rig(
                 )
                 axes.append(name)
             except (InputError, UnsupportedError) as error:
-                log.warning(Code.AXIS_LEFT_OFF.fault(axis=name, cause=error, advice=fault_of(error).for_volunteer()))
+                log.warning(Code.AXIS_LEFT_OFF.fault(axis=name, cause=error))
     if axes[1:]:
         rig["control.axes"] = ",".join(axes)
     if alignment:

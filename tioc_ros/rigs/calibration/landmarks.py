@@ -8,6 +8,7 @@ from scipy.optimize import least_squares
 
 from tioc_ros.arrays import Floats
 from tioc_ros.camera.world.viewpoint import Viewpoint
+from tioc_ros.errors import InputError
 from tioc_ros.faults import Code
 from tioc_ros.rigs.calibration.scale import SCALE_TOLERANCE
 from tioc_ros.rigs.link import DataSheet
@@ -113,10 +114,7 @@ def find_height(
             raise Code.SIGHTING_FAILED.error(cause="the head did not look further down at the nearer landmark")
         scale = float(np.copysign(scale, slope)) if scale else slope if z_m else None
     if not scale:
-        raise Code.AXIS_UNUSABLE.error(
-            axis="tilt",
-            cause="the size of a degree of tilt is unknown; add --sight X Y Z, or --tilt-counts-per-degree N",
-        )
+        raise InputError("the size of a degree of tilt is unknown; add --sight X Y Z, or --tilt-counts-per-degree N")
     readings_deg = counts / scale
 
     def misses_deg(height_m: Floats) -> Floats:

@@ -173,11 +173,7 @@ def _check_renewal(name: str, time_s: Floats, angle_deg: Floats, reply_s: float)
     pauses_s = np.diff(np.append(LONGEST_DELAY_S, time_s[1:]))
     leaps = (pauses_s > SLOWEST_REFRESH_S + 2 * reply_s) & (np.abs(np.diff(angle_deg)) > LEAP_DEG)
     if leaps.any():
-        raise Code.AXIS_UNUSABLE.error(
-            axis=name,
-            cause=f"the {name} reading stood still for {pauses_s[leaps].max():.1f} s while the head turned; "
-            "it must be renewed at least twice a second",
-        )
+        raise Code.HEAD_READING_SLOW.error(axis=name, pause_s=f"{pauses_s[leaps].max():.1f}")
 
 
 def _has_rested(readings: list[Reading], since_s: float) -> bool:

@@ -44,7 +44,7 @@ async def calibrate_zoom(link: Link, settings: Settings, ask: Asker | None) -> d
     try:
         start, sheet = await link.position("zoom"), await link.data_sheet("zoom")
     except LinkError as error:
-        raise Code.AXIS_UNUSABLE.error(axis="zoom", cause="the camera does not report a zoom") from error
+        raise InputError("the camera does not report a zoom") from error
     found: dict[str, Any] = {}
     if ask or not settings.head.zoom_counts or settings.lens != LensAngles():
         counts, focals = await _sighted(link, settings, sheet, ask) if ask else _from_data_sheet(sheet, settings.lens)
@@ -77,7 +77,7 @@ def _from_data_sheet(sheet: DataSheet, lens: LensAngles) -> tuple[Floats, Floats
         counts, magnifications = np.array(sheet.magnifications).T
         return counts, magnifications * focal_length(wide_deg)
     if not (wide_deg and lens.tele_deg and sheet.reading_range):
-        raise Code.LENS_UNKNOWN.error()
+        raise InputError("its field of view is unknown; add --measure-lens, or the data sheet's --wide DEG --tele DEG")
     log.warning(Code.LENS_ESTIMATED.fault())
     # Of the lenses in Sony's manuals, none zooms much faster than by equal ratios. So play is not cut off.
     ends = focal_length(np.array([wide_deg, lens.tele_deg]))
@@ -120,4 +120,4 @@ async def _check_even_speed(runs: Runs, table: Table, apart_deg: float) -> None:
         await runs.go_to(place_deg, table)
         speeds.append(abs((await runs.run(step, place_deg, 1.5)).mean_speed_deg_s))
     if max(speeds) > EVEN_SPEED_RATIO * min(speeds):
-        raise Code.AXIS_UNUSABLE.error(axis="zoom", cause="its reading does not change at an even speed")
+        raise InputError("its reading does not change at an even speed")
