@@ -62,7 +62,7 @@ class GameNight:
         return dict(self._venue.of_sport("shots"))
 
     def film(self, output: str) -> None:
-        """Note what is wanted: "file", "stream" with a file, or "". It holds across a crash or a power cut."""
+        """Store the wanted output: "file", "stream" with a file, or "". It outlasts a crash or a power cut."""
         if output not in ("", "file", "stream") or (output == "stream" and not self._venue.choices["stream"]):
             raise Refusal("Enter the stream's address first, under Set-up.")
         self._venue.choose(filming=output)

@@ -28,7 +28,7 @@ def svg_path(places: Floats) -> str:
 
 
 class Landmarks:
-    """Asks for each landmark in turn, round and round, and draws the court that the taps so far imply."""
+    """Asks for each landmark in turn, then again for those skipped, and draws the court that the taps so far imply."""
 
     def __init__(self, content: Content, save: Callable[[CourtPoints], object]) -> None:
         self._content, self._save = content, save

@@ -20,7 +20,6 @@ from typing import Any
 from tioc_ros.console.server import Refusal
 from tioc_ros.console.venue import Venue
 from tioc_ros.errors import InputError
-from tioc_ros.faults import Fault
 from tioc_ros.files.atomic import atomic_path
 from tioc_ros.node_processes import (
     END_WITH_PARENT,
@@ -29,7 +28,6 @@ from tioc_ros.node_processes import (
     RESTART_DELAYS_S,
     node_command,
     private_domain,
-    read_fault,
     refused_to_start,
     without_secrets,
 )
@@ -64,14 +62,8 @@ def ask_for_nodes(venue: Venue, nodes: Mapping[str, Mapping[str, Any]]) -> None:
         time.sleep(POLL_S / 2)
 
 
-def last_fault(venue: Venue, name: str) -> Fault | None:
-    """Return why a node last ended, if it has ended since it was asked for."""
-    ended = (venue.logs / f"{name}.ended.log").exists()
-    return read_fault(venue.logs / f"{name}.fault.json") if ended else None
-
-
 def _passwords_of(node: str, venue: Venue) -> list[str]:
-    """A node gets only its own, so that a new stream key does not restart the head."""
+    """Name the passwords that a node needs. It gets no others, so that a new stream key restarts no driver."""
     kinds = {"driver": ("HEAD",), "detector": ("VIDEO",), "film": ("VIDEO", "STREAM")}.get(node, ())
     return [variable for variable in venue.passwords() if variable.split("_")[1] in kinds]
 
@@ -152,7 +144,7 @@ def run_venue(folder: Path | None, simulated: bool, settings: Settings) -> int:
 
 
 def _interrupt(*_: object) -> None:
-    """No second signal disturbs the ending of the nodes."""
+    """Raise KeyboardInterrupt, and ignore further signals so that the nodes end in good order."""
     for number in STOP_SIGNALS:
         signal.signal(number, signal.SIG_IGN)
     raise KeyboardInterrupt

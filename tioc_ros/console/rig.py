@@ -17,6 +17,7 @@ from tioc_ros.errors import InputError
 from tioc_ros.faults import Fault
 from tioc_ros.files.model import read_model
 from tioc_ros.files.points import read_points
+from tioc_ros.node_processes import read_fault
 from tioc_ros.settings.camera import Court
 from tioc_ros.settings.resolved import Settings
 from tioc_ros.settings.topics import Topics
@@ -87,14 +88,19 @@ class Layout(NamedTuple):
 class RunningRig:
     """The rig's nodes, and the latest from them. Without a venue it starts none, as `ros2 launch` has."""
 
-    def __init__(self, topics: RigTopics, venue: Venue | None) -> None:
-        self.topics, self._venue = topics, venue
+    def __init__(self, topics: RigTopics, venue: Venue | None, layout: Layout | None = None) -> None:
+        self.topics, self._venue, self.layout = topics, venue, layout
         self.snapshot = Snapshot()
-        self.layout: Layout | None = None
-        self.expected: tuple[str, ...] = ()
-        self.changed_s = -math.inf
+        self.expected: tuple[str, ...] = () if venue else ("controller", "driver")
+        self.changed_s = time.monotonic()
         self.failure = ""
         self.lesson: Path | None = None
+
+    def last_fault(self, node: str) -> Fault | None:
+        """Return why a node last ended, if it has ended since it was asked for."""
+        if self._venue and (self._venue.logs / f"{node}.ended.log").exists():
+            return read_fault(self._venue.logs / f"{node}.fault.json")
+        return None
 
     def run(self, filming: bool) -> None:
         """Start the nodes that the venue's files call for. If not `filming`, end them, which frees the cameras."""
@@ -102,7 +108,7 @@ class RunningRig:
         settings = self._venue.settings().changed(self.topics.topics.as_overrides())
         nodes, self.failure = self._simulated_cameras(settings), ""
         if filming and not self.expected:
-            # The light says that it is starting, however long the settings take.
+            # Until the nodes are asked for, the light says "Starting", however long that takes.
             self.expected, self.changed_s = ("controller",), math.inf
         try:
             own = self._own_nodes(self._venue, settings) if filming else {}

@@ -37,7 +37,7 @@ _log = logging.getLogger(__name__)
 
 
 class Content:
-    """What is served. A tap, {"do": name, **arguments}, calls the action of that name."""
+    """The state and the actions behind the page. A tap, {"do": name, **arguments}, calls the action of that name."""
 
     def __init__(self) -> None:
         self.actions: dict[str, Action] = {}
@@ -50,7 +50,7 @@ class Content:
         self.actions |= {action.__name__: action for action in actions}
 
     def show(self, name: str, jpeg: bytes) -> None:
-        """A tablet fetches a new picture only when it has the last, so that a slow one skips some."""
+        """Offer a picture. A tablet fetches the newest once it has loaded the last, so a slow one skips some."""
         self.pictures = {**self.pictures, name: (time.time(), jpeg)}
 
     def state(self, watched: bool) -> State:
@@ -185,7 +185,7 @@ def _parsed(text: str) -> tuple[str, State]:
 
 
 def _checked(action: Action, arguments: State) -> State:
-    """Hold the arguments against the action's annotations: float, bool or str."""
+    """Check the arguments against the action's annotations: float, bool or str."""
     wanted = inspect.signature(action).parameters
     if arguments.keys() != wanted.keys():
         raise Refusal("The message is not understood; reload the page.")

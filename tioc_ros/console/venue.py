@@ -55,7 +55,7 @@ class Venue:
         self.choose(**{name: {**self.choices[name], self.sport: values}})
 
     def path(self, *names: str) -> Path:
-        """Return a place in the sport's folder."""
+        """Return a path in the sport's folder."""
         return self.inside(Path(self.sport, *names))
 
     def inside(self, path: Path) -> Path:
@@ -65,7 +65,7 @@ class Venue:
         return self.folder / path
 
     def new_path(self, folder: str, suffix: str = "") -> Path:
-        """Return a free place, named by the time."""
+        """Return an unused path in a folder of the sport, named by the time."""
         while (path := self.path(folder, time.strftime("%Y-%m-%d_%H-%M-%S") + suffix)).exists():
             time.sleep(0.2)
         return path

@@ -20,9 +20,9 @@ from sensor_msgs.msg import CompressedImage, JointState
 from std_srvs.srv import Trigger
 
 from tioc_ros.console.access import announce, is_loopback
-from tioc_ros.console.app import LaunchedConsole, VenueConsole
+from tioc_ros.console.app import GameConsole, VenueConsole
 from tioc_ros.console.game_night import MODES
-from tioc_ros.console.rig import Angles, NodeStatus, Snapshot
+from tioc_ros.console.rig import Angles, Layout, NodeStatus, RunningRig, Snapshot
 from tioc_ros.console.server import serving
 from tioc_ros.console.venue import Venue
 from tioc_ros.faults import Code, Fault
@@ -72,7 +72,7 @@ class ConsoleNode(Node):
         console = (
             VenueConsole(self, venue)
             if self._runs_rig
-            else LaunchedConsole(self, venue, self._settings, Path(self._model))
+            else GameConsole(RunningRig(self, None, Layout.of(self._settings, Path(self._model))), venue)
         )
 
         async def until_signal() -> None:
@@ -145,7 +145,7 @@ class ConsoleNode(Node):
         client.call_async(request).add_done_callback(lambda future: on_response(future.result()))
 
     def _watch(self, watched: bool) -> None:
-        """With no tablet connected there are no subscriptions, so no picture is made for nobody."""
+        """Subscribe only while a tablet is connected, as the preview is encoded only for subscribers."""
         if watched and not self._watching:
             topics = self.topics
             kinds = {topics.players: PoseArray, topics.ball: PoseArray}

@@ -37,7 +37,7 @@ PATIENCE_S = 120.0
 
 
 class Evaluator(Node):
-    """Give it the player's recordings and the controller's settings."""
+    """It needs the same recordings as the player, and the same settings as the controller."""
 
     def __init__(self) -> None:
         super().__init__("evaluator")

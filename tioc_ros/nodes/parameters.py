@@ -72,7 +72,7 @@ def declare_settings(
 
 
 def _undeclared_parameters(node: Node) -> dict[str, Any]:
-    """Return what the node was given but has not declared. Refusing each declaration shows its value to us alone."""
+    """Return the parameters given but not declared. Each is declared and refused, which reads it unpublished."""
     given: dict[str, Any] = {}
 
     def refuse(parameters: list[Parameter]) -> SetParametersResult:

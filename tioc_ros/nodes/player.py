@@ -117,7 +117,7 @@ class Player(Node):
                 yield
 
     def _shake_hands(self, clock: Any) -> Iterator[None]:
-        """Repeat the first moment until the evaluator has a command for it: only that shows that all hear each other.
+        """Repeat the first moment until the evaluator has a command for it, which proves that all are connected.
 
         A count of subscribers does not: one may be a viewer, or may not have found this node in turn.
         """

@@ -83,7 +83,7 @@ class Recorder(Node):
             self._joints.update(deserialize_message(data, JointState).name)
 
     def _report(self) -> None:
-        """Say during the game, not after it, that the bag will be of no use."""
+        """Report missing inputs during the game, while they can still be mended."""
         problems = []
         if not self._heard & {_STORED.players, _STORED.presence}:
             problems.append(f"no players on {self.resolve_topic_name(self._topics.players)}")

@@ -53,7 +53,7 @@ def run_node(make_node: Callable[[], Node], work: Callable[[Any], None] | None =
             # Loading makes many objects and little garbage; collecting meanwhile adds a tenth to a node's start.
             gc.disable()
             node = make_node()
-            # Going through all that was loaded would hold up a later collection for several ticks.
+            # Later collections then skip what was loaded, which would take them several ticks.
             gc.freeze()
             gc.enable()
             log.target = node.get_logger()
