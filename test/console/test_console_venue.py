@@ -121,7 +121,7 @@ def test_calibrating_holds_the_camera_as_the_command_line_does(opened):
     with closing(claim_camera(parse_address(console.venue.settings().head.url), "another program")):
         console.calibrate_head(14.0, -14.0, 0.0, 0.0)
         console.check.__self__._jobs._thread.join()
-    assert "another program" in console.state()["outcome"]["failure"]
+    assert console.state()["outcome"]["failure"] == Code.HEAD_IN_USE.for_volunteer
 
 
 def test_settings_added_by_hand_outlast_the_set_up(opened):

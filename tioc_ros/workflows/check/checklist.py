@@ -21,6 +21,7 @@ from tioc_ros.workflows.check.picture_topics import check_picture_topics
 from tioc_ros.workflows.check.topics import TopicSample, check_joints, check_players, listen
 from tioc_ros.workflows.check.wide_camera import check_source
 
+_IN_USE = Code.HEAD_IN_USE.fault(what="the camera", holder="a running node")
 _NOT_TRIED = found(Code.NOT_TRIED.fault())
 
 
@@ -111,7 +112,7 @@ class _Checklist:
         if not video.source:
             return check_picture_topics(heard, self._settings, self._listen_s) if heard else [_NOT_TRIED]
         if video.source.startswith("/dev/") and heard and heard["players"]:
-            return [warn("A detector is running, so the wide camera is left alone. See /diagnostics.")]
+            return [warn("A detector is running, so the wide camera is left alone. See /diagnostics.", _IN_USE)]
         return check_source(self._points, self._settings, self._listen_s)
 
     def _check_head(self) -> Iterable[Finding]:
@@ -120,5 +121,5 @@ class _Checklist:
         if not (self._is_drivable and self._settings.head.url):
             return [_NOT_TRIED]
         if self._heard and self._heard["head"]:
-            return [warn("A driver is running, so the head is left alone. See /diagnostics.")]
+            return [warn("A driver is running, so the head is left alone. See /diagnostics.", _IN_USE)]
         return check_camera_if_free(self._settings)
