@@ -13,7 +13,9 @@ from tioc_ros.errors import InputError
 from tioc_ros.rigs.address import Address, parse_address
 from tioc_ros.rigs.connect import connected
 from tioc_ros.rigs.link import LinkError, RefusedError
+from tioc_ros.rigs.sim.head import Build
 from tioc_ros.rigs.sim.server import serving
+from tioc_ros.rigs.sim.visca import ACCEPTED, ViscaCamera
 from tioc_ros.settings.head import Head
 
 STOP = "81 01 06 01 01 01 03 03 ff"
@@ -244,3 +246,18 @@ def test_a_bad_url_is_refused_without_being_quoted(url):
 def test_a_bad_speed_table_is_refused(speeds):
     with pytest.raises(InputError, match=r"head\.speeds_deg_s"):
         Head(speeds_deg_s=speeds)
+
+
+@virtual
+async def test_a_completion_that_trails_its_ack_does_not_shift_the_later_replies(monkeypatch):
+    receive = ViscaCamera.receive
+
+    def late_completion(camera, handle, send):
+        later = asyncio.get_running_loop().call_later
+        receive(camera, handle, lambda reply: later(0.001, send, reply) if reply == ACCEPTED[1] else send(reply))
+
+    monkeypatch.setattr(ViscaCamera, "receive", late_completion)
+    head = simulated_head("visca+tcp", Build(slow_speeds_deg_s=()), pan_deg=10.0)
+    async with serving(head) as address, connected(address, 0.4) as link:
+        assert not await link.set_slow_mode(False)
+        assert await link.position() == 512

@@ -36,7 +36,7 @@ class ViscaLink(Link):
         self._unsplit = b""
         self._sequence = 0
         self._usual_reply_s = reply_timeout_s / 8
-        self._is_unanswered = False
+        self._is_unanswered = self._is_completion_due = False
         self._quiet_s = -math.inf
         self._steps: dict[str, int] = {}
         self._limits = BorrowedLimits(address, self._request_alone)
@@ -125,6 +125,9 @@ class ViscaLink(Link):
 
         A slow camera answers each repeat of a frame, and neither a refusal nor a position says what it answers.
         """
+        if self._is_completion_due:
+            # The last command has only been acknowledged, and its completion would pass for this frame's.
+            await self._answer(frames.drive(), True, now_s() + self._reply_timeout_s)
         await asyncio.sleep(self._quiet_s - now_s())
         try:
             reply = await self._request(frame, until_done=True)
@@ -162,7 +165,7 @@ class ViscaLink(Link):
                 continue  # Under the same number, so that the camera can tell a repeat.
             # There is no telling which try was answered, so a late reply counts only as far as the first resend.
             self._usual_reply_s += (min(now_s() - start_s, first_patience_s) - self._usual_reply_s) / 4
-            self._is_unanswered = False
+            self._is_unanswered, self._is_completion_due = False, reply[1] >> 4 == 4
             if reply == frames.BAD_SEQUENCE:
                 self._reset_sequence()
             elif reply[1] >> 4 != 6:
