@@ -5,9 +5,10 @@ import numpy as np
 
 from tioc_ros.arrays import Bools, Floats
 from tioc_ros.errors import InputError
-from tioc_ros.film.cutting import VirtualHead, wide_px
-from tioc_ros.video.picture import Picture, Size, shrunk
-from tioc_ros.vision.detection.knocks import Shift
+from tioc_ros.film.cutting import VirtualHead
+from tioc_ros.video.picture import Size
+from tioc_ros.video.planes import Planes
+from tioc_ros.vision.view import View
 
 _MAP_PIXELS = 130_000
 _SURROUND_PX = 100
@@ -32,22 +33,22 @@ class Bounds:
         self.widest_deg = self._widest_pose_deg()
         """The pose of the widest view that fits in the frame."""
 
-    def clearance(self, poses_deg: Floats, shift: Shift | None) -> Floats:
+    def clearance(self, poses_deg: Floats, wide: View) -> Floats:
         """Return how far inside each point of each pose's outline is, in pixels of a small map. Outside is negative."""
-        pixels = (wide_px(self.head.wide, self.head.outline(poses_deg), shift) + 0.5) * self._scale + _SURROUND_PX - 0.5
+        pixels = (wide.pixels_along(self.head.outline(poses_deg)) + 0.5) * self._scale + _SURROUND_PX - 0.5
         pixels = np.fmin(np.fmax(pixels, 0), np.subtract(self._distance_px.shape[::-1], 1.001))
         u, v, table = pixels[..., 0].astype(int), pixels[..., 1].astype(int), self._distance_px
         across, down = pixels[..., 0] - u, pixels[..., 1] - v
         upper, lower = (table[row, u] * (1 - across) + table[row, u + 1] * across for row in (v, v + 1))
         return np.asarray(upper + down * (lower - upper))
 
-    def first_inside(self, poses_deg: Floats, shift: Shift | None) -> int | None:
-        inside = np.flatnonzero(self.clearance(poses_deg, shift).min(axis=-1) >= 0)
+    def first_inside(self, poses_deg: Floats, wide: View) -> int | None:
+        inside = np.flatnonzero(self.clearance(poses_deg, wide).min(axis=-1) >= 0)
         return int(inside[0]) if len(inside) else None
 
-    def learn_border(self, picture: Picture) -> None:
+    def learn_border(self, planes: Planes) -> None:
         """The first proper picture shows the border. What is lit in two later ones was only dark."""
-        lit = np.maximum.reduce(cv2.split(shrunk(picture, self._size))) > _BLACK_LEVEL
+        lit = np.maximum.reduce(cv2.split(planes.picture(self._size))) > _BLACK_LEVEL
         if lit.mean() < _MIN_LIT_SHARE:
             return
         known = lit if self._lit is None else self._lit | (lit & self._lit_before)
@@ -72,6 +73,6 @@ class Bounds:
         tilts_deg = np.degrees(np.arctan2(z, np.hypot(x, y))) + np.linspace(-8, 8, 17)
         fovs_deg = np.geomspace(_MAX_FOV_DEG, 2, 100)
         poses_deg = np.stack(np.broadcast_arrays(pan_deg, tilts_deg, fovs_deg[:, None]), axis=-1).reshape(-1, 3)
-        if (index := self.first_inside(poses_deg, None)) is None:
+        if (index := self.first_inside(poses_deg, self.head.wide)) is None:
             raise InputError("by these points, the wide picture is too narrow to cut a film from; are they metres?")
         return np.asarray(poses_deg[index] * (1, 1, 1 - _SPARE_SHARE))

@@ -1,4 +1,4 @@
-"""The virtual camera: what a second camera, in the wide one's place, would see."""
+"""The virtual head's geometry: what a second camera, in the wide one's place, would see."""
 
 from dataclasses import dataclass
 from typing import cast
@@ -11,7 +11,6 @@ from tioc_ros.camera.world.viewpoint import Viewpoint
 from tioc_ros.settings.camera import Court
 from tioc_ros.settings.film import Film
 from tioc_ros.video.picture import Picture, Size
-from tioc_ros.vision.detection.knocks import Shift
 from tioc_ros.vision.view import Lens, View, smooth_map
 
 _CHEST_HEIGHT_M = 1.2
@@ -19,15 +18,9 @@ _CHEST_HEIGHT_M = 1.2
 _OUTLINE = np.stack([np.interp(np.arange(48) / 12, range(5), side) for side in ([-1, 1, 1, -1, -1], [1, 1, -1, -1, 1])])
 
 
-def wide_px(wide: View, directions: Floats, shift: Shift | None) -> Floats:
-    """Return where the wide camera sees along `directions`, after any knock."""
-    calibrated_px = wide.pixels_along(directions)
-    return shift.forth(calibrated_px) if shift else calibrated_px
-
-
-def cut(picture: Picture, wide: View, narrow: View, shift: Shift | None = None) -> Picture:
+def cut(picture: Picture, wide: View, narrow: View) -> Picture:
     """Return `narrow`'s picture, black where the wide one ends. Both share a place, so this is exact at any depth."""
-    maps = smooth_map(narrow.size, lambda pixels: wide_px(wide, narrow.directions(pixels), shift))
+    maps = smooth_map(narrow.size, lambda pixels: wide.pixels_along(narrow.directions(pixels)))
     return cast(Picture, cv2.remap(picture, *maps, cv2.INTER_LINEAR))
 
 
@@ -72,5 +65,5 @@ class VirtualHead:
         ahead, sin, cos = np.cos(tilt) - up * np.sin(tilt), np.sin(bearing), np.cos(bearing)
         return np.stack([ahead * sin + right * cos, ahead * cos - right * sin, np.sin(tilt) + up * np.cos(tilt)], -1)
 
-    def film(self, picture: Picture, pan_deg: float, shift: Shift | None = None) -> Picture:
-        return cut(picture, self.wide, self.view(pan_deg, self.tilt_deg, self.fov_deg), shift)
+    def film(self, picture: Picture, pan_deg: float) -> Picture:
+        return cut(picture, self.wide, self.view(pan_deg, self.tilt_deg, self.fov_deg))

@@ -11,7 +11,7 @@ import numpy as np
 
 from tioc_ros.arrays import Bools, Floats
 from tioc_ros.film.bounds import Bounds
-from tioc_ros.vision.detection.knocks import Shift
+from tioc_ros.vision.view import View
 
 PAN, TILT, ZOOM = range(3)
 _MARGIN_DEG = 0.25
@@ -33,30 +33,30 @@ class Follower:
         self._pose_deg: Floats | None = None
         self._told_deg, self._speed_deg_s = np.zeros(3), np.zeros(3)
 
-    def step(self, told_deg: Floats, shift: Shift | None, coming: Shift | None) -> Floats:
-        """Return the next pose. It fits a picture that lies at `shift`, and makes room for a `coming` knock."""
-        told_deg, shifts = told_deg.clip(self._low_deg, self._high_deg), [shift] if shift is coming else [shift, coming]
+    def step(self, told_deg: Floats, wide: View, coming: View) -> Floats:
+        """Return the next pose. It fits in the `wide` view, and makes room for one that is `coming` after a knock."""
+        told_deg, views = told_deg.clip(self._low_deg, self._high_deg), [wide] if wide is coming else [wide, coming]
         if self._pose_deg is None:
-            self._pose_deg, self._told_deg = self._settled(told_deg, shift), told_deg
+            self._pose_deg, self._told_deg = self._settled(told_deg, wide), told_deg
         wanted_deg_s = (told_deg - self._told_deg) / self._period_s + self._towards(self._told_deg - self._pose_deg)
         change_deg_s = self._accel_deg_s2 * self._period_s
         reach_deg_s = self._speed_deg_s - change_deg_s, self._speed_deg_s + change_deg_s
-        speed_deg_s = self._allowed(self._pose_deg, wanted_deg_s, reach_deg_s, shifts)
+        speed_deg_s = self._allowed(self._pose_deg, wanted_deg_s, reach_deg_s, views)
         path_deg = self._pose_deg + np.vstack([np.zeros(3), self._stopping_path_deg(speed_deg_s)])
-        here_px, *path_px = self._bounds.clearance(path_deg, shift).min(axis=1).tolist()
+        here_px, *path_px = self._bounds.clearance(path_deg, wide).min(axis=1).tolist()
         if min(path_px) < min(here_px, _SAFE_PX):
             # The last step was taken only because braking from it was safe.
             speed_deg_s = np.clip(0.0, *reach_deg_s)
         pose_deg = (self._pose_deg + speed_deg_s * self._period_s).clip(self._low_deg, self._high_deg)
-        self._pose_deg = pose_deg if min(path_px) >= _SAFE_PX else self._inside(pose_deg, shift)
+        self._pose_deg = pose_deg if min(path_px) >= _SAFE_PX else self._inside(pose_deg, wide)
         self._speed_deg_s, self._told_deg = speed_deg_s, told_deg
         return self._pose_deg
 
-    def _settled(self, told_deg: Floats, shift: Shift | None) -> Floats:
+    def _settled(self, told_deg: Floats, wide: View) -> Floats:
         """Return where the head would come to rest, so that a film starts there."""
-        pose_deg = self._inside(told_deg, shift)
+        pose_deg = self._inside(told_deg, wide)
         for _ in range(200):
-            speed_deg_s = self._allowed(pose_deg, self._towards(told_deg - pose_deg), (-np.inf, np.inf), [shift])
+            speed_deg_s = self._allowed(pose_deg, self._towards(told_deg - pose_deg), (-np.inf, np.inf), [wide])
             if abs(speed_deg_s).max() < 0.01:
                 break
             pose_deg = pose_deg + speed_deg_s * _EASE_S / 2
@@ -70,7 +70,7 @@ class Follower:
         pose_deg: Floats,
         wanted_deg_s: Floats,
         reach_deg_s: tuple[Floats | float, Floats | float],
-        shifts: Sequence[Shift | None],
+        views: Sequence[View],
     ) -> Floats:
         """Return the speeds nearest to those wanted that can be reached, and that leave room to brake."""
         # The fastest speeds from which each axis can still stop within its range.
@@ -82,7 +82,7 @@ class Follower:
         least_deg_s, most_deg_s = np.clip(most_deg_s * [[-1], [1]], *reach_deg_s)
         speed_deg_s: Floats = wanted_deg_s.clip(least_deg_s, most_deg_s)
 
-        probed = np.hstack([self._bounds.clearance(pose_deg + _PROBES_DEG, shift) for shift in shifts])
+        probed = np.hstack([self._bounds.clearance(pose_deg + _PROBES_DEG, wide) for wide in views])
         slopes = (probed[1:] - probed[0]) / _PROBES_DEG.max()
         steepness = np.maximum(np.hypot(slopes[PAN], slopes[TILT]), 1e-3)
         slopes, room_deg = slopes / steepness, probed[0] / steepness - _MARGIN_DEG
@@ -122,13 +122,13 @@ class Follower:
             (steps + 1) * (speed_deg_s - np.sign(speed_deg_s) * change_deg_s * steps / 2) * self._period_s
         )
 
-    def _inside(self, pose_deg: Floats, shift: Shift | None) -> Floats:
+    def _inside(self, pose_deg: Floats, wide: View) -> Floats:
         """Jump no further than it takes to show no black. Only a knock that was not seen coming should need this."""
-        if self._bounds.first_inside(pose_deg[None], shift) is not None:
+        if self._bounds.first_inside(pose_deg[None], wide) is not None:
             return pose_deg
-        middle_deg = np.append(self._bounds.widest_deg[:ZOOM], min(pose_deg[ZOOM], self._bounds.widest_deg[ZOOM] / 2))
+        middle_deg = np.append(self._bounds.viewst_deg[:ZOOM], min(pose_deg[ZOOM], self._bounds.viewst_deg[ZOOM] / 2))
         poses_deg = pose_deg + _RETREAT * (middle_deg - pose_deg)
-        index = self._bounds.first_inside(poses_deg, shift)
+        index = self._bounds.first_inside(poses_deg, wide)
         return np.asarray(poses_deg[-1 if index is None else index])
 
 

@@ -67,7 +67,7 @@ class Commands:
 
     def __init__(self, head: VirtualHead, settings: Settings) -> None:
         self._head, self._court, mount, own = head, settings.court, settings.mount, head.viewpoint
-        self._lead_s = settings.control.look_ahead_s - settings.control.delay_s
+        self._ahead_s = settings.control.look_ahead_s - settings.control.delay_s
         bearing_deg = own.zero_bearing_deg if mount.zero_bearing_deg is None else mount.zero_bearing_deg
         self._zero_deg = np.array([bearing_deg - own.zero_bearing_deg, mount.zero_tilt_deg or 0.0, 0.0])
         self._other = None
@@ -82,7 +82,7 @@ class Commands:
     ) -> None:
         """Take a command's stamp and joints. Another thread may call this."""
         pose_deg = np.array([pan_deg, tilt[0] if tilt else np.nan, zoom[0] if zoom else np.nan])
-        self._poses.append((time_s - self._lead_s, pose_deg))
+        self._poses.append((time_s - self._ahead_s, pose_deg))
 
     def at(self, time_s: float) -> Floats:
         """Return the pose for a picture. Times must not go back. Beyond the commands, the nearest one holds."""

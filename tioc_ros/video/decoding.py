@@ -1,5 +1,6 @@
 """Decoding by FFmpeg, the same for files, streams and devices."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple, cast
@@ -14,6 +15,7 @@ from tioc_ros.video.picture import Picture, Size
 
 # Cameras write their names in any encoding, which PyAV refused by default until 19. Python 3.10 has only 17.
 _ANY_METADATA: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
+_reformatters = threading.local()
 
 
 class VideoFrame(NamedTuple):
@@ -26,6 +28,12 @@ class Capture(NamedTuple):
 
     time_s: float
     frame: av.VideoFrame | av.AudioFrame | None = None
+    stamp_s: float | None = None
+    """The time on its message, if it came in one."""
+
+    @classmethod
+    def of(cls, time_s: float, picture: Picture, stamp_s: float | None = None) -> "Capture":
+        return cls(time_s, frame_of(picture), stamp_s)
 
 
 def open_input(source: str, **arguments: Any) -> InputContainer:
@@ -85,9 +93,19 @@ def upright_size(frame: av.VideoFrame) -> Size:
     return Size(frame.height, frame.width) if quarter_turns(frame) % 2 else Size(frame.width, frame.height)
 
 
-def upright_picture(frame: av.VideoFrame, reformatter: VideoReformatter) -> Picture:
+def frame_of(picture: Picture) -> av.VideoFrame:
+    return av.VideoFrame.from_numpy_buffer(np.ascontiguousarray(picture), "bgr24")
+
+
+def reformatted(frame: av.VideoFrame, pixel_format: str, **options: Any) -> av.VideoFrame:
+    """Convert a frame. FFmpeg's tables are slow to make, so each thread keeps those of each format."""
+    reformatter = vars(_reformatters).setdefault(pixel_format, VideoReformatter())
+    return cast(av.VideoFrame, reformatter.reformat(frame, format=pixel_format, threads=1, **options))
+
+
+def upright_picture(frame: av.VideoFrame) -> Picture:
     """Return the picture as a player shows it: a phone stores portrait video on its side, with a note to turn it."""
-    stored = reformatter.reformat(frame, format="bgr24", threads=1).to_ndarray()
+    stored = reformatted(frame, "bgr24").to_ndarray()
     return turned(cast(Picture, stored), quarter_turns(frame))
 
 

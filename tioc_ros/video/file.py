@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import cast
 
 import av
-from av.video.reformatter import VideoReformatter
 
 from tioc_ros import progress
 from tioc_ros.errors import InputError
@@ -57,17 +56,17 @@ class VideoFile:
 
     def frames(self, max_rate_hz: float = 1000.0, stage: str = "") -> Iterator[VideoFrame]:
         """Yield pictures at increasing times, thinned evenly to about `max_rate_hz`. Report progress as `stage`."""
-        last_s, reformatter = -math.inf, VideoReformatter()
-        for time_s, frame in self.captures(stage=stage):
+        last_s = -math.inf
+        for time_s, frame, _ in self.captures(stage=stage):
             if isinstance(frame, av.VideoFrame) and time_s - last_s > 0.75 / max_rate_hz:
                 last_s = time_s
-                yield VideoFrame(time_s, upright_picture(frame, reformatter))
+                yield VideoFrame(time_s, upright_picture(frame))
 
     def captures(self, sound: bool = False, stage: str = "") -> Iterator[Capture]:
         """Yield every picture as it was decoded and, if asked, the sound."""
         held = None
         for capture in self._timed(sound):
-            time_s, frame = capture
+            time_s, frame, _ = capture
             if not isinstance(frame, av.VideoFrame):
                 yield capture
                 continue
@@ -84,10 +83,10 @@ class VideoFile:
 
     def picture_at(self, time_s: float) -> Picture:
         with closing(self._timed()) as frames:
-            for frame_s, frame in frames:
+            for frame_s, frame, _ in frames:
                 progress.report("Finding the picture")
                 if frame_s >= time_s - 1e-6:
-                    return upright_picture(cast(av.VideoFrame, frame), VideoReformatter())
+                    return upright_picture(cast(av.VideoFrame, frame))
         raise InputError(f"{self.path}: the video ends before {time_s:g} s")
 
     def _open(self) -> av.container.InputContainer:

@@ -14,7 +14,6 @@ from typing import cast
 import av
 import numpy as np
 from av.container import InputContainer
-from av.video.reformatter import VideoReformatter
 
 from tioc_ros.errors import InputError
 from tioc_ros.settings.passwords import with_password
@@ -106,7 +105,7 @@ class Reader:
 
     def _played(self, video: VideoFile) -> Iterator[Capture]:
         start_s = time.monotonic()
-        for time_s, frame in video.captures(self._sound):
+        for time_s, frame, _ in video.captures(self._sound):
             if self._closing.wait(start_s + time_s - time.monotonic() if isinstance(frame, av.VideoFrame) else 0):
                 return
             yield Capture(start_s + time_s, frame)
@@ -134,8 +133,8 @@ class Reader:
         clock, offset_s, videos = CaptureClock(), None, container.streams.video
         if videos:
             self.rate_hz = float(videos[0].guessed_rate or 0)
-            # Threads for whole frames delay each picture, which a film can afford and a real head cannot.
-            videos[0].codec_context.thread_type = "AUTO" if self._sound else "SLICE"
+            # Threads for whole frames would delay each picture, and so the head.
+            videos[0].codec_context.thread_type = "SLICE"
         for frame in decoded(container, self._sound):
             # JPEGs over HTTP carry no stamps. FFmpeg makes some up at 25 Hz, whatever the camera's rate.
             stamp_s = time.monotonic() if container.format.name in ("mpjpeg", "mjpeg") else frame.time or 0.0
@@ -165,24 +164,18 @@ class Reader:
 class LiveSource(Reader):
     """Keeps only the newest picture. One that nobody takes is never converted."""
 
-    def __init__(self, source: str, notify: Callable[[], object], device_size: Size | None = None) -> None:
-        super().__init__(source, self._keep, device_size)
-        self._notify, self._reformatter = notify, VideoReformatter()
+    def __init__(self, source: str, notify: Callable[[], object]) -> None:
+        super().__init__(source, self._keep)
+        self._notify = notify
         self._newest: deque[Capture] = deque(maxlen=1)
-        self.skipped = 0
-
-    def first_picture(self) -> Picture | None:
-        """Return a file's first picture, so that all can be made ready before it plays."""
-        return upright_picture(self.file.first, self._reformatter) if self.file else None
 
     def take(self) -> VideoFrame | None:
         """Return the newest picture, unless it has been taken."""
         if not self._newest:
             return None
-        time_s, frame = self._newest.pop()
-        return VideoFrame(time_s, upright_picture(cast(av.VideoFrame, frame), self._reformatter))
+        capture = self._newest.pop()
+        return VideoFrame(capture.time_s, upright_picture(cast(av.VideoFrame, capture.frame)))
 
     def _keep(self, capture: Capture) -> None:
-        self.skipped += len(self._newest)
         self._newest.append(capture)
         self._notify()

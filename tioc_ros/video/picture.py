@@ -33,12 +33,23 @@ class Size(NamedTuple):
         return f"{self.width_px} x {self.height_px}"
 
 
+def pixel_grid(columns: Floats, rows: Floats) -> Floats:
+    """Return (rows, columns, 2) pixels as u, v."""
+    grid = np.empty((len(rows), len(columns), 2))
+    grid[..., 0], grid[..., 1] = columns, rows[:, None]
+    return grid
+
+
 def shrunk(picture: Picture, size: Size) -> Picture:
     """Resize without aliasing. Halving is several times quicker than averaging over any other area."""
     while picture.shape[1] >= 2 * size.width_px and picture.shape[0] >= 2 * size.height_px:
         even = picture[: picture.shape[0] // 2 * 2, : picture.shape[1] // 2 * 2]
         picture = cast(Picture, cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
     return cast(Picture, cv2.resize(picture, size, interpolation=cv2.INTER_LINEAR))
+
+
+def grey_of(picture: Picture) -> Picture:
+    return cast(Picture, cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY))
 
 
 def png_bytes(picture: Picture) -> bytes:

@@ -1,22 +1,24 @@
 """Decoded pictures, worked on in their own Y, U and V planes: converting each to colour would cost the most."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import cast
 
 import av
 import cv2
 import numpy as np
-from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
+from av.video.reformatter import ColorRange, Colorspace
+from numpy.typing import NDArray
 
 from tioc_ros.arrays import Floats, Floats32
 from tioc_ros.errors import InputError
-from tioc_ros.video.decoding import quarter_turns, turned, upright_picture, upright_size
+from tioc_ros.video.decoding import frame_of, quarter_turns, reformatted, turned, upright_picture, upright_size
 from tioc_ros.video.mesh import Bytes, warp_plane
-from tioc_ros.video.picture import Picture, Size, shrunk
-from tioc_ros.vision.view import pixel_grid
+from tioc_ros.video.picture import Picture, Size, grey_of, pixel_grid, shrunk
 
 _PLANAR = {f"yuv{kind}{chroma}p" for kind in ("", "j") for chroma in ("420", "422", "444")}
 _CELLS = 40
+_DARK_LEVEL = 10
 # Beyond this many of the source's pixels to one of the film's, bilinear sampling makes fine lines flicker.
 _MAX_STEP_PX = 2.0
 # Luma and chroma from the full range of JPEG to that of video, which every player shows correctly.
@@ -25,60 +27,67 @@ _VIDEO_LEVELS = [np.linspace(16, top, 256).round().astype(np.uint8) for top in (
 UNSPECIFIED, BT709, _BT601 = 2, 1, 6
 
 
-class Converter:
-    """Turns pictures into frames of video. It keeps FFmpeg's tables from one to the next."""
-
-    def __init__(self) -> None:
-        self._reformatter = VideoReformatter()
-
-    def frame_of(self, picture: Picture) -> av.VideoFrame:
-        """An odd last row or column is dropped."""
-        even = picture[: picture.shape[0] // 2 * 2, : picture.shape[1] // 2 * 2]
-        if not even.size:
-            raise InputError(f"a picture of {Size.of(picture)} is too small to film")
-        return _converted(av.VideoFrame.from_ndarray(even, "bgr24"), self._reformatter)
+def film_frame(picture: Picture) -> av.VideoFrame:
+    """Return a picture as an encoder takes it. An odd last row or column is dropped."""
+    even = picture[: picture.shape[0] // 2 * 2, : picture.shape[1] // 2 * 2]
+    if not even.size:
+        raise InputError(f"a picture of {Size.of(picture)} is too small to film")
+    return _planar(frame_of(even))
 
 
-def _converted(frame: av.VideoFrame, reformatter: VideoReformatter) -> av.VideoFrame:
-    if not frame.format.is_rgb:
-        return reformatter.reformat(frame, format="yuv420p", threads=1)
-    return reformatter.reformat(
-        frame, format="yuv420p", dst_colorspace=Colorspace.ITU709, dst_color_range=ColorRange.MPEG, threads=1
-    )
+def _planar(frame: av.VideoFrame) -> av.VideoFrame:
+    if frame.format.name in _PLANAR:
+        return frame
+    colours = {"dst_colorspace": Colorspace.ITU709, "dst_color_range": ColorRange.MPEG} if frame.format.is_rgb else {}
+    return reformatted(frame, "yuv420p", **colours)
 
 
 class Planes:
     """One picture. Sizes and pixels are those of the upright picture, however it is stored."""
 
-    def __init__(self, frame: av.VideoFrame, reformatter: VideoReformatter) -> None:
-        self.size, self._turns = upright_size(frame), quarter_turns(frame)
-        self._frame = frame if frame.format.name in _PLANAR else _converted(frame, reformatter)
-        self._is_full_range = self._frame.color_range == ColorRange.JPEG or "j" in self._frame.format.name
-        self._planes: list[Bytes] = [
-            np.ndarray((one.height, one.width), np.uint8, memoryview(one), strides=(one.line_size, 1))
-            for one in self._frame.planes
-        ]
+    def __init__(self, frame: av.VideoFrame) -> None:
+        self.size, self._turns, self._source = upright_size(frame), quarter_turns(frame), frame
+        # A picture that came in colour is split into planes only if it is filmed.
+        self._colour = upright_picture(frame) if frame.format.is_rgb else None
+
+    @classmethod
+    def of(cls, picture: Picture) -> "Planes":
+        return cls(frame_of(picture))
 
     @property
     def size_bytes(self) -> int:
-        return sum(plane.size for plane in self._planes)
+        return sum(plane.buffer_size for plane in self._source.planes)
 
-    def sample(self) -> Bytes:
-        """Return a few pixels' brightness, to tell pictures apart."""
-        return np.ascontiguousarray(self._planes[0][::8, ::8])
+    @property
+    def is_black(self) -> bool:
+        levels = self._brightness[::32, ::32]
+        return bool(levels.mean() < _DARK_LEVEL + (0 if self._colour is not None or self._is_full_range else 15))
 
-    def picture(self, size: Size, reformatter: VideoReformatter) -> Picture:
-        """Return the picture in colour, at its own size or a smaller, even one."""
-        if size == self.size and quarter_turns(self._frame) == self._turns:
-            return upright_picture(self._frame, reformatter)
-        stored = Size(*size[:: -1 if self._turns % 2 else 1])
+    def levels_at(self, shares: Floats) -> NDArray[np.int16]:
+        """Return the brightness at (..., 2) places, given as shares of the width and height."""
+        pixels = (shares * self.size).astype(int).clip(0, np.subtract(self.size, 1))
+        return self._brightness[pixels[..., 1], pixels[..., 0]].astype(np.int16)
+
+    def grey(self, size: Size) -> Picture:
+        if self._colour is not None:
+            return shrunk(grey_of(self._colour), size)
+        return turned(shrunk(self._planes[0], self._as_stored(size)), self._turns)
+
+    def picture(self, size: Size) -> Picture:
+        """Return the picture in colour, at its own size or a smaller one."""
+        if self._colour is not None:
+            return self._colour if size == self.size else shrunk(self._colour, size)
+        if size == self.size:
+            return upright_picture(self._source)
+        stored = Size(*(side_px + side_px % 2 for side_px in self._as_stored(size)))
         luma, *colour = self._planes
         # Colour has little detail to alias.
         chroma = [cv2.resize(one, (stored.width_px // 2, stored.height_px // 2)) for one in colour]
         small = self._tagged(np.concatenate([shrunk(luma, stored), *chroma], axis=None), stored)
         small.color_range = ColorRange.JPEG if self._is_full_range else ColorRange.MPEG
         small.colorspace = self._frame.colorspace
-        return turned(upright_picture(small, reformatter), self._turns)
+        picture = turned(upright_picture(small), self._turns)
+        return picture if Size.of(picture) == size else shrunk(picture, size)
 
     def warped(self, mesh: "Mesh") -> av.VideoFrame:
         width_px, height_px = mesh.size
@@ -98,6 +107,28 @@ class Planes:
             if self._is_full_range:
                 cv2.LUT(target, levels, target)
         return self._tagged(film, mesh.size)
+
+    @cached_property
+    def _frame(self) -> av.VideoFrame:
+        return _planar(self._source)
+
+    @cached_property
+    def _planes(self) -> list[Bytes]:
+        return [
+            np.ndarray((one.height, one.width), np.uint8, memoryview(one), strides=(one.line_size, 1))
+            for one in self._frame.planes
+        ]
+
+    @property
+    def _brightness(self) -> Bytes:
+        return np.rot90(self._planes[0], self._turns) if self._colour is None else self._colour[..., 1]
+
+    @property
+    def _is_full_range(self) -> bool:
+        return self._frame.color_range == ColorRange.JPEG or "j" in self._frame.format.name
+
+    def _as_stored(self, size: Size) -> Size:
+        return Size(*size[:: -1 if self._turns % 2 else 1])
 
     def _tagged(self, planes: Bytes, size: Size) -> av.VideoFrame:
         """Return a 4:2:0 frame in the source's colours. Players take untagged video for BT.709 only if it is large."""

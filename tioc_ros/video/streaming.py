@@ -13,6 +13,7 @@ from typing import Any
 import av
 from av.container import OutputContainer
 
+from tioc_ros.faults import Code, Fault
 from tioc_ros.settings.film import with_key
 from tioc_ros.video import sender
 from tioc_ros.video.live import host_of
@@ -23,8 +24,6 @@ RETRY_S = 1.0
 MAX_UNSENT_BYTES = 4_000_000
 FAREWELL_S = 5.0
 _RECENT_PACKETS = 300
-_DOWN = "is down; check the network, the address and the key"
-
 _log = logging.getLogger(__name__)
 
 
@@ -43,7 +42,7 @@ class StreamOutput:
         self._address, self.name = with_key(address), host_of(address)
         if address.startswith("srt"):
             library()
-        self.fault = f"the stream to {self.name} is connecting"
+        self.fault: Fault | None = Code.STREAM_CONNECTING.fault(host=self.name)
         self.has_failed = self._was_taken = False
         self._child: subprocess.Popen[bytes] | None = None
         self._container: OutputContainer | None = None
@@ -71,7 +70,7 @@ class StreamOutput:
             if self._child.returncode == 0:
                 self.has_failed = False
             else:
-                self._fail(_DOWN)
+                self._fail(Code.STREAM_DOWN)
         self._disconnect()
 
     def _connect(self, start_s: float) -> None:
@@ -97,15 +96,15 @@ class StreamOutput:
         with suppress(BrokenPipeError):
             del self._unsent[: self._to_child.write(self._unsent) or 0]
         if self._from_child.read(1):
-            self.fault, self.has_failed, self._was_taken = "", False, True
+            self.fault, self.has_failed, self._was_taken = None, False, True
             _log.info("%s: streaming", self.name)
         if self._child.poll() is not None:
-            self._fail(_DOWN)
+            self._fail(Code.STREAM_DOWN)
         elif len(self._unsent) > MAX_UNSENT_BYTES:
-            self._fail("cannot keep up; check the network, or lower film.max_kbit_s")
+            self._fail(Code.STREAM_TOO_SLOW)
 
-    def _fail(self, cause: str) -> None:
-        if self.fault != (fault := f"the stream to {self.name} {cause}"):
+    def _fail(self, code: Code) -> None:
+        if self.fault != (fault := code.fault(host=self.name)):
             _log.warning("%s", fault)
         self.fault, self._retry_s = fault, time.monotonic() + RETRY_S
         self.has_failed = not self._was_taken

@@ -2,7 +2,9 @@
 
 import io
 import logging
+import os
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from fractions import Fraction
 from pathlib import Path
@@ -12,9 +14,9 @@ import av
 from av.container import OutputContainer
 from av.video.reformatter import ColorRange
 
-from tioc_ros.errors import InputError
+from tioc_ros.faults import Code, Fault, FaultError
 from tioc_ros.video.picture import Picture
-from tioc_ros.video.planes import BT709, UNSPECIFIED, Converter
+from tioc_ros.video.planes import BT709, UNSPECIFIED, film_frame
 from tioc_ros.video.sound import SOUND_HZ, Soundtrack
 
 FILM_SUFFIXES = (".mp4", ".mov", ".mkv", ".avi")
@@ -36,8 +38,8 @@ _log = logging.getLogger(__name__)
 
 
 class Output(Protocol):
-    fault: str
-    """Why it takes nothing just now, in a user's words."""
+    fault: Fault | None
+    """Why it takes nothing just now."""
 
     has_failed: bool
     """Whether a file has broken off, or a stream has never been taken."""
@@ -68,7 +70,8 @@ class FileOutput:
     def __init__(
         self, path: Path, layout: dict[str, dict[str, str]], comment: str = "", dispensable: bool = False
     ) -> None:
-        self.fault, self.has_failed, self._name, self._dispensable = "", False, path.name, dispensable
+        self.fault: Fault | None = None
+        self.has_failed, self._name, self._dispensable = False, path.name, dispensable
         self._container = av.open(str(path.absolute()), "w", container_options=layout.get(path.suffix.lower()))
         self._container.metadata["comment"] = comment
 
@@ -88,10 +91,10 @@ class FileOutput:
     def _fail(self, error: av.FFmpegError) -> None:
         if self.has_failed:
             return
-        self.fault, self.has_failed = f"{self._name} cannot be written: {error.strerror}", True
+        self.fault, self.has_failed = Code.FILE_UNWRITABLE.fault(name=self._name, cause=error.strerror), True
         if not self._dispensable:
-            raise InputError(self.fault) from error
-        _log.error("%s. The stream goes on.", self.fault)
+            raise FaultError(self.fault) from error
+        _log.error("%s The stream goes on.", self.fault)
 
 
 class FilmWriter:
@@ -101,6 +104,8 @@ class FilmWriter:
         self, outputs: Sequence[Output], rate_hz: float, sound: bool, live: bool = False, max_kbit_s: int = 0
     ) -> None:
         self.outputs, self._rate_hz, self._count = outputs, rate_hz, 0
+        # On Linux, the encoder's threads take the priority of the thread that starts them. Detection must come first.
+        self._niceness = 10 if live else 0
         options = dict(QUALITY)
         if live:
             # Viewers can join only at a key frame, and WebRTC takes no reordered frames.
@@ -124,7 +129,8 @@ class FilmWriter:
             codec.width, codec.height, codec.color_range = frame.width, frame.height, ColorRange.MPEG
             for tag in ("colorspace", "color_primaries", "color_trc"):
                 setattr(codec, tag, BT709 if getattr(frame, tag) == UNSPECIFIED else getattr(frame, tag))
-            self._encoders.start_encoding()
+            with ThreadPoolExecutor(1, initializer=lambda: os.nice(self._niceness)) as starter:
+                starter.submit(self._encoders.start_encoding).result()
         frame.pts, frame.time_base, self._count = self._count, self._video.codec_context.time_base, self._count + 1
         self._send(self._video.encode(frame))
         self._encode_sound(self._soundtrack.keep_up(self.duration_s))
@@ -155,7 +161,6 @@ class FilmWriter:
 
 def write_film(path: Path, pictures: Iterable[Picture], rate_hz: float, comment: str = "") -> None:
     """Write pictures, with no sound. An odd last row or column is dropped."""
-    converter = Converter()
     with closing(FilmWriter([FileOutput(path, {}, comment)], rate_hz, sound=False)) as film:
         for picture in pictures:
-            film.add_picture(converter.frame_of(picture))
+            film.add_picture(film_frame(picture))

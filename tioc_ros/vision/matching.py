@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from tioc_ros.arrays import Bools, Floats
-from tioc_ros.video.picture import Picture, Size, shrunk
+from tioc_ros.video.picture import Picture
 
 # OpenCV works on 8 pixels at once, so 16 is much quicker than 15.
 FLOW_WINDOW_PX = 16
@@ -18,21 +18,31 @@ _PIXELS_PER_CORNER = 650
 _PIXELS_PER_LANDMARK = 216
 
 
-def texture_of(picture: Picture, size: Size) -> Picture:
-    """Return the local contrast in grey, which exposure leaves alone. It saturates, so that a floor's grain counts."""
-    grey = cv2.convertScaleAbs(shrunk(cast(Picture, cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY)), size), None, 0.92, 20)
+def texture_of(grey: Picture) -> Picture:
+    """Return the local contrast, which exposure leaves alone. It saturates, so that a floor's grain counts."""
+    grey = cast(Picture, cv2.convertScaleAbs(grey, None, 0.92, 20))
     ratio = cv2.divide(grey, cv2.blur(grey, (_LOCAL_PX, _LOCAL_PX)), scale=128)
     return cast(Picture, cv2.LUT(ratio, _SATURATION))
 
 
 def flow(first: Picture, second: Picture, points_px: Floats, levels: int) -> tuple[Floats, Bools]:
     """Return where (points, 2) of the first picture are in the second, and which were found."""
-    stop = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 12, 0.02)
-    start = points_px.astype(np.float32)
-    moved_px, found, _ = cv2.calcOpticalFlowPyrLK(
-        first, second, start, start.copy(), winSize=(FLOW_WINDOW_PX, FLOW_WINDOW_PX), maxLevel=levels, criteria=stop
+    moved_px, difference = flow_from(points_px, first, second, points_px, levels)
+    return moved_px, np.isfinite(difference)
+
+
+def flow_from(
+    guess_px: Floats, first: Picture, second: Picture, points_px: Floats, levels: int
+) -> tuple[Floats, Floats]:
+    """As `flow`, from a guess, and with each patch's mean difference in levels. That of a lost point is infinite."""
+    moved_px, found, difference = cv2.calcOpticalFlowPyrLK(
+        *(first, second, points_px.astype(np.float32), guess_px.astype(np.float32)),
+        winSize=(FLOW_WINDOW_PX, FLOW_WINDOW_PX),
+        maxLevel=levels,
+        criteria=(cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 12, 0.02),
+        flags=cv2.OPTFLOW_USE_INITIAL_FLOW,
     )
-    return moved_px.reshape(-1, 2).astype(np.float64), found.ravel() > 0
+    return moved_px.reshape(-1, 2).astype(np.float64), np.where(found, difference, np.inf).ravel()
 
 
 class Texture:

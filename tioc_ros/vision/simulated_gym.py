@@ -12,11 +12,11 @@ from tioc_ros.camera.simulator.game import Play
 from tioc_ros.settings.camera import Court
 from tioc_ros.settings.sports import SPORTS
 from tioc_ros.video.decoding import VideoFrame
-from tioc_ros.video.picture import Picture, Size
+from tioc_ros.video.picture import Picture, Size, pixel_grid
 from tioc_ros.vision.calibration.points import CourtPoints
 from tioc_ros.vision.drawing import court_path_m, draw_path
 from tioc_ros.vision.markings import court_landmarks_m, court_lines_m
-from tioc_ros.vision.view import Lens, View, pixel_grid
+from tioc_ros.vision.view import Lens, View
 
 Colour = tuple[int, int, int]
 

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from tioc_ros.arrays import Floats, Floats32
-from tioc_ros.video.picture import Size
+from tioc_ros.video.picture import Size, pixel_grid
 
 
 @dataclass(frozen=True)
@@ -121,13 +121,6 @@ class View:
         sight = self.directions(pixels)
         fall = np.where(sight[..., 2:] < 0, -sight[..., 2:], np.nan)
         return np.asarray(self.position_m[:2] + sight[..., :2] * self.position_m[2] / fall)
-
-
-def pixel_grid(columns: Floats, rows: Floats) -> Floats:
-    """Return (rows, columns, 2) pixels as u, v."""
-    grid = np.empty((len(rows), len(columns), 2))
-    grid[..., 0], grid[..., 1] = columns, rows[:, None]
-    return grid
 
 
 def smooth_table(size: Size, values: Callable[[Floats], Floats], grid_px: int) -> Floats32:

@@ -12,15 +12,16 @@ import numpy as np
 from tioc_ros.arrays import Floats, Ints
 from tioc_ros.camera.world.recording import BallCandidates, Detections
 from tioc_ros.errors import InputError
+from tioc_ros.faults import Fault
 from tioc_ros.files.manifest import Manifest, read_manifest, unless_default, write_manifest
 from tioc_ros.files.outputs import recording_table
 from tioc_ros.files.points import read_points
 from tioc_ros.files.recording import BALL_NAME, PLAYERS_NAME, write_ball, write_players
 from tioc_ros.settings.resolved import Settings
 from tioc_ros.video.file import VideoFile
-from tioc_ros.vision.detection.pipeline import NOBODY_SEEN, Pipeline
+from tioc_ros.vision.wide_camera import MAX_DETECT_HZ, Pace, WideCamera
 
-MAX_RATE_HZ = 30.0
+NOBODY_SEEN = "nobody was seen on the court; check the points with tioc calibrate-court"
 
 _log = logging.getLogger(__name__)
 
@@ -50,23 +51,23 @@ class _Rows:
         return np.array(self._ends), np.array(self._values).reshape(-1, self._columns)
 
 
-def detect_players(video: VideoFile, pipeline: Pipeline) -> Detected:
+def detect_players(video: VideoFile, wide: WideCamera) -> Detected:
     times_s, people, ball = array("d"), _Rows(3), _Rows(4)
-    faults: Counter[str] = Counter()
-    for time_s, picture in video.frames(MAX_RATE_HZ, "Detecting"):
-        frame = pipeline.detect(picture, time_s)
+    faults, pace = Counter[Fault | None](), Pace(MAX_DETECT_HZ)
+    for capture in (one for one in video.captures(stage="Detecting") if pace.is_due(one.time_s)):
+        time_s, frame = capture.time_s, wide.detect(wide.locate(capture))
         if frame is not None and frame.people is not None and frame.ball is not None:
             times_s.append(time_s)
             people.add(frame.people)
             ball.add(frame.ball)
         else:
-            kept = bisect_right(times_s, time_s - pipeline.frozen_for_s + 1e-6)
-            faults[pipeline.fault] += 1 + len(times_s) - kept
+            kept = bisect_right(times_s, time_s - wide.frozen_for_s + 1e-6)
+            faults[wide.fault] += 1 + len(times_s) - kept
             del times_s[kept:]
             people.keep(kept)
             ball.keep(kept)
     for fault, count in faults.items():
-        _log.warning("%s: %d frames are left out, in which %s", video.path, count, fault)
+        _log.warning("%s: %d frames are left out. %s", video.path, count, fault)
     players = Detections(np.round(times_s, 6), *people.arrays())
     if not len(players.people):
         raise InputError(f"{video.path}: {NOBODY_SEEN}")
@@ -79,7 +80,7 @@ def detect_file(video_path: Path, points_path: Path, out: Path, replace: bool, s
     manifest = read_manifest(out)
     video, points = VideoFile(video_path), read_points(points_path)
     court = points.resolve(settings).court
-    detected = detect_players(video, Pipeline(points, video.size, court, settings.detector))
+    detected = detect_players(video, WideCamera(points, video.size, court, settings.detector))
     write_players(players_path, detected.players)
     write_ball(ball_path, detected.ball)
     noted = court if points.court_m or "court.length_m" in settings.given else unless_default(court)

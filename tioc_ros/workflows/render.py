@@ -2,6 +2,7 @@
 
 import math
 import signal
+from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
@@ -12,19 +13,27 @@ from tioc_ros import progress
 from tioc_ros.camera.model import Model
 from tioc_ros.camera.world.recording import Frame
 from tioc_ros.errors import InputError
+from tioc_ros.faults import Code, FaultError
 from tioc_ros.files.atomic import atomic_path
 from tioc_ros.files.model import read_model
 from tioc_ros.files.outputs import FILM, FILM_MARK, check_output
 from tioc_ros.files.points import read_points
 from tioc_ros.film.camera import VirtualCamera
 from tioc_ros.film.mounting import Commands
+from tioc_ros.film.studio import Pilot, Studio
 from tioc_ros.settings.resolved import Settings
 from tioc_ros.video.file import VideoFile
 from tioc_ros.video.picture import Size
+from tioc_ros.video.planes import Planes
 from tioc_ros.video.writing import FILM_SUFFIXES, INDEX_FIRST, FileOutput, FilmWriter
-from tioc_ros.vision.detection.pipeline import NOBODY_SEEN
-from tioc_ros.workflows.film import LiveFilm, finish, take
+from tioc_ros.vision.feed import Feed
+from tioc_ros.vision.wide_camera import WideCamera
+from tioc_ros.workflows.detect import NOBODY_SEEN
+from tioc_ros.workflows.film import LiveFilm
 from tioc_ros.workflows.run import make_policy
+
+# Detecting more often gives no better film, as a file is filmed with look-ahead.
+FILE_DETECT_HZ = 10.0
 
 
 @dataclass(frozen=True)
@@ -34,25 +43,21 @@ class Rendered:
     duration_s: float
 
 
-class PolicyPilot:
+class PolicyPilot(Pilot):
     """Steps the very policy that would drive a real head, on the pictures' own clock."""
 
-    def __init__(self, model: Model, camera: VirtualCamera) -> None:
-        self._policy = make_policy(model, camera.settings)
-        self.commands, self.hold_s = Commands(camera.head, camera.settings), camera.settings.film.look_ahead_s
-        self.saw_people = False
-        self._tick_s = math.nan
-        self._frames: list[Frame] = []
+    def __init__(self, model: Model, detections: deque[Frame], camera: VirtualCamera) -> None:
+        """It takes `detections` as they are added, from any thread."""
+        super().__init__(Commands(camera.head, camera.settings), camera.settings.film.look_ahead_s)
+        self._policy, self._detections, self._tick_s = make_policy(model, camera.settings), detections, math.nan
 
-    def advance(self, time_s: float, frame: Frame | None) -> None:
+    def advance(self, time_s: float) -> None:
         """Step to the first tick at or after `time_s`. A frame is handed over at the first tick after its stamp."""
         self._tick_s = time_s if math.isnan(self._tick_s) else self._tick_s
-        if frame:
-            self._frames.append(frame)
-            self.saw_people |= frame.people is not None and len(frame.people) > 0
         while self._tick_s < time_s + self._policy.period_s - 1e-6:
-            arrived = [one for one in self._frames if one.time_s <= self._tick_s + 1e-6]
-            del self._frames[: len(arrived)]
+            arrived = []
+            while self._detections and self._detections[0].time_s <= self._tick_s + 1e-6:
+                arrived.append(self._detections.popleft())
             if command := self._policy.step(self._tick_s, arrived):
                 self.commands.add(command.time_s, command.pan_deg, command.tilt, command.zoom)
             self._tick_s += self._policy.period_s
@@ -64,17 +69,28 @@ def render_film(model_path: Path, video_path: Path, points_path: Path, out: Path
     if out.suffix.lower() not in FILM_SUFFIXES:
         raise InputError(f"{out}: the name of a film ends in one of {', '.join(FILM_SUFFIXES)}")
     model, video, points = read_model(model_path), VideoFile(video_path), read_points(points_path)
-    camera = VirtualCamera(video.first, video.rate_hz, points, model.resolve(points.resolve(settings)))
-    pilot = PolicyPilot(model, camera)
+    settings, detections, saw_people = model.resolve(points.resolve(settings)), deque[Frame](), False
+    wide = WideCamera(points, video.size, settings.court, settings.detector)
+    studio = Studio(wide.home, Planes(video.first), video.rate_hz, settings, partial(PolicyPilot, model, detections))
     with atomic_path(out) as draft:
-        output = FileOutput(draft, INDEX_FIRST, FILM_MARK)
-        with closing(FilmWriter([output], camera.rate_hz, video.has_sound)) as writer:
-            for capture in video.captures(sound=True, stage="Filming"):
-                take(capture, camera, pilot, writer)
-            finish(camera, pilot, writer)
-        if not pilot.saw_people:
+        studio.writer = FilmWriter([FileOutput(draft, INDEX_FIRST, FILM_MARK)], studio.rate_hz, video.has_sound)
+        with closing(studio.writer):
+            for item, found in wide.watch(video.captures(sound=True, stage="Filming"), FILE_DETECT_HZ):
+                if found and found.people is not None:
+                    detections.append(found)
+                    saw_people |= len(found.people) > 0
+                studio.take(item)
+            studio.finish()
+        if not saw_people:
             raise InputError(f"{video.path}: {NOBODY_SEEN}")
-    return Rendered(out, camera.head.lens.size, writer.duration_s)
+    return Rendered(out, studio.camera.head.lens.size, studio.writer.duration_s)
+
+
+def live_film(model: Model, feed: Feed, settings: Settings) -> LiveFilm:
+    """Return a live film that the model steers, with no controller."""
+    detections = deque[Frame]()
+    feed.on_detection.append(lambda found, _: detections.append(found))
+    return LiveFilm(feed, settings, partial(PolicyPilot, model, detections))
 
 
 def render_live(model_path: Path, source: str, points_path: Path, outs: Sequence[str], settings: Settings) -> Rendered:
@@ -83,19 +99,24 @@ def render_live(model_path: Path, source: str, points_path: Path, outs: Sequence
     if len(paths) > 1 or len(addresses) > 1:
         raise InputError("a film goes to one file and one address at most")
     model, points = read_model(model_path), read_points(points_path)
-    settings = model.resolve(points.resolve(settings))
-    with _stop_signals() as signals, closing(LiveFilm(source, points, settings, partial(PolicyPilot, model))) as film:
+    settings = model.resolve(points.resolve(settings)).changed({"video.boxes_topic": ""})
+    feed = Feed(source, points, settings, sound=not settings.film.microphone)
+    with _stop_signals() as signals, closing(live_film(model, feed, settings)) as film:
         film.start(paths[0] if paths else None, addresses[0] if addresses else "")
         film.open()
         outputs = film.outputs
         while not (signals or film.has_ended):
-            progress.report("Filming" if film.camera and not film.backlog.is_silent else "Waiting for pictures")
+            faults = {fault.code: fault for fault in feed.faults}
+            if Code.PICTURE_UNREADABLE in faults and not film.studio:
+                raise FaultError(faults[Code.PICTURE_UNREADABLE])
+            progress.report("Waiting for pictures" if Code.NO_PICTURE in faults else "Filming")
             film.step()
-    if not (film.camera and film.filmed_s):
+    if not (film.studio and film.filmed_s):
         raise InputError("no picture came, so nothing was filmed")
-    if faults := [output.fault for output in outputs if output.has_failed]:
-        raise InputError(faults[0])
-    return Rendered(film.path, film.camera.head.lens.size, film.filmed_s)
+    for output in outputs:
+        if output.has_failed and output.fault:
+            raise FaultError(output.fault)
+    return Rendered(film.path, film.studio.camera.head.lens.size, film.filmed_s)
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""The empty scene, learned as the video runs, and how much each pixel differs from it.
+"""The background, learned as the video runs, and how much each pixel differs from it.
 
 Three things set it apart from a running average. The light's gain is measured anew in every frame and region. Nothing
 is learned under a person, so one who stands still stays. And a patch that stands still is judged by its outline: if
@@ -14,21 +14,19 @@ from numpy.typing import NDArray
 from tioc_ros.arrays import Floats32
 from tioc_ros.compiled import njit
 from tioc_ros.video.picture import Picture, Size
-
-Mask = NDArray[np.uint8]
-"""(height, width), from 0 to 255."""
+from tioc_ros.vision.detection.window import Mask
 
 LEARN_EVERY_S = 0.2
 MEMORY_S = 6.0
 JUDGE_AFTER_S = 0.3
 # What stands still and has no person's shape becomes background after this long.
 CLUTTER_S = 15.0
-# When this share of the picture stays strange, or the light stays this far off, the scene is learned anew.
+# When this share of the picture stays foreground, or the light stays this far off, the background is learned anew.
 UPHEAVAL_SHARE = 0.4
 UPHEAVAL_GAIN = 4.0
 UPHEAVAL_S = 1.0
 
-# A lamp was switched if some region's light changes by this share, and this much turns strange in the same instant.
+# A lamp was switched if some region's light changes by this share, and this much turns foreground in the same instant.
 _SWITCH_CHANGE = 0.08
 _SWITCH_M2 = 2.0
 _LARGEST_GROUP_M2 = 15.0
@@ -56,64 +54,64 @@ class Background:
         self._restart(first, time_s)
 
     def _restart(self, picture: Picture, time_s: float) -> None:
-        self.scene = picture.astype(np.float32) + _BLACK
+        self.picture = picture.astype(np.float32) + _BLACK
         self._variance = np.zeros(picture.shape[:2], np.float32)
         self._still_for_s = np.zeros(picture.shape[:2], np.float32)
-        self._gain = np.ones_like(self.scene)
-        self._earlier, self._strange_px = picture, 0
+        self._gain = np.ones_like(self.picture)
+        self._earlier, self._foreground_px = picture, 0
         self._started_s = self._learned_s = self._calm_s = time_s
 
-    def evidence(self, picture: Picture, time_s: float, occupied: Mask, unseen: Mask | None) -> Mask | None:
-        """Return how surely each pixel is not background, or None if the picture is nothing like the scene."""
-        gains, noise = _light(picture, self.scene, occupied if unseen is None else occupied | unseen)
+    def foreground(self, picture: Picture, time_s: float, occupied: Mask, unseen: Mask | None) -> Mask | None:
+        """Return how surely each pixel is foreground, or None if the picture is nothing like the background."""
+        gains, noise = _light(picture, self.picture, occupied if unseen is None else occupied | unseen)
         cv2.resize(gains, Size.of(picture), dst=self._gain)
 
         def measure() -> Mask:
-            evidence = _evidence(picture, self.scene, self._gain, self._variance, noise)
-            return evidence if unseen is None else evidence & ~unseen
+            foreground = _foreground(picture, self.picture, self._gain, self._variance, noise)
+            return foreground if unseen is None else foreground & ~unseen
 
-        evidence = measure()
-        strange_px, change = cv2.countNonZero(evidence), abs(np.log(gains))
-        if strange_px > UPHEAVAL_SHARE * evidence.size or change.mean() > np.log(UPHEAVAL_GAIN):
+        foreground = measure()
+        foreground_px, change = cv2.countNonZero(foreground), abs(np.log(gains))
+        if foreground_px > UPHEAVAL_SHARE * foreground.size or change.mean() > np.log(UPHEAVAL_GAIN):
             if time_s - self._calm_s > UPHEAVAL_S:
                 self._restart(picture, time_s)
             return None
-        if change.max() > _SWITCH_CHANGE and strange_px - self._strange_px > _SWITCH_M2 * self._px_per_m2:
+        if change.max() > _SWITCH_CHANGE and foreground_px - self._foreground_px > _SWITCH_M2 * self._px_per_m2:
             self._relight(picture, occupied)
-            evidence = measure()
-        self._calm_s, self._strange_px = time_s, cv2.countNonZero(evidence)
-        return evidence
+            foreground = measure()
+        self._calm_s, self._foreground_px = time_s, cv2.countNonZero(foreground)
+        return foreground
 
     def _relight(self, picture: Picture, occupied: Mask) -> None:
-        """Take the picture for the scene, and under people scale the old one as their surroundings have changed."""
+        """Take the picture for the background, and under people scale the old one as their surroundings have changed."""
         seen, free = picture + _BLACK, (occupied == 0)[..., None]
         around = (_CELL_PX // 2, _CELL_PX // 2)
-        now, before = (np.asarray(cv2.blur(image * free, around)) for image in (seen, self.scene))
+        now, before = (np.asarray(cv2.blur(image * free, around)) for image in (seen, self.picture))
         nearby = (now + self._gain) / (before + 1)
-        self.scene = np.where(free, seen, self.scene * nearby).astype(np.float32)
+        self.picture = np.where(free, seen, self.picture * nearby).astype(np.float32)
         self._gain.fill(1)
 
-    def learn(self, picture: Picture, time_s: float, evidence: Mask, occupied: Mask, hollow: Mask) -> None:
-        """Take in the picture that `evidence` last saw: not where `occupied`, and at once where `hollow`."""
+    def learn(self, picture: Picture, time_s: float, foreground: Mask, occupied: Mask, ghosts: Mask) -> None:
+        """Blend the latest picture into the background: not under people (`occupied`), and at once at `ghosts`."""
         elapsed_s = min(time_s - self._learned_s, 1.0)
         if elapsed_s < LEARN_EVERY_S - 1e-3:
             return
-        _count_stillness(self._still_for_s, picture, self._earlier, evidence, elapsed_s)
+        _count_stillness(self._still_for_s, picture, self._earlier, foreground, elapsed_s)
         still = (self._still_for_s > JUDGE_AFTER_S).view(np.uint8)
         count, patches = cv2.connectedComponents(still)
-        self.scene *= self._gain
+        self.picture *= self._gain
         gone = _without_outline(
-            picture, self.scene, evidence, np.asarray(patches), count, _LARGEST_GROUP_M2 * self._px_per_m2
+            picture, self.picture, foreground, np.asarray(patches), count, _LARGEST_GROUP_M2 * self._px_per_m2
         )
-        gone |= still & (hollow > 0) & (occupied == 0)
+        gone |= still & (ghosts > 0) & (occupied == 0)
         mend = np.asarray(cv2.dilate(gone, np.ones((3, 3), np.uint8)), np.uint8)
         rate = elapsed_s / min(MEMORY_S, time_s - self._started_s + 1.0)
-        memory = self.scene, self._variance, self._still_for_s
-        _learn(picture, *memory, evidence, occupied, mend, rate, self._still_s)
+        memory = self.picture, self._variance, self._still_for_s
+        _learn(picture, *memory, foreground, occupied, mend, rate, self._still_s)
         self._earlier, self._learned_s = picture, time_s
 
 
-def _light(picture: Picture, scene: Floats32, occupied: Mask) -> tuple[Floats32, float]:
+def _light(picture: Picture, background: Floats32, occupied: Mask) -> tuple[Floats32, float]:
     """Return each cell's median gain per channel, and the median squared difference that the gains leave."""
     rows, columns = (max(1, round(side_px / _CELL_PX)) for side_px in occupied.shape)
 
@@ -122,7 +120,7 @@ def _light(picture: Picture, scene: Floats32, occupied: Mask) -> tuple[Floats32,
         cells = samples.reshape(rows, _SAMPLES, columns, _SAMPLES, -1).transpose(0, 2, 4, 1, 3)
         return cells.reshape(rows * columns, -1, _SAMPLES**2)
 
-    seen, known, free = by_cell(picture) + _BLACK, by_cell(scene), by_cell(occupied) == 0
+    seen, known, free = by_cell(picture) + _BLACK, by_cell(background), by_cell(occupied) == 0
     counts = free.sum(axis=2, keepdims=True)
     gains = np.take_along_axis(np.sort(np.where(free, seen / known, np.float32(np.inf))), counts // 2, axis=2)
     measured = counts.ravel() > _SAMPLES**2 / 5
@@ -133,10 +131,16 @@ def _light(picture: Picture, scene: Floats32, occupied: Mask) -> tuple[Floats32,
 
 
 @njit(cache=True, fastmath=True, error_model="numpy", nogil=True)
-def _evidence(picture: Picture, scene: Floats32, gain: Floats32, variance: Floats32, noise: float) -> Mask:
+def _foreground(picture: Picture, background: Floats32, gain: Floats32, variance: Floats32, noise: float) -> Mask:
     """Rise from 0 at the threshold to 255 at twice that. Flat indices and float32 let the loop vectorise."""
-    evidence = np.empty(variance.shape, np.uint8)
-    seen, known, lit, spread, out = picture.ravel(), scene.ravel(), gain.ravel(), variance.ravel(), evidence.ravel()
+    foreground = np.empty(variance.shape, np.uint8)
+    seen, known, lit, spread, out = (
+        picture.ravel(),
+        background.ravel(),
+        gain.ravel(),
+        variance.ravel(),
+        foreground.ravel(),
+    )
     f32 = np.float32
     zero, top = f32(0), f32(255) + _BLACK
     least = f32(max(_MIN_DIFFERENCE**2, 2 * _NOISE_SIGMAS**2 * noise))
@@ -155,16 +159,16 @@ def _evidence(picture: Picture, scene: Floats32, gain: Floats32, variance: Float
         threshold = max(least + f32(_MIN_RELATIVE_DIFFERENCE**2) * power, f32(_NOISE_SIGMAS**2) * spread[pixel])
         excess = np.sqrt(max(difference, zero) / threshold) - f32(1)
         out[pixel] = np.int32(f32(255) * min(max(excess, zero), f32(1)))
-    return evidence
+    return foreground
 
 
 @njit(cache=True, nogil=True)
 def _count_stillness(
-    still_for_s: Floats32, picture: Picture, earlier: Picture, evidence: Mask, elapsed_s: float
+    still_for_s: Floats32, picture: Picture, earlier: Picture, foreground: Mask, elapsed_s: float
 ) -> None:
-    for v in range(evidence.shape[0]):
-        for u in range(evidence.shape[1]):
-            still = evidence[v, u] and contrast(picture[v, u], earlier[v, u]) < _STILL_DIFFERENCE
+    for v in range(foreground.shape[0]):
+        for u in range(foreground.shape[1]):
+            still = foreground[v, u] and contrast(picture[v, u], earlier[v, u]) < _STILL_DIFFERENCE
             still_for_s[v, u] = still_for_s[v, u] + elapsed_s if still else 0.0
 
 
@@ -175,10 +179,10 @@ def contrast(one: Picture, other: Picture) -> float:
 
 @njit(cache=True, nogil=True)
 def _without_outline(
-    picture: Picture, scene: Floats32, evidence: Mask, patches: NDArray[np.int32], count: int, largest_px: float
+    picture: Picture, background: Floats32, foreground: Mask, patches: NDArray[np.int32], count: int, largest_px: float
 ) -> Mask:
-    """Mark the still patches that stand out from their surroundings less than the scene did, or are too large."""
-    height, width = evidence.shape
+    """Mark the still patches that stand out from their surroundings less than the background did, or are too large."""
+    height, width = foreground.shape
     now, before, area, outline = np.zeros(count), np.zeros(count), np.zeros(count), np.zeros(count)
     for v in range(height):
         for u in range(width):
@@ -186,15 +190,15 @@ def _without_outline(
             if patch:
                 area[patch] += 1
                 for near_v, near_u in ((v - 2, u), (v + 2, u), (v, u - 2), (v, u + 2)):
-                    if 0 <= near_v < height and 0 <= near_u < width and not evidence[near_v, near_u]:
+                    if 0 <= near_v < height and 0 <= near_u < width and not foreground[near_v, near_u]:
                         outline[patch] += 1
                         now[patch] += contrast(picture[v, u], picture[near_v, near_u])
-                        before[patch] += contrast(scene[v, u], scene[near_v, near_u])
+                        before[patch] += contrast(background[v, u], background[near_v, near_u])
     is_gone = np.zeros(count, np.uint8)
     for patch in range(1, count):
         faded = now[patch] < _OUTLINE_RATIO * before[patch]
         is_gone[patch] = (faded and outline[patch] > _MIN_OUTLINE * np.sqrt(area[patch])) or area[patch] > largest_px
-    gone = np.empty_like(evidence)
+    gone = np.empty_like(foreground)
     for v in range(height):
         for u in range(width):
             gone[v, u] = is_gone[patches[v, u]]
@@ -204,25 +208,25 @@ def _without_outline(
 @njit(cache=True, fastmath=True, nogil=True)
 def _learn(
     picture: Picture,
-    scene: Floats32,
+    background: Floats32,
     variance: Floats32,
     still_for_s: Floats32,
-    evidence: Mask,
+    foreground: Mask,
     occupied: Mask,
     mend: Mask,
     rate: float,
     still_s: float,
 ) -> None:
-    for v in range(evidence.shape[0]):
-        for u in range(evidence.shape[1]):
+    for v in range(foreground.shape[0]):
+        for u in range(foreground.shape[1]):
             if mend[v, u] or still_for_s[v, u] > (still_s if occupied[v, u] else min(CLUTTER_S, still_s)):
                 still_for_s[v, u] = 0.0
                 for channel in range(3):
-                    scene[v, u, channel] = picture[v, u, channel] + _BLACK
-            elif not occupied[v, u] and evidence[v, u] < 255:
+                    background[v, u, channel] = picture[v, u, channel] + _BLACK
+            elif not occupied[v, u] and foreground[v, u] < 255:
                 difference = 0.0
                 for channel in range(3):
-                    change = picture[v, u, channel] + _BLACK - scene[v, u, channel]
-                    scene[v, u, channel] += rate * change
+                    change = picture[v, u, channel] + _BLACK - background[v, u, channel]
+                    background[v, u, channel] += rate * change
                     difference += change * change
                 variance[v, u] += rate * (min(difference, 2 * variance[v, u] + _MIN_DIFFERENCE**2) - variance[v, u])

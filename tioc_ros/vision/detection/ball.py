@@ -8,7 +8,6 @@ from tioc_ros.arrays import Floats
 from tioc_ros.settings.camera import Court
 from tioc_ros.video.picture import Picture
 from tioc_ros.vision.detection.blobs import BALL_M, Blob, BlobFinder, Bodies, diameters_px
-from tioc_ros.vision.detection.knocks import Shift
 from tioc_ros.vision.view import View
 
 MAX_CANDIDATES = 2
@@ -23,7 +22,7 @@ _LOST_S = 0.3
 # A path that has been slow for this long may have passed on to a shoe.
 _DOUBT_S = 1.0
 # A path is reported once it has this many sightings, and has outrun all else that it could be by this far.
-_MIN_SIGHTINGS, _MIN_LEAD_M = 4, 0.5
+_MIN_SIGHTINGS, _MIN_MARGIN_M = 4, 0.5
 
 
 def candidates(view: View, court: Court, sightings: Floats) -> Floats:
@@ -41,7 +40,7 @@ def candidates(view: View, court: Court, sightings: Floats) -> Floats:
 
 
 @dataclass
-class _Path:
+class _Flight:
     """Pixels are u + v * 1j."""
 
     start_px: complex
@@ -50,7 +49,7 @@ class _Path:
     velocity_px_s: complex = 0j
     sightings: int = 1
     rival_m: float = 0.0
-    lead_m: float = 0.0
+    margin_m: float = 0.0
     quick_s: float = 0.0
 
     def leeway_px(self, blob: Blob, elapsed_s: float) -> float:
@@ -65,28 +64,28 @@ class _Path:
         if BALL_M * abs(self.velocity_px_s) / blob.diameter_px > blob.rival_m_s:
             self.quick_s = time_s
         elif time_s - self.quick_s > _DOUBT_S:
-            self.lead_m = 0.0
+            self.margin_m = 0.0
         self.rival_m += elapsed_s * blob.rival_m_s
-        lead_m = BALL_M * abs(self.place_px - self.start_px) / blob.diameter_px - self.rival_m
-        if lead_m < 0:
+        margin_m = BALL_M * abs(self.place_px - self.start_px) / blob.diameter_px - self.rival_m
+        if margin_m < 0:
             self.start_px, self.rival_m = self.place_px, 0.0
         elif self.sightings >= _MIN_SIGHTINGS and self.quick_s == time_s:
-            self.lead_m = max(self.lead_m, lead_m)
+            self.margin_m = max(self.margin_m, margin_m)
 
 
 class BallFinder:
     def __init__(self, view: View, court: Court) -> None:
         self._view, self._blobs = view, BlobFinder(view, court)
-        self._paths: list[_Path] = []
+        self._paths: list[_Flight] = []
         self._linked_s, self._free_s = 0.0, 0.0
         self._holder_m: Floats | None = None
 
-    def find(self, picture: Picture, shift: Shift | None, people_m: Floats, time_s: float) -> Floats:
-        """Return (balls, 3) as u_px, v_px and score, where they would be without the shift. Times must rise."""
+    def find(self, picture: Picture, view: View, people_m: Floats, time_s: float) -> Floats:
+        """Return (balls, 3) as u_px, v_px and score, as if the camera had not shifted. Times must rise."""
         bodies = Bodies(self._view, people_m)
-        self._link(self._blobs.find(picture, shift, bodies, time_s), time_s)
-        sure = [path for path in self._paths if path.lead_m >= _MIN_LEAD_M]
-        found = [(path.place_px, path.lead_m / (path.lead_m + 1)) for path in sure if path.seen_s == time_s]
+        self._link(self._blobs.find(picture, view, bodies, time_s), time_s)
+        sure = [path for path in self._paths if path.margin_m >= _MIN_MARGIN_M]
+        found = [(path.place_px, path.margin_m / (path.margin_m + 1)) for path in sure if path.seen_s == time_s]
         if (holder := self._holder(sure, bodies, time_s)) is not None:
             found.append((bodies.shins_px[holder], _HELD_SCORE))
         return np.reshape([(place_px.real, place_px.imag, score) for place_px, score in found], (-1, 3))
@@ -103,12 +102,12 @@ class BallFinder:
             misses_px = [abs(blob.place_px - path.place_px - elapsed_s * path.velocity_px_s) for blob in blobs]
             if blobs and min(misses_px) <= path.leeway_px(blobs[nearest := misses_px.index(min(misses_px))], elapsed_s):
                 path.extend(blobs.pop(nearest), time_s)
-        self._paths = (paths + [_Path(blob.place_px, blob.place_px, time_s) for blob in blobs])[:_MAX_PATHS]
+        self._paths = (paths + [_Flight(blob.place_px, blob.place_px, time_s) for blob in blobs])[:_MAX_PATHS]
         self._linked_s = time_s
 
-    def _holder(self, sure: list[_Path], bodies: Bodies, time_s: float) -> int | None:
+    def _holder(self, sure: list[_Flight], bodies: Bodies, time_s: float) -> int | None:
         """Return who has the ball: the one at whom its path ended, for HOLD_S or until it is seen again."""
-        best = max(sure, key=lambda path: path.lead_m, default=None)
+        best = max(sure, key=lambda path: path.margin_m, default=None)
         if best and best.seen_s == time_s:
             self._holder_m, self._free_s = None, time_s
             return None

@@ -7,13 +7,12 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from tioc_ros.arrays import Bools, Floats, Floats32
+from tioc_ros.arrays import Bools, Floats
 from tioc_ros.camera.world.field import on_court
 from tioc_ros.settings.camera import Court
-from tioc_ros.video.picture import Picture
-from tioc_ros.vision.detection.knocks import Shift
-from tioc_ros.vision.detection.window import PERSON_HEIGHT_M, Window, pixels_per_m
-from tioc_ros.vision.view import View, pixel_grid, smooth_map
+from tioc_ros.video.picture import Picture, pixel_grid
+from tioc_ros.vision.detection.window import PERSON_HEIGHT_M, SteadyWindow, Window, pixels_per_m
+from tioc_ros.vision.view import View
 
 BALL_M = 0.22
 _MARGIN_M = 1.0
@@ -62,11 +61,11 @@ class BlobFinder:
         on_floor = on_court(view.ground_m(window.to_picture_px(cells_px)), court)
         self._rivals_m_s = np.where(on_floor, _CLUTTER_M_S, _SPECTATOR_M_S)
         self._kept: deque[tuple[float, Picture]] = deque(maxlen=3)
-        self._mapped: tuple[Shift, tuple[Floats32, Floats32]] | None = None
+        self._home, self._steady = view, SteadyWindow(window)
 
-    def find(self, picture: Picture, shift: Shift | None, bodies: "Bodies", time_s: float) -> list[Blob]:
-        """Return the blobs where they would be without the shift."""
-        small = self._take(picture, shift)
+    def find(self, picture: Picture, view: View, bodies: "Bodies", time_s: float) -> list[Blob]:
+        """Return the blobs of a picture in `view`, placed as if the camera had not shifted."""
+        small = self._steady.take(picture, view, self._home).picture
         if not self._kept or time_s - self._kept[-1][0] >= _KEEP_EVERY_S - 1e-3:
             self._kept.append((time_s, small))
         if len(self._kept) < 3:
@@ -98,14 +97,6 @@ class BlobFinder:
             if own >= max(2, 0.4 * width * height) and np.count_nonzero(around) - own <= _MAX_CROWDING * own:
                 blobs.append(Blob(places_px[index], diameter_px / self._window.scale[0], rivals_m_s[index]))
         return blobs
-
-    def _take(self, picture: Picture, shift: Shift | None) -> Picture:
-        window = self._window
-        if shift is None:
-            return np.asarray(cv2.resize(window.crop(picture), window.size), np.uint8)
-        if self._mapped is None or self._mapped[0] is not shift:
-            self._mapped = shift, smooth_map(window.size, lambda pixels: shift.forth(window.to_picture_px(pixels)))
-        return np.asarray(cv2.remap(picture, *self._mapped[1], cv2.INTER_LINEAR), np.uint8)
 
 
 class Bodies:

@@ -10,7 +10,6 @@ import numpy as np
 
 from tioc_ros.arrays import Floats
 from tioc_ros.video.picture import Picture
-from tioc_ros.vision.detection.knocks import Steadied
 from tioc_ros.vision.detection.window import PERSON_HEIGHT_M, Window
 from tioc_ros.vision.view import View
 
@@ -36,15 +35,16 @@ class FreezeWatch:
         self._frozen: list[Box] = []
         """Where the people were. The detector will come to take them for background, but the picture stays frozen."""
 
-    def is_frozen(self, steadied: Steadied, people_m: Floats, time_s: float) -> bool:
-        last, self._sample = self._sample, steadied.picture[::16, ::16, 1].copy()
+    def is_frozen(self, picture: Picture, steadied: Picture, people_m: Floats, time_s: float) -> bool:
+        """Take a whole picture, its steadied window, and the (people, 2) places found in it."""
+        last, self._sample = self._sample, picture[::16, ::16, 1].copy()
         self._count += 1
         self._noisy += last is not None and cv2.absdiff(last, self._sample).clip(max=3).mean() > _NOISE_LEVELS
         boxes, still_s = self._frozen + self._boxes(people_m), time_s - self.still_since_s
         live_sensor = still_s > LEAST_S / 2 and self._noisy > _NOISY_SHARE * self._count
         unwatched, self._seen_s = time_s - self._seen_s > LEAST_S and not self._frozen, time_s
-        if not boxes or live_sensor or unwatched or any(self._stirs(steadied.window, box) for box in boxes):
-            self._anchor, self.still_since_s, self._frozen = steadied.window, time_s, []
+        if not boxes or live_sensor or unwatched or any(self._stirs(steadied, box) for box in boxes):
+            self._anchor, self.still_since_s, self._frozen = steadied, time_s, []
             self._noisy = self._count = 0
         elif not self._frozen and still_s >= max(LEAST_S, STILL_PERSON_S / len(boxes)):
             self._frozen = boxes

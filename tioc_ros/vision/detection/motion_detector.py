@@ -8,9 +8,8 @@ from tioc_ros.arrays import Bools, Floats, Ints
 from tioc_ros.errors import InputError
 from tioc_ros.vision.detection import silhouettes, soles
 from tioc_ros.vision.detection.background import Background
-from tioc_ros.vision.detection.knocks import Steadied
 from tioc_ros.vision.detection.silhouettes import GAIN, KEEP_GAIN, PX_PER_M, STATURE, SUPPORT, U_PX, V_PX, X_M, Y_M
-from tioc_ros.vision.detection.window import Window
+from tioc_ros.vision.detection.window import Steadied, Window
 from tioc_ros.vision.view import View
 
 # Someone new is reported after this long, unless the silhouette is plain at once.
@@ -57,28 +56,32 @@ class MotionDetector:
         # Load the compiled code now, so that a camera's first picture does not wait for it.
         blank = np.full((*self._occupied.shape, 3), 128, np.uint8)
         for time_s in (-1.0, 0.0):
-            self.find(Steadied(blank, blank), time_s)
+            self.find(Steadied(blank), time_s)
+        self.restart()
+
+    def restart(self) -> None:
+        """Forget the background, and everyone."""
         self._background = None
 
     def find(self, steadied: Steadied, time_s: float) -> Floats | None:
         """Return (people, 3) as x_m, y_m, score; or None for a picture that tells nothing, such as a flash."""
-        small = steadied.window
-        if self._background is None or steadied.is_first:
+        small = steadied.picture
+        if self._background is None:
             self._people, self._occupied = [], np.zeros_like(self._occupied)
             self._background = Background(small, time_s, self._still_s, self._px_per_m)
-        evidence = self._background.evidence(small, time_s, self._occupied, steadied.unseen)
-        if evidence is None:
+        foreground = self._background.foreground(small, time_s, self._occupied, steadied.unseen)
+        if foreground is None:
             return None
         elapsed_s, self._fitted_s = float(np.clip(time_s - self._fitted_s, 1e-3, _LONGEST_STEP_S)), time_s
         expected = self._expected(elapsed_s)
-        fitted = silhouettes.fit_people(evidence, self._places, expected, self._stature, 0.2 + 2 * elapsed_s)
-        sharp = silhouettes.new_edges(fitted, self._places, small, self._background.scene) > MIN_SHARPNESS
+        fitted = silhouettes.fit_people(foreground, self._places, expected, self._stature, 0.2 + 2 * elapsed_s)
+        sharp = silhouettes.new_edges(fitted, self._places, small, self._background.picture) > MIN_SHARPNESS
         present = sharp & (fitted[:, SUPPORT] > HIDDEN_SUPPORT)
         self._occupied = silhouettes.occupied_by(fitted[present], self._places)
-        hollow = silhouettes.occupied_by(fitted[~sharp & (fitted[:, GAIN] >= KEEP_GAIN)], self._places)
-        self._background.learn(small, time_s, evidence, self._occupied, hollow)
+        ghosts = silhouettes.occupied_by(fitted[~sharp & (fitted[:, GAIN] >= KEEP_GAIN)], self._places)
+        self._background.learn(small, time_s, foreground, self._occupied, ghosts)
         self._learn_stature(fitted[present], elapsed_s)
-        return self._follow(fitted, soles.feet_px(evidence, self._places, fitted), present, elapsed_s)
+        return self._follow(fitted, soles.feet_px(foreground, self._places, fitted), present, elapsed_s)
 
     def _expected(self, elapsed_s: float) -> Floats:
         """Move everyone on, forget those who leave the window, and return (people, 3) as u_px, v_px, stature."""

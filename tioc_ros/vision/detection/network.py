@@ -22,10 +22,8 @@ from scipy.special import expit, softmax
 from tioc_ros.arrays import Floats, Floats32
 from tioc_ros.errors import InputError
 from tioc_ros.settings.vision import Detector
-from tioc_ros.video.picture import Size, shrunk
-from tioc_ros.vision.detection.knocks import Steadied
+from tioc_ros.video.picture import Picture, Size, shrunk
 from tioc_ros.vision.detection.window import Window
-from tioc_ros.vision.view import View
 
 _IMAGENET_MEAN, _IMAGENET_SPREAD = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], np.float32)
 _COCO_91 = (91, 92)
@@ -40,18 +38,12 @@ _PADDING_LEVEL = 114
 _SIZES_INPUT = "orig_target_sizes"
 
 
-def people_from_boxes(view: View, boxes: Floats) -> Floats:
-    """From (boxes, 5) as centre u, v, width, height in pixels and score, to (people, 3) as x_m, y_m, score."""
-    feet_px = boxes[:, :2] + boxes[:, 3:4] * (0, 0.5)
-    return np.column_stack([view.ground_m(feet_px), boxes[:, 4]])
-
-
 class NetworkDetector:
-    def __init__(self, path: Path, view: View, window: Window, settings: Detector) -> None:
-        self._path, self._view, self._window, self._settings = path, view, window, settings
+    def __init__(self, path: Path, window: Window, settings: Detector) -> None:
+        self._path, self._window, self._settings = path, window, settings
         self._session = _open_session(path)
         self._size = self._input_size()
-        # A grey picture shows the layout now, and so refuses a strange network before the game and not in it.
+        # A grey picture shows the layout now, and so refuses an unknown network before the game and not in it.
         outputs = self._run(np.full((*self._size[::-1], 3), 0.5, np.float32))
         pair = _logits_and_boxes(outputs)
         self._softmax = pair is not None and _has_no_object_class(pair[0])
@@ -59,11 +51,10 @@ class NetworkDetector:
         self._fractions = pair is not None or _holds_fractions(outputs[0])
         self._stretched = self._fractions or any(one.name == _SIZES_INPUT for one in self._session.get_inputs())
         self._boxes(outputs)
-        self.balls = np.empty((0, 3))
-        """In the last picture as it came: u_px, v_px and score."""
 
-    def find(self, steadied: Steadied, time_s: float) -> Floats:
-        crop = self._window.crop(steadied.picture)
+    def find(self, picture: Picture) -> tuple[Floats, Floats]:
+        """Return the people's and the balls' (boxes, 5): centre u, v, width and height in pixels, and score."""
+        crop = self._window.crop(picture)
         scale = np.divide(self._size, Size.of(crop))
         inner = self._size if self._stretched else Size(*np.rint(np.multiply(Size.of(crop), scale.min())).astype(int))
         canvas = np.full((*self._size[::-1], 3), _PADDING_LEVEL, np.uint8)
@@ -73,10 +64,7 @@ class NetworkDetector:
         for boxes in (people, balls):
             boxes[:, :4] *= np.tile(np.divide(Size.of(crop), inner), 2)
             boxes[:, :2] += np.array(self._window.corner_px) - 0.5
-        if steadied.shift:
-            people[:, :2] = steadied.shift.back(people[:, :2])
-        self.balls = balls[:, [0, 1, 4]]
-        return people_from_boxes(self._view, people)
+        return people, balls
 
     def _input_size(self) -> Size:
         shape = self._session.get_inputs()[0].shape

@@ -1,6 +1,6 @@
 """Explain the foreground as a few upright silhouettes, each of the size that its place on the floor implies.
 
-A silhouette gains for each pixel of evidence that no other covers, and pays for each such pixel that it covers. So a
+A silhouette gains for each pixel of foreground that no other covers, and pays for each such pixel that it covers. So a
 blob of two people is worth two silhouettes, and a person cut in half by a post is still worth one.
 """
 
@@ -9,16 +9,16 @@ import numpy as np
 from tioc_ros.arrays import Floats, Floats32
 from tioc_ros.compiled import njit
 from tioc_ros.video.picture import Picture
-from tioc_ros.vision.detection.background import Mask, contrast
-from tioc_ros.vision.detection.window import PERSON_HEIGHT_M, Window, pixels_per_m
+from tioc_ros.vision.detection.background import contrast
+from tioc_ros.vision.detection.window import PERSON_HEIGHT_M, Mask, Window, pixels_per_m
 from tioc_ros.vision.view import View, smooth_table
 
 # Columns of the table of places, which has an entry for each pixel that feet could be on.
 X_M, Y_M, HEAD_U_PX, HEAD_V_PX, PX_PER_M, ROW_PX_PER_M = range(6)
-# Columns of a person: the feet's pixel, height over PERSON_HEIGHT_M, gain, and the mean evidence inside.
+# Columns of a person: the feet's pixel, height over PERSON_HEIGHT_M, gain, and the mean foreground inside.
 U_PX, V_PX, STATURE, GAIN, SUPPORT = range(5)
 
-# Shins, thighs, trunk and head: the share of the height at which each ends, half its width, the evidence at which it
+# Shins, thighs, trunk and head: the share of the height at which each ends, half its width, the foreground at which it
 # breaks even and at which it is full, and its weight. Shins are thin and may be anywhere in a stride; as they are soon
 # full, they gain nothing by riding up onto the trunk when the legs are the colour of the floor.
 _PART_TOPS = (0.2, 0.45, 0.85, 1.0)
@@ -64,12 +64,12 @@ def _places_at(view: View, window: Window, feet_px: Floats) -> Floats:
 
 
 @njit(cache=True, nogil=True)
-def fit_people(evidence: Mask, places: Floats32, expected: Floats, stature: float, reach_m: float) -> Floats:
+def fit_people(foreground: Mask, places: Floats32, expected: Floats, stature: float, reach_m: float) -> Floats:
     """Return (people, 5): first those `expected` (people, 3), each moved by about `reach_m` at most, then any new.
 
     An expected person whose gain is under KEEP_GAIN explains nothing of their own, and is hidden or gone.
     """
-    cover = np.zeros_like(evidence)
+    cover = np.zeros_like(foreground)
     people = np.zeros((MAX_PEOPLE, 5))
     count = len(expected)
     for index in range(count):
@@ -77,13 +77,13 @@ def fit_people(evidence: Mask, places: Floats32, expected: Floats, stature: floa
         _stamp(cover, places, people[index], _COVER_WIDENING, 1.0)
     for _ in range(2):
         for index in range(count - 1, -1, -1):
-            _refit(evidence, cover, places, people[index], expected[index], stature, reach_m)
-    count = _add_people(evidence, cover, places, people, count, stature)
+            _refit(foreground, cover, places, people[index], expected[index], stature, reach_m)
+    count = _add_people(foreground, cover, places, people, count, stature)
     for index in range(len(expected), count):
-        _refit(evidence, cover, places, people[index], people[index], stature, np.inf)
-    nobody = np.zeros_like(evidence)
+        _refit(foreground, cover, places, people[index], people[index], stature, np.inf)
+    nobody = np.zeros_like(foreground)
     for person in people[:count]:
-        person[SUPPORT] = _score(evidence, nobody, places, person[U_PX], person[V_PX], person[STATURE], _FINE)[1]
+        person[SUPPORT] = _score(foreground, nobody, places, person[U_PX], person[V_PX], person[STATURE], _FINE)[1]
     return people[:count]
 
 
@@ -99,8 +99,8 @@ def occupied_by(people: Floats, places: Floats32) -> Mask:
 
 
 @njit(cache=True, nogil=True)
-def new_edges(people: Floats, places: Floats32, picture: Picture, scene: Floats32) -> Floats:
-    """Return each silhouette's sharpest edge that the scene lacks, averaged over rows.
+def new_edges(people: Floats, places: Floats32, picture: Picture, background: Floats32) -> Floats:
+    """Return each silhouette's sharpest edge that the background lacks, averaged over rows.
 
     A patch of sun has none. Where someone has left, more edges are lost than gained, and that too gives 0.
     """
@@ -114,7 +114,7 @@ def new_edges(people: Floats, places: Floats32, picture: Picture, scene: Floats3
             line, start, stop, _ = _row(place, person[U_PX], person[V_PX], person[STATURE], row, rows, _COVER_WIDENING)
             most_gained = most_lost = 0.0
             for u in range(max(start, 1), min(stop, width - 1) if 0 <= line < height else 0):
-                before = contrast(scene[line, u - 1], scene[line, u + 1])
+                before = contrast(background[line, u - 1], background[line, u + 1])
                 now = contrast(picture[line, u - 1], picture[line, u + 1])
                 most_gained = max(most_gained, now - _CLEARLY * before)
                 most_lost = max(most_lost, before - _CLEARLY * now)
@@ -125,28 +125,28 @@ def new_edges(people: Floats, places: Floats32, picture: Picture, scene: Floats3
 
 @njit(cache=True)
 def _refit(
-    evidence: Mask, cover: Mask, places: Floats32, person: Floats, home: Floats, stature: float, reach_m: float
+    foreground: Mask, cover: Mask, places: Floats32, person: Floats, home: Floats, stature: float, reach_m: float
 ) -> None:
     if person[GAIN] >= KEEP_GAIN:
         _stamp(cover, places, person, _COVER_WIDENING, -1.0)
-    _climb(evidence, cover, places, person, home, stature, reach_m)
+    _climb(foreground, cover, places, person, home, stature, reach_m)
     if person[GAIN] >= KEEP_GAIN:
         _stamp(cover, places, person, _COVER_WIDENING, 1.0)
 
 
 @njit(cache=True)
-def _add_people(evidence: Mask, cover: Mask, places: Floats32, people: Floats, count: int, stature: float) -> int:
+def _add_people(foreground: Mask, cover: Mask, places: Floats32, people: Floats, count: int, stature: float) -> int:
     """Add the best new silhouette until none is worth it. Gains only fall as others are added, so few are rescored."""
-    candidates = _candidates(evidence, cover, places, stature)
+    candidates = _candidates(foreground, cover, places, stature)
     while count < MAX_PEOPLE and len(candidates):
         best = candidates[np.argmax(candidates[:, GAIN])]
         promised = best[GAIN]
         if promised < BIRTH_GAIN / 2:
             break
-        best[GAIN] = _score(evidence, cover, places, best[U_PX], best[V_PX], stature, _COARSE)[0]
+        best[GAIN] = _score(foreground, cover, places, best[U_PX], best[V_PX], stature, _COARSE)[0]
         if best[GAIN] >= promised:
             _set(people[count], best[U_PX], best[V_PX], stature, promised)
-            _climb(evidence, cover, places, people[count], best, stature, np.inf)
+            _climb(foreground, cover, places, people[count], best, stature, np.inf)
             best[GAIN] = -1.0
             if people[count, GAIN] >= BIRTH_GAIN:
                 _stamp(cover, places, people[count], _COVER_WIDENING, 1.0)
@@ -155,10 +155,10 @@ def _add_people(evidence: Mask, cover: Mask, places: Floats32, people: Floats, c
 
 
 @njit(cache=True)
-def _candidates(evidence: Mask, cover: Mask, places: Floats32, stature: float) -> Floats:
-    """Score a grid of places, wherever the trunk would be on unexplained evidence."""
-    height, width = evidence.shape
-    found = np.zeros((evidence.size // 9 + height + width, 5))
+def _candidates(foreground: Mask, cover: Mask, places: Floats32, stature: float) -> Floats:
+    """Score a grid of places, wherever the trunk would be on unexplained foreground."""
+    height, width = foreground.shape
+    found = np.zeros((foreground.size // 9 + height + width, 5))
     count = 0
     for v in range(0, height, 3):
         for u in range(0, width, 3):
@@ -166,8 +166,8 @@ def _candidates(evidence: Mask, cover: Mask, places: Floats32, stature: float) -
             trunk_v = int(v + 0.6 * stature * places[v, u, HEAD_V_PX])
             if not (places[v, u, PX_PER_M] and 0 <= trunk_v < height and 0 <= trunk_u < width):
                 continue
-            if evidence[trunk_v, trunk_u] and not cover[trunk_v, trunk_u]:
-                gain = _score(evidence, cover, places, float(u), float(v), stature, _COARSE)[0]
+            if foreground[trunk_v, trunk_u] and not cover[trunk_v, trunk_u]:
+                gain = _score(foreground, cover, places, float(u), float(v), stature, _COARSE)[0]
                 if gain >= BIRTH_GAIN / 2:
                     _set(found[count], float(u), float(v), stature, gain)
                     count += 1
@@ -176,10 +176,10 @@ def _candidates(evidence: Mask, cover: Mask, places: Floats32, stature: float) -
 
 @njit(cache=True)
 def _climb(
-    evidence: Mask, cover: Mask, places: Floats32, person: Floats, home: Floats, stature: float, reach_m: float
+    foreground: Mask, cover: Mask, places: Floats32, person: Floats, home: Floats, stature: float, reach_m: float
 ) -> None:
     """Move and stretch a silhouette uphill, held loosely to `home` and to the usual `stature`."""
-    height, width = evidence.shape
+    height, width = foreground.shape
     anchor = places[int(home[V_PX]), int(home[U_PX])]
     tall_px = max(abs(anchor[HEAD_V_PX]), _MIN_HEIGHT_PX)
     step = max(1, int(0.15 * anchor[PX_PER_M]))
@@ -193,7 +193,7 @@ def _climb(
                 continue
             place = places[int(v), int(u)]
             strayed_m2 = (place[X_M] - anchor[X_M]) ** 2 + (place[Y_M] - anchor[Y_M]) ** 2
-            gain = _score(evidence, cover, places, u, v, trial, _FINE)[0]
+            gain = _score(foreground, cover, places, u, v, trial, _FINE)[0]
             worth = gain - _STATURE_COST * (trial / stature - 1) ** 2 - _PULL * strayed_m2 / reach_m**2
             if worth > best + 1e-9:
                 best, moved = worth, moved or bool(right or down or grow)
@@ -227,10 +227,10 @@ def _row(place: Floats32, u: float, v: float, stature: float, row: int, rows: in
 
 @njit(cache=True, fastmath=True, error_model="numpy")
 def _score(
-    evidence: Mask, cover: Mask, places: Floats32, u: float, v: float, stature: float, row_step: float
+    foreground: Mask, cover: Mask, places: Floats32, u: float, v: float, stature: float, row_step: float
 ) -> tuple[float, float]:
-    """Return the gain and the mean evidence, as shares of a silhouette's area."""
-    height, width = evidence.shape
+    """Return the gain and the mean foreground, as shares of a silhouette's area."""
+    height, width = foreground.shape
     place = places[int(v), int(u)]
     rows = _row_count(place, stature)
     found = gain = 0.0
@@ -241,7 +241,7 @@ def _score(
             for column in range(np.uint64(max(start, 0)), np.uint64(max(min(stop, width), 0))):
                 is_free = cover[np.uint64(line), column] == 0
                 free += is_free
-                total += is_free * evidence[np.uint64(line), column]
+                total += is_free * foreground[np.uint64(line), column]
             found += total / 255
             gain += _WEIGHTS[part] * (min(total / 255, _FULL[part] * free) - _BREAK_EVEN[part] * free)
     area = _AREA_WIDTH_M * place[ROW_PX_PER_M] * _row_count(place, 1.0) / row_step + 1e-9

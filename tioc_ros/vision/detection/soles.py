@@ -4,8 +4,8 @@ import numpy as np
 
 from tioc_ros.arrays import Floats, Floats32, Ints
 from tioc_ros.compiled import njit
-from tioc_ros.vision.detection.background import Mask
 from tioc_ros.vision.detection.silhouettes import HEAD_U_PX, HEAD_V_PX, PX_PER_M, ROW_PX_PER_M, SOLE_M, U_PX, V_PX
+from tioc_ros.vision.detection.window import Mask
 
 # In shares of a person's height: how far the feet are looked for, and how many rows show the shins and the floor.
 _REACH, _DEPTH = 0.2, 0.08
@@ -17,9 +17,9 @@ _BLUR_PX = 0.5
 
 
 @njit(cache=True, nogil=True)
-def feet_px(evidence: Mask, places: Floats32, people: Floats) -> Ints:
-    """Return (people, 2) as u, v: where the evidence ends below each, or the fitted place if it ends nowhere near."""
-    height, width = evidence.shape
+def feet_px(foreground: Mask, places: Floats32, people: Floats) -> Ints:
+    """Return (people, 2) as u, v: where the foreground ends below each, or the fitted place if it ends nowhere near."""
+    height, width = foreground.shape
     feet = people[:, U_PX : V_PX + 1].astype(np.int64)
     for foot in feet:
         u, v = foot
@@ -32,7 +32,7 @@ def feet_px(evidence: Mask, places: Floats32, people: Floats) -> Ints:
         filled = np.empty(v + reach + depth + 1 - first)
         for row in range(len(filled)):
             middle = u + lean * (first + row - v)
-            line = evidence[first + row, max(0, round(middle - half_px)) : max(0, round(middle + half_px) + 1)]
+            line = foreground[first + row, max(0, round(middle - half_px)) : max(0, round(middle + half_px) + 1)]
             filled[row] = min(1.0, line.sum() / (255 * _SHIN_M * place[ROW_PX_PER_M]))
         best = _CLEAR_EDGE
         for row in range(depth, len(filled) - depth + 1):

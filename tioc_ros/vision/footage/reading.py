@@ -8,7 +8,7 @@ import numpy as np
 
 from tioc_ros.camera.world.recording import Track
 from tioc_ros.video.decoding import VideoFrame
-from tioc_ros.video.picture import Size
+from tioc_ros.video.picture import Size, grey_of, shrunk
 from tioc_ros.vision.footage.keyframes import WORKING_PIXELS, Keyframe, PoseFinder, seen_from
 from tioc_ros.vision.footage.pose import Pose, pans_and_tilts_deg
 from tioc_ros.vision.matching import flow, texture_of
@@ -40,7 +40,7 @@ def read_footage(frames: Iterable[VideoFrame], size: Size, fov_deg: float, with_
     earlier, earlier_s, count = None, -np.inf, 0
     for time_s, picture in frames:
         count += 1
-        texture = texture_of(picture, small)
+        texture = texture_of(shrunk(grey_of(picture), small))
         pose = finder.locate(texture, time_s)
         if pose is None:
             # What was followed for less time than it has now been lost was a title or a lens cap, not the gym.

@@ -1,0 +1,86 @@
+"""The film's end of the pipeline: hold back, aim, cut and encode."""
+
+from collections import deque
+from collections.abc import Callable
+from typing import cast
+
+import av
+
+from tioc_ros.errors import InputError
+from tioc_ros.film.camera import VirtualCamera
+from tioc_ros.film.holding import HoldBack, Tick
+from tioc_ros.film.mounting import Commands
+from tioc_ros.settings.resolved import Settings
+from tioc_ros.video.decoding import Capture, likely_rate_hz
+from tioc_ros.video.planes import Planes
+from tioc_ros.video.writing import FilmWriter
+from tioc_ros.vision.view import View
+from tioc_ros.vision.wide_camera import WideFrame
+
+MAX_RATE_HZ = 60.0
+MAX_HELD_BYTES = 4e9
+
+
+class Pilot:
+    """Gives the virtual camera its commands. This one is handed them by a controller elsewhere."""
+
+    def __init__(self, commands: Commands, hold_s: float) -> None:
+        self.commands, self.hold_s = commands, hold_s
+        """How long after a picture its command is there."""
+
+    def advance(self, time_s: float) -> None:
+        """Make the commands up to this time."""
+
+
+class Studio:
+    """Give it the wide camera's frames and sound in order. It films only while it has a `writer`."""
+
+    def __init__(
+        self, home: View, first: Planes, source_hz: float, settings: Settings, pilot: Callable[[VirtualCamera], Pilot]
+    ) -> None:
+        film = settings.film
+        self.rate_hz = film.rate_hz or min(likely_rate_hz(source_hz), MAX_RATE_HZ)
+        if (held_bytes := first.size_bytes * self.rate_hz * film.look_ahead_s) > MAX_HELD_BYTES:
+            raise InputError(
+                f"holding back {film.look_ahead_s:g} s of these pictures takes {held_bytes / 1e9:.1f} GB; "
+                f"the limit is {MAX_HELD_BYTES / 1e9:g}, so lower --look-ahead or --fps"
+            )
+        self.camera = VirtualCamera(home, first, self.rate_hz, settings)
+        self.pilot = pilot(self.camera)
+        self.writer: FilmWriter | None = None
+        self._held = HoldBack(self.rate_hz)
+        self._sounds: deque[Capture] = deque()
+        self._picture: av.VideoFrame | None = None
+
+    def take(self, item: WideFrame | Capture) -> None:
+        """Take a frame, a sound or the time, and film as far as the commands then reach."""
+        if isinstance(item, WideFrame):
+            self._held.add(item)
+        elif item.frame is not None:
+            return self._sounds.append(item)
+        self.pilot.advance(item.time_s)
+        return self._film_until(item.time_s - self.pilot.hold_s)
+
+    def finish(self) -> None:
+        """Film the pictures that are still held back."""
+        self.pilot.advance(self._held.newest_s + self.pilot.hold_s)
+        self._film_until(self._held.newest_s)
+
+    def _film_until(self, until_s: float) -> None:
+        for tick in self._held.release(until_s):
+            self.camera.turn(self.pilot.commands.at(tick.time_s), tick.frame, self._held.newest or tick.frame)
+            if self.writer:
+                self._encode(tick, self.writer)
+            else:
+                self._picture = None
+                while self._sounds and self._sounds[0].time_s < tick.time_s - 1:
+                    self._sounds.popleft()
+
+    def _encode(self, tick: Tick, writer: FilmWriter) -> None:
+        if tick.is_new or self._picture is None:
+            self._picture = self.camera.cut(tick.frame)
+        start_s = tick.time_s - writer.duration_s
+        writer.add_picture(self._picture)
+        while self._sounds:
+            sound = self._sounds.popleft()
+            writer.add_sound(sound.time_s - start_s, cast(av.AudioFrame, sound.frame))
