@@ -1,6 +1,8 @@
 """Draw the README's animation from simulated play: python -m benchmarks.demo_animation docs/images/demo.gif."""
 
 import argparse
+from collections import deque
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -10,16 +12,16 @@ from PIL import Image
 
 from tioc_ros.camera.simulator.game import simulate_play
 from tioc_ros.files.model import BUILTIN, read_model
-from tioc_ros.film.camera import VirtualCamera
 from tioc_ros.film.cutting import VirtualHead
+from tioc_ros.film.studio import Studio
 from tioc_ros.settings.camera import Court
 from tioc_ros.settings.resolved import Settings
 from tioc_ros.video.decoding import Capture
 from tioc_ros.video.picture import Size
-from tioc_ros.video.planes import Converter
+from tioc_ros.video.planes import Planes
 from tioc_ros.vision.drawing import draw_path
 from tioc_ros.vision.simulated_gym import Gym, wide_view
-from tioc_ros.workflows.film import take
+from tioc_ros.vision.wide_camera import WideCamera
 from tioc_ros.workflows.render import PolicyPilot
 
 SEED, RATE_HZ = 3, 10
@@ -52,13 +54,19 @@ def main() -> None:
     parser.add_argument("out", type=Path)
     out = parser.parse_args().out
     # Sensor noise would not compress.
-    gym, converter = Gym(wide_view(Court(), Size(1920, 1080)), Court(), SEED, noise_levels=0.0), Converter()
+    gym = Gym(wide_view(Court(), Size(1920, 1080)), Court(), SEED, noise_levels=0.0)
     pictures = [picture for _, picture in gym.frames(simulate_play(SEED, SHOWN.stop / RATE_HZ + 2, RATE_HZ))]
-    camera = VirtualCamera(converter.frame_of(pictures[0]), RATE_HZ, gym.points(), Settings.of({"film.height_px": 360}))
-    pilot, shots = PolicyPilot(read_model(BUILTIN), camera), []
-    reel = SimpleNamespace(add_picture=lambda frame: shots.append((camera.pose_deg, frame.to_ndarray(format="bgr24"))))
-    for index, picture in enumerate(pictures):
-        take(Capture(index / RATE_HZ, converter.frame_of(picture)), camera, pilot, reel)
+    settings, detections, shots = Settings.of({"film.height_px": 360}), deque(), []
+    wide = WideCamera(gym.points(), gym.view.size, settings.court, settings.detector)
+    pilot = partial(PolicyPilot, read_model(BUILTIN), detections)
+    studio = Studio(wide.home, Planes.of(pictures[0]), RATE_HZ, settings, pilot)
+    camera = studio.camera
+    studio.writer = SimpleNamespace(
+        duration_s=0, add_picture=lambda frame: shots.append((camera.pose_deg, frame.to_ndarray(format="bgr24")))
+    )
+    for frame, found in wide.watch((Capture.of(index / RATE_HZ, one) for index, one in enumerate(pictures)), RATE_HZ):
+        detections.extend([found] if found else [])
+        studio.take(frame)
     images = [panels(picture, camera.head, *shot) for picture, shot in zip(pictures[SHOWN], shots[SHOWN], strict=True)]
     sample = Image.fromarray(np.vstack(images[::10]))
     palette = sample.quantize(COLOURS, Image.Quantize.FASTOCTREE)

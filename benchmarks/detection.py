@@ -15,12 +15,12 @@ from tioc_ros.camera.world.recording import Frame
 from tioc_ros.files.points import read_points
 from tioc_ros.settings.camera import Court
 from tioc_ros.settings.vision import Detector
-from tioc_ros.video.decoding import VideoFrame
+from tioc_ros.video.decoding import Capture, VideoFrame
 from tioc_ros.video.file import VideoFile
-from tioc_ros.video.picture import Size
-from tioc_ros.vision.detection.pipeline import Pipeline
+from tioc_ros.video.picture import Size, shrunk
 from tioc_ros.vision.simulated_gym import Gym, wide_view
 from tioc_ros.vision.view import View
+from tioc_ros.vision.wide_camera import WideCamera
 
 Truth = dict[int, np.ndarray]
 """(things, 2) places, by the number of the frame."""
@@ -63,13 +63,14 @@ def read_truth(path: Path, rate_hz: float) -> Truth:
     return {frame: rows[frames == frame, 1:3] for frame in np.unique(frames).tolist()}
 
 
-def compare(frames: Iterable[VideoFrame], pipeline: Pipeline, truths: dict[str, Truth], match_m: float = 1.0) -> Seen:
+def compare(frames: Iterable[VideoFrame], wide: WideCamera, truths: dict[str, Truth], match_m: float = 1.0) -> Seen:
     """Print a row for each truth, and return what the pipeline saw in each frame."""
-    peer = Mog2Blobs(pipeline.view)
+    peer = Mog2Blobs(wide.home)
     ours, theirs = [], []
     for time_s, picture in frames:
-        ours.append(pipeline.detect(picture, time_s) or Frame(time_s, np.empty((0, 3)), ball=np.empty((0, 4))))
-        theirs.append(pipeline.on_court(peer.find(picture)))
+        found = wide.detect(wide.locate(Capture.of(time_s, picture)))
+        ours.append(found or Frame(time_s, np.empty((0, 3)), ball=np.empty((0, 4))))
+        theirs.append(wide.finder.on_court(peer.find(shrunk(picture, wide.home.size))))
     for name, truth in truths.items():
         both = [frame.people for frame in ours], theirs
         figures = [figure for found in both for figure in recall_and_precision(found, truth, match_m)]
@@ -97,22 +98,22 @@ def real_rows(settings: Detector) -> Iterator[str]:
     video, truth = VideoFile(folder / "walkers.avi"), read_truth(folder / "truth.csv", 10)
     parts = {"PETS, from 5 s": range(50, 350), "5 to 20 s (tuned on)": range(50, 200), "20 to 35 s": range(200, 350)}
     truths = {name: {frame: truth[frame] for frame in part} for name, part in parts.items()}
-    compare(video.frames(), Pipeline(read_points(folder / "points.csv"), video.size, PETS_COURT, settings), truths)
+    compare(video.frames(), WideCamera(read_points(folder / "points.csv"), video.size, PETS_COURT, settings), truths)
     for name, (court, match_m) in CLIPS.items():
         folder = SHARED / "data/clips" / name
         video = VideoFile(folder / "wide.mp4")
-        pipeline = Pipeline(read_points(folder / "points.csv"), video.size, court, settings)
-        seen = compare(video.frames(), pipeline, {name: read_truth(folder / "true_people.csv", 25)}, match_m)
-        yield ball_row(name, pipeline.view, seen, read_truth(folder / "true_ball.csv", 25))
+        wide = WideCamera(read_points(folder / "points.csv"), video.size, court, settings)
+        seen = compare(video.frames(), wide, {name: read_truth(folder / "true_people.csv", 25)}, match_m)
+        yield ball_row(name, wide.home, seen, read_truth(folder / "true_ball.csv", 25))
 
 
 def simulated_rows(settings: Detector) -> Iterator[str]:
     for height_m in (7.0, 3.5):
         gym = Gym(wide_view(Court(), Size(1920, 1080), height_m), Court(), seed=101)
-        play, pipeline = simulate_play(101, 60, 15), Pipeline(gym.points(), gym.view.size, Court(), settings)
+        play, wide = simulate_play(101, 60, 15), WideCamera(gym.points(), gym.view.size, Court(), settings)
         name, frames = f"Simulated game, camera {height_m:g} m up", range(75, len(play.time_s))
-        seen = compare(gym.frames(play), pipeline, {name: {at: pipeline.on_court(play.people_m[at]) for at in frames}})
-        yield ball_row(name, pipeline.view, seen, {at: play.ball_m[at, None] for at in frames})
+        seen = compare(gym.frames(play), wide, {name: {at: wide.finder.on_court(play.people_m[at]) for at in frames}})
+        yield ball_row(name, wide.home, seen, {at: play.ball_m[at, None] for at in frames})
 
 
 def main() -> None:

@@ -1,12 +1,11 @@
 """Memory and the sound's offset in an hour of live film: python -m benchmarks.live_hour.
 
-Small pictures and their sound are put into a live film's backlog as fast as it takes them, stamped as an hour's.
+Small pictures and their sound are put into a live film's feed as fast as it takes them, stamped as an hour's.
 """
 
 import tempfile
 import time
 from contextlib import closing
-from functools import partial
 from pathlib import Path
 
 import av
@@ -20,10 +19,10 @@ from tioc_ros.settings.camera import Court
 from tioc_ros.settings.resolved import Settings
 from tioc_ros.video.decoding import Capture
 from tioc_ros.video.picture import Size
-from tioc_ros.video.planes import Converter
+from tioc_ros.video.planes import film_frame
+from tioc_ros.vision.feed import Feed
 from tioc_ros.vision.simulated_gym import Gym, wide_view
-from tioc_ros.workflows.film import LiveFilm
-from tioc_ros.workflows.render import PolicyPilot
+from tioc_ros.workflows.render import live_film
 
 MINUTES, RATE_HZ = 60, 10
 CLAP_EVERY_S = 61
@@ -33,10 +32,12 @@ def film_an_hour(out: Path) -> list[float]:
     """Return the memory in MB after each minute. The camera's clock is 100 ppm slow, and the sound's as much fast."""
     gym, model = Gym(wide_view(Court(), Size(480, 270)), Court(), seed=103), read_model(BUILTIN)
     pictures = [picture for _, picture in gym.frames(simulate_play(103, 10, RATE_HZ))]
-    frames, flash = [Converter().frame_of(picture) for picture in pictures], Converter().frame_of(pictures[0] | 224)
+    frames, flash = [film_frame(picture) for picture in pictures], film_frame(pictures[0] | 224)
     beep = np.float32([np.sin(np.arange(4801) / 5) / 2])
     settings, memory_mb = Settings.of({"film.height_px": 90, "film.rate_hz": 30}), []
-    with closing(LiveFilm("", gym.points(), settings, partial(PolicyPilot, model))) as film:
+    feed = Feed("", gym.points(), settings)
+    with closing(live_film(model, feed, settings)) as film:
+        film.open()
         film.start(out, "")
         start_s = time.monotonic()
         for index in range(60 * MINUTES * RATE_HZ):
@@ -44,7 +45,7 @@ def film_an_hour(out: Path) -> list[float]:
             sound = av.AudioFrame.from_ndarray(is_clap * beep, "fltp", "mono")
             sound.sample_rate = 48_000
             for frame in (flash if is_clap else frames[index % len(frames)], sound):
-                film.backlog.put(Capture(start_s + index / RATE_HZ * 1.0001, frame))
+                feed.put(Capture(start_s + index / RATE_HZ * 1.0001, frame))
                 film.step()
             if (index + 1) % (60 * RATE_HZ) == 0:
                 memory_mb.append(resident_mb())

@@ -9,7 +9,6 @@ import time
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 import av
@@ -23,12 +22,10 @@ from tioc_ros.files.model import BUILTIN, read_model
 from tioc_ros.files.points import read_points, write_points
 from tioc_ros.settings.camera import Court
 from tioc_ros.settings.resolved import Settings
-from tioc_ros.video.decoding import Capture
-from tioc_ros.video.file import VideoFile
 from tioc_ros.video.writing import QUALITY, write_film
+from tioc_ros.vision.feed import Feed
 from tioc_ros.vision.simulated_gym import Gym, wide_view
-from tioc_ros.workflows.film import LiveFilm
-from tioc_ros.workflows.render import PolicyPilot
+from tioc_ros.workflows.render import live_film
 
 SHORT_S, LONG_S = 10, 20
 PLAY_S = 5
@@ -107,19 +104,20 @@ def _beside_crop(name: str, video: Path, folder: Path, *flags: str) -> Iterator[
 
 
 def _live(folder: Path) -> Row:
-    """A live film gets each picture once it is ready for it: on a busy core it would skip some, which is cheaper."""
+    """The video plays at its own pace, as a camera would. The row names what was skipped, as that is cheaper."""
     wide, points = _looped(folder / "1080p.mp4", folder / "wide.mp4", LONG_S), read_points(folder / "points.csv")
     cores, threads = os.sched_getaffinity(0), cv2.getNumThreads()
     os.sched_setaffinity(0, {min(cores)})
     cv2.setNumThreads(1)  # Its threads were started earlier, and may use any core.
-    with closing(LiveFilm("", points, Settings.of(), partial(PolicyPilot, read_model(BUILTIN)))) as film:
+    feed = Feed(str(wide), points, Settings.of())
+    with closing(live_film(read_model(BUILTIN), feed, Settings.of())) as film:
         start_s = time.process_time()
         film.start(folder / "live.mp4", "")
-        now_s = time.monotonic()
-        for time_s, frame in VideoFile(wide).captures():
-            film.backlog.put(Capture(now_s + time_s, frame))
+        film.open()
+        while not film.has_ended:
             film.step()
     os.sched_setaffinity(0, cores)
     cv2.setNumThreads(threads)
-    work = f"Live, {film.filmed_s:.0f} s of 1080p30 in and 720p30 out, on one core"
+    work = f"Live, {film.filmed_s:.0f} s of 1080p30 in and 720p30 out, on one core; "
+    work += f"{film.backlog.skipped} pictures not filmed, and {feed.skipped} not searched"
     return Row(work, "Real time", time.process_time() - start_s, film.filmed_s, "CPU s", at_most=1)

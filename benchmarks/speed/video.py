@@ -18,14 +18,14 @@ from tioc_ros.settings.camera import Court
 from tioc_ros.settings.film import Film
 from tioc_ros.settings.resolved import Settings
 from tioc_ros.settings.vision import Detector
-from tioc_ros.video.decoding import VideoFrame
+from tioc_ros.video.decoding import Capture, VideoFrame
 from tioc_ros.video.file import VideoFile
 from tioc_ros.video.picture import Size
 from tioc_ros.video.writing import write_film
 from tioc_ros.vision.calibration.points import CourtPoints
-from tioc_ros.vision.detection.pipeline import Pipeline
 from tioc_ros.vision.footage.reading import read_footage
 from tioc_ros.vision.simulated_gym import Gym, wide_view
+from tioc_ros.vision.wide_camera import WideCamera
 from tioc_ros.workflows.detect import detect_file
 
 FULL_HD = Size(1920, 1080)
@@ -38,7 +38,7 @@ def measure() -> Iterator[Row]:
     cv2.setNumThreads(1)
     gym = Gym(wide_view(Court(), FULL_HD), Court(), seed=103)
     play = simulate_play(103, 10 * FRAMES / RATE_HZ, RATE_HZ)
-    yield from _detection("simulated", gym.frames(play), Pipeline(gym.points(), FULL_HD, Court(), Detector()))
+    yield from _detection("simulated", gym.frames(play), WideCamera(gym.points(), FULL_HD, Court(), Detector()))
     if SHARED.is_dir():
         yield next(_detection("PETS enlarged", *_enlarged_pets()))
     frames = list(gym.frames(simulate_play(104, FRAMES / RATE_HZ, RATE_HZ)))
@@ -57,12 +57,16 @@ def resident_mb() -> float:
     return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6
 
 
-def _detection(name: str, frames: Iterator[VideoFrame], pipeline: Pipeline) -> Iterator[Row]:
+def _detection(name: str, frames: Iterator[VideoFrame], wide: WideCamera) -> Iterator[Row]:
     """The peer only subtracts the background here; it finds no blobs."""
     mog2 = cv2.createBackgroundSubtractorMOG2()
     times_s, memory_mb = [], []
+
+    def detect(picture: np.ndarray, time_s: float) -> None:
+        wide.detect(wide.locate(Capture.of(time_s, picture)))
+
     for time_s, picture in frames:
-        times_s.append((_cpu_s(pipeline.detect, picture, time_s), _cpu_s(mog2.apply, picture)))
+        times_s.append((_cpu_s(detect, picture, time_s), _cpu_s(mog2.apply, picture)))
         memory_mb.append(resident_mb())
     for count in (FRAMES, len(times_s)):
         ours_ms, theirs_ms = 1000 * np.mean(times_s[1:count], axis=0)
@@ -73,12 +77,12 @@ def _detection(name: str, frames: Iterator[VideoFrame], pipeline: Pipeline) -> I
     yield Row(work, f"Itself after {FRAMES}", memory_mb[-1], memory_mb[FRAMES - 1], "MB", at_most=1.05)
 
 
-def _enlarged_pets() -> tuple[Iterator[VideoFrame], Pipeline]:
+def _enlarged_pets() -> tuple[Iterator[VideoFrame], WideCamera]:
     """The hard case: the ground fills the whole picture, so nothing can be cropped."""
     video, points = VideoFile(SHARED / "data/pets/walkers.avi"), read_points(SHARED / "data/pets/points.csv")
     frames = (VideoFrame(time_s, cv2.resize(picture[72:504], FULL_HD)) for time_s, picture in video.frames())
     enlarged = CourtPoints("PETS", (points.pixels - (0, 72) + 0.5) * 2.5 - 0.5, points.ground_m)
-    return frames, Pipeline(enlarged, FULL_HD, PETS_COURT, Detector())
+    return frames, WideCamera(enlarged, FULL_HD, PETS_COURT, Detector())
 
 
 def _through_files(gym: Gym, frames: list[VideoFrame]) -> Row:

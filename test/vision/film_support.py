@@ -5,14 +5,20 @@ import shutil
 import socket
 import subprocess
 import time
-from functools import cache
+from collections import deque
+from functools import cache, partial
+from types import SimpleNamespace
 
 import av
 import numpy as np
 import pytest
-from vision_support import NOBODY, SIZE, gym
+from vision_support import NOBODY, SIZE, gym, pipeline
 
+from tioc_ros.film.studio import Studio
 from tioc_ros.rigs.sim.server import free_port
+from tioc_ros.settings.resolved import Settings
+from tioc_ros.video.decoding import Capture
+from tioc_ros.video.planes import Planes, film_frame
 
 RATE_HZ = 20
 SOUND_HZ = 44_100
@@ -33,6 +39,21 @@ def play_picture(index):
     """An empty gym, and from the third picture on people who run in circles at the right end."""
     turn = index / 4 + np.arange(len(PEOPLE_M))
     return gym().picture(PEOPLE_M + 0.6 * np.column_stack([np.cos(turn), np.sin(turn)]) if index > 1 else NOBODY)
+
+
+def film_of(pictures, rate_hz, given, pilot):
+    """Film (time_s, picture) pairs with `pilot(detections, camera)`. Return each picture of the film, and its pose."""
+    wide, detections, reel = pipeline(), deque(), []
+    captures = [Capture(time_s, film_frame(picture)) for time_s, picture in pictures]
+    studio = Studio(wide.home, Planes(captures[0].frame), rate_hz, Settings.of(given), partial(pilot, detections))
+    studio.writer = SimpleNamespace(
+        duration_s=0, add_picture=lambda frame: reel.append((frame.to_ndarray(format="bgr24"), studio.camera.pose_deg))
+    )
+    for frame, found in wide.watch(captures, 10):
+        detections.extend([found] if found else [])
+        studio.take(frame)
+    studio.finish()
+    return reel
 
 
 def clapped(path, duration_s, claps_s, sound_from_s=0.0, start_s=0.0):

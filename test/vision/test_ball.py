@@ -40,7 +40,7 @@ def assert_follows(candidates, play, frames):
 @pytest.mark.parametrize(("peak_m", "knock_px"), [(1.0, 0), (7.5, 0), (4.0, 30)])
 def test_a_pass_is_followed_even_above_the_camera_and_then_stays_with_its_catcher(peak_m, knock_px):
     play, detector = a_pass(peak_m), pipeline()
-    found = [detector.detect(slid(one, knock_px * (at_s > 0.5), 0), at_s).ball for at_s, one in gym().frames(play)]
+    found = [detector.see(slid(one, knock_px * (at_s > 0.5), 0), at_s).ball for at_s, one in gym().frames(play)]
     assert not any(map(len, found[:15]))
     assert_follows(found, play, FLYING)
     assert_follows(found, play, np.s_[43:])
@@ -49,7 +49,7 @@ def test_a_pass_is_followed_even_above_the_camera_and_then_stays_with_its_catche
 def test_running_players_and_their_reflections_are_not_the_ball():
     play, detector = simulate_play(21, 8, 15), pipeline()
     play.ball_m[:] = (0, -5, 0)
-    found = [detector.detect(picture, time_s).ball for time_s, picture in gym().frames(play)]
+    found = [detector.see(picture, time_s).ball for time_s, picture in gym().frames(play)]
     assert np.mean([len(ball) for ball in found]) < 0.1
 
 

@@ -1,6 +1,5 @@
 """tioc check really tries the wide camera, and holds the points, the model and the court against each other."""
 
-import json
 import re
 import sys
 from contextlib import closing
@@ -48,7 +47,7 @@ def rig(tmp_path, monkeypatch, pictures, live_model_file):
 def complaints(tmp_path, settings):
     lines = list(checklist.check_rig(tmp_path / "model", Settings.of(settings)))
     assert (checklist.conclusion(lines).text == "Ready.") == all(line.verdict is Verdict.OK for line in lines)
-    return "\n".join(" ".join(line) for line in json.loads(json.dumps(lines)) if line[1] != "OK")
+    return "\n".join(f"{one.part} {one.verdict.value} {one.text}" for one in lines if one.verdict.value != "OK")
 
 
 def test_a_sound_rig_is_ready(tmp_path, rig, capsys):
@@ -76,7 +75,7 @@ def test_a_bad_picture_is_named(tmp_path, rig, pictures, spoil, said):
 def test_a_dead_camera_fails(tmp_path, rig, monkeypatch):
     monkeypatch.setattr(wide_camera, "FIRST_PICTURE_S", 0.5)
     for source, said in {
-        f"rtsp://127.0.0.1:{free_port('tcp')}/live": "No picture comes",
+        f"rtsp://127.0.0.1:{free_port('tcp')}/live": "No pictures are coming",
         str(tmp_path / "video0"): "plugged in",
     }.items():
         assert re.fullmatch(f"picture FAIL .*{said}.*", complaints(tmp_path, rig | {"video.source": source}))

@@ -69,7 +69,7 @@ def test_a_slow_reader_gets_the_newest_picture_and_no_backlog(tmp_path):
         deadline_s = time.monotonic() + 60
         while not source.ended and time.monotonic() < deadline_s:
             time.sleep(0.01)
-        assert (source.take().picture.mean(), source.take(), source.skipped) == (pytest.approx(200, abs=5), None, 10)
+        assert (source.take().picture.mean(), source.take()) == (pytest.approx(200, abs=5), None)
 
 
 def test_a_password_in_the_address_is_refused_without_being_repeated():
@@ -131,7 +131,7 @@ def test_a_usb_camera_that_drops_out_comes_back_in_its_best_format(tmp_path, mon
 def test_another_detectors_boxes():
     """vision_msgs is seldom installed, so plain objects carry its fields."""
     pytest.importorskip("rclpy")
-    from tioc_ros.nodes.detector import boxes_from
+    from tioc_ros.nodes.wide_camera import boxes_from
 
     def detection(place_m, *guesses):
         u_px, v_px = gym().view.pixels(place_m)

@@ -6,32 +6,45 @@ import threading
 import time
 from contextlib import closing
 from ctypes.util import find_library
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from types import SimpleNamespace
 
 import av
 import numpy as np
 import pytest
-from film_support import PATIENCE_S, RATE_HZ, MediaMtx, beep, clapped, claps_in, frames_of, play_picture, wait_for
+from film_support import (
+    PATIENCE_S,
+    RATE_HZ,
+    MediaMtx,
+    beep,
+    clapped,
+    claps_in,
+    film_of,
+    frames_of,
+    play_picture,
+    wait_for,
+)
 from vision_support import SIZE, gym
 
 from tioc_ros import progress
 from tioc_ros.cli.main import main
 from tioc_ros.errors import InputError
+from tioc_ros.faults import Code
 from tioc_ros.files.model import read_model
 from tioc_ros.files.points import write_points
-from tioc_ros.film.camera import VirtualCamera
+from tioc_ros.film.backlog import MAX_PICTURES, Backlog
 from tioc_ros.settings.film import KEY_VARIABLE, Film
 from tioc_ros.settings.resolved import Settings
 from tioc_ros.video import streaming
-from tioc_ros.video.backlog import MAX_PICTURES, Backlog
 from tioc_ros.video.decoding import Capture
 from tioc_ros.video.file import VideoFile
-from tioc_ros.video.planes import Converter
+from tioc_ros.video.planes import film_frame
 from tioc_ros.video.sound import SOUND_HZ, Soundtrack
 from tioc_ros.video.writing import CRASH_PROOF, FILM_SUFFIXES, INDEX_FIRST, FileOutput, FilmWriter
-from tioc_ros.workflows.film import LiveFilm, finish, take
-from tioc_ros.workflows.render import PolicyPilot, render_live
+from tioc_ros.vision.feed import Feed
+from tioc_ros.vision.wide_camera import WideFrame
+from tioc_ros.workflows.render import PolicyPilot, live_film, render_live
 
 KEY = "s3cret-k3y"
 
@@ -61,16 +74,11 @@ def test_a_film_has_its_sound_in_sync_and_plays_while_it_downloads(points, tmp_p
 
 
 def test_looking_ahead_it_turns_sooner_and_only_the_chosen_axes_move():
-    captures = [Capture(index / 10, Converter().frame_of(play_picture(max(0, index - 20)))) for index in range(45)]
+    pictures = [(index / 10, play_picture(max(0, index - 20))) for index in range(45)]
 
     def poses_deg(given):
-        camera = VirtualCamera(captures[0].frame, 10, gym().points(), Settings.of({"film.height_px": 90, **given}))
-        pilot, poses_deg = PolicyPilot(read_model(Path("builtin")), camera), []
-        reel = SimpleNamespace(add_picture=lambda _: poses_deg.append(camera.pose_deg))
-        for capture in captures:
-            take(capture, camera, pilot, reel)
-        finish(camera, pilot, reel)
-        return np.array(poses_deg)
+        reel = film_of(pictures, 10, {"film.height_px": 90, **given}, partial(PolicyPilot, read_model(Path("builtin"))))
+        return np.array([pose_deg for _, pose_deg in reel])
 
     early, late = poses_deg({}), poses_deg({"control.axes": "pan", "film.look_ahead_s": 0, "film.fov_deg": 30})
     assert len(early) == len(late) == 45
@@ -92,27 +100,37 @@ def test_sound_on_a_drifting_clock_stays_in_step_with_no_gaps(drift):
     assert quietest == 0.5
 
 
-def test_a_slow_reader_of_a_backlog_gets_fresh_pictures_and_all_the_sound(monkeypatch):
-    clock = SimpleNamespace(now_s=0.0)
-    monkeypatch.setattr("tioc_ros.video.backlog.time", SimpleNamespace(monotonic=lambda: clock.now_s))
-    backlog, ages_s, sounds = Backlog(), [], 0
-    for index in range(300):
-        clock.now_s = index / 30
-        backlog.put(Capture(clock.now_s, beep(10, True)))
-        backlog.put(Capture(clock.now_s, av.VideoFrame(16, 16)))
-        while index % 3 == 0:
-            (capture,) = backlog.take()
-            if isinstance(capture.frame, av.VideoFrame):
-                ages_s.append(clock.now_s - capture.time_s)
-                break
-            sounds += 1
-    assert len(ages_s) == 100 and max(ages_s) < 0.5 and sounds > 280
+def test_players_are_found_while_the_encoder_is_stuck_and_after_the_detector_has_failed(tmp_path, monkeypatch):
+    settings, stuck, found = Settings.of({"film.height_px": 90, "film.look_ahead_s": 0}), threading.Semaphore(0), []
+    feed, freed = Feed("", replace(gym().points(), size=SIZE), settings), threading.Event()
+    feed.on_detection.append(lambda frame, _: found.append(frame))
+    monkeypatch.setattr(FilmWriter, "add_picture", lambda *_: (stuck.release(), freed.wait(PATIENCE_S)))
+
+    def show(index):
+        feed.put(Capture.of(start_s + index / 10, play_picture(index)))
+        return start_s + index / 10
+
+    with closing(live_film(read_model(Path("builtin")), feed, settings)) as film:
+        film.start(tmp_path / "film.mp4", "")
+        film.open()
+        start_s, filming = time.monotonic(), threading.Thread(target=film.step)
+        show(0), film.step(), show(1), filming.start()
+        assert stuck.acquire(timeout=PATIENCE_S)
+        with monkeypatch.context() as broken:
+            broken.setattr(feed.camera.finder, "find", lambda *_: 1 / 0)
+            show(2)
+            wait_for(lambda: feed.faults and feed.faults[0].code is Code.DETECTOR_FAILED)
+        for index in range(3, 8):
+            wait_for(lambda shown_s=show(index): found and found[-1].time_s == shown_s)  # noqa: B008
+        freed.set()
+        filming.join()
+    assert len(found[-1].people) > 5
 
 
 def test_a_backlog_is_bounded_and_keeps_the_sound():
     backlog = Backlog()
     for index in range(100):
-        backlog.put(Capture(index, av.VideoFrame(16, 16)))
+        backlog.put(WideFrame(Capture(index), *[None] * 5))
         backlog.put(Capture(index, beep(10, True)))
     assert (len(backlog), backlog.skipped) == (MAX_PICTURES + 100, 100 - MAX_PICTURES)
 
@@ -120,15 +138,16 @@ def test_a_backlog_is_bounded_and_keeps_the_sound():
 def test_a_live_film_outlasts_its_camera_and_replaces_no_earlier_one(tmp_path):
     (tmp_path / "film.mp4").write_text("last week")
     model, settings = read_model(Path("builtin")), Settings.of({"film.height_px": 90, "film.rate_hz": RATE_HZ})
-    frames = [Converter().frame_of(picture) for picture in (play_picture(2), play_picture(2) | 224)]
-    with closing(LiveFilm("", gym().points(), settings, lambda camera: PolicyPilot(model, camera))) as film:
+    frames = [film_frame(picture) for picture in (play_picture(2), play_picture(2) | 224)]
+    feed = Feed("", gym().points(), settings)
+    with closing(live_film(model, feed, settings)) as film:
         film.start(tmp_path / "film.mp4", "")
         start_s = time.monotonic()
         # The first picture only makes the camera ready. It comes back after 3 s with another rate of sound.
         for index in [0, *range(30), *range(90, 120)]:
             is_clap, rate_hz = index in (20, 100), 44_100 if index < 90 else 8000
             for frame in (frames[is_clap], beep(rate_hz // RATE_HZ, is_clap, rate_hz)):
-                film.backlog.put(Capture(start_s + index / RATE_HZ, frame))
+                feed.put(Capture(start_s + index / RATE_HZ, frame))
             while film.backlog:
                 film.step()
     assert (tmp_path / "film.mp4").read_text() == "last week"
@@ -141,7 +160,7 @@ def test_each_container_is_given_only_options_that_it_knows(tmp_path):
     for layout, suffixes in ((INDEX_FIRST, FILM_SUFFIXES), (CRASH_PROOF, CRASH_PROOF)):
         for path in (tmp_path / f"film{suffix}" for suffix in suffixes):
             with closing(FilmWriter([FileOutput(path, layout)], 10, True, layout is CRASH_PROOF, 500)) as writer:
-                writer.add_picture(Converter().frame_of(play_picture(0)))
+                writer.add_picture(film_frame(play_picture(0)))
             assert VideoFile(path).has_sound
 
 
@@ -152,10 +171,10 @@ def test_a_full_disk_ends_a_film_with_its_cause_but_not_a_stream(tmp_path, layou
     def write(dispensable):
         output = FileOutput(tmp_path / "film.mkv", layout, "", dispensable)
         with closing(FilmWriter([output], 10, False)) as writer:
-            writer.add_picture(Converter().frame_of(play_picture(0)))
+            writer.add_picture(film_frame(play_picture(0)))
         return output.fault
 
-    assert "No space" in write(True)
+    assert "No space" in str(write(True))
     with pytest.raises(InputError, match="No space"):
         write(False)
 
@@ -186,7 +205,7 @@ class Broadcast(threading.Thread):
         self.start()
 
     def run(self):
-        frames = [Converter().frame_of(np.full((*self._size[::-1], 3), level, np.uint8)) for level in (90, 250)]
+        frames = [film_frame(np.full((*self._size[::-1], 3), level, np.uint8)) for level in (90, 250)]
         start_s = time.monotonic()
         with closing(FilmWriter([self.output], RATE_HZ, True, True, 500)) as writer:
             while not self._closing.wait(start_s + self.count / RATE_HZ - time.monotonic()):
@@ -225,7 +244,7 @@ def test_a_stream_is_taken_by_a_real_server_and_again_after_its_restart(tmp_path
     ):
         assert_in_sync(server.watch(path, 1.5))
         server.close()
-        wait_for(lambda: "is down" in broadcast.output.fault)
+        wait_for(lambda: "is down" in str(broadcast.output.fault))
         server.start()
         assert_in_sync(server.watch(path, 1.5))
         wait_for(lambda: not broadcast.output.fault)

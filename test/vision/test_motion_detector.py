@@ -13,7 +13,7 @@ LANE_M = np.array([[5.8, 7.6], [2.0, 4.5], [4.0, 10.5], [9.0, 5.0], [10.5, 12.0]
 
 
 def watch(detector, pictures, start_s, rate_hz=5):
-    frames = [detector.detect(picture, start_s + index / rate_hz) for index, picture in enumerate(pictures)]
+    frames = [detector.see(picture, start_s + index / rate_hz) for index, picture in enumerate(pictures)]
     return [None if frame is None else frame.people for frame in frames]
 
 

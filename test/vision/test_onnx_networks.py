@@ -5,14 +5,13 @@ from itertools import islice
 
 import numpy as np
 import pytest
-from vision_support import SIZE, gym, matched, pipeline
+from vision_support import SIZE, Pipeline, gym, matched, pipeline
 
 from tioc_ros.errors import InputError
 from tioc_ros.files.points import read_points
 from tioc_ros.settings.camera import Court
 from tioc_ros.settings.vision import Detector
 from tioc_ros.video.file import VideoFile
-from tioc_ros.vision.detection.pipeline import Pipeline
 
 PLACE_M = np.array([20.0, 4.0])
 INPUT_PX = 320
@@ -103,10 +102,10 @@ def test_each_layout_puts_the_feet_on_the_floor(network, family):
     # Only ImageNet's scale lifts the box's red above 1.
     detector = pipeline(onnx=network(LAYOUTS[family], red_above=1.2 if family == "DETR" else 0.6))
     picture = np.full((*SIZE[::-1], 3), 40, np.uint8)
-    assert len(detector.detect(picture, 0.0).people) == 0
+    assert len(detector.see(picture, 0.0).people) == 0
     u_px, v_px = np.rint(gym().view.pixels(PLACE_M)).astype(int)
     picture[v_px - 60 : v_px + 1, u_px - 12 : u_px + 13] = (0, 0, 255)
-    (person,) = detector.detect(picture, 0.1).people
+    (person,) = detector.see(picture, 0.1).people
     assert person[:2] == pytest.approx(PLACE_M, abs=0.4)
 
 
@@ -116,7 +115,7 @@ def test_each_layout_puts_the_feet_on_the_floor(network, family):
 )
 def test_a_networks_ball_is_a_candidate(network, layout, settings, count):
     picture = np.full((*SIZE[::-1], 3), 40, np.uint8)
-    ball = pipeline(onnx=network(LAYOUTS[layout]), **settings).detect(picture, 0.0).ball
+    ball = pipeline(onnx=network(LAYOUTS[layout]), **settings).see(picture, 0.0).ball
     assert ball[:, 3] == pytest.approx([0.9] * count)
 
 
@@ -138,7 +137,7 @@ def test_a_real_network_on_real_video(shared):
     detector = Pipeline(read_points(pets / "points.csv"), video.size, Court(30, 25), settings)
     counts = []
     for time_s, picture in islice(video.frames(), 50, None, 15):
-        people, true_m = detector.detect(picture, time_s).people, truth[abs(truth[:, 0] - time_s) < 0.01, 1:]
+        people, true_m = detector.see(picture, time_s).people, truth[abs(truth[:, 0] - time_s) < 0.01, 1:]
         counts.append((matched(people, true_m), len(true_m), len(people)))
     hits, there, found = np.sum(counts, axis=0)
     print(f"recall {hits / there:.3f}, precision {hits / found:.3f} on {len(counts)} frames")

@@ -1,30 +1,27 @@
 """The cut and the head's motion, against OpenCV's own warp of whole pictures."""
 
-from dataclasses import replace
 from types import SimpleNamespace
 
 import av
 import cv2
 import numpy as np
 import pytest
-from av.video.reformatter import VideoReformatter
-from film_support import play_picture
-from vision_support import SIZE, gym
+from film_support import film_of, play_picture
+from vision_support import SIZE, gym, slid
 
 from tioc_ros.errors import InputError
 from tioc_ros.film.bounds import Bounds
-from tioc_ros.film.camera import VirtualCamera
-from tioc_ros.film.cutting import VirtualHead, cut, wide_px
+from tioc_ros.film.cutting import VirtualHead, cut
 from tioc_ros.film.follower import Follower
 from tioc_ros.film.mounting import Commands
+from tioc_ros.film.studio import Pilot, Studio
 from tioc_ros.settings.camera import Court
 from tioc_ros.settings.film import Film
 from tioc_ros.settings.resolved import Settings
-from tioc_ros.video.decoding import Capture, upright_picture
+from tioc_ros.video.decoding import upright_picture
 from tioc_ros.video.file import VideoFile
 from tioc_ros.video.picture import Size
-from tioc_ros.video.planes import Converter, Mesh, Planes
-from tioc_ros.vision.detection.knocks import Shift
+from tioc_ros.video.planes import Mesh, Planes
 from tioc_ros.vision.view import Lens, Panorama, View
 
 PLACE_M = np.array([14.0, -8.0, 6.0])
@@ -55,7 +52,7 @@ def rigged(name):
     lens, fov_deg, shape = WIDE[name]
     head = VirtualHead.beside(View.aimed(lens, PLACE_M, 3, 20, fov_deg), Court(), Film(height_px=90))
     bounds, picture = Bounds(head), lit(lens.size, shape)
-    bounds.learn_border(picture)
+    bounds.learn_border(Planes.of(picture))
     limits = LIMITS.copy()
     limits[2, 1] = min(80, bounds.widest_deg[2])
     return head, Follower(bounds, limits, PERIOD_S), picture
@@ -72,23 +69,27 @@ def assert_within_limits(poses_deg):
 def test_whatever_it_is_told_the_head_shows_no_black_and_keeps_its_limits(name):
     head, follower, picture = rigged(name)
     told_deg = np.random.default_rng(3).uniform((-110, -60, 15), (110, 15, 100), (7, 3)).repeat(110, axis=0)
-    poses_deg = np.array([follower.step(one, None, None) for one in told_deg])
+    poses_deg = np.array([follower.step(one, head.wide, head.wide) for one in told_deg])
     assert min(cut(picture, head.wide, head.view(*pose_deg)).min() for pose_deg in poses_deg[::5]) > 190
     assert_within_limits(poses_deg)
     assert np.ptp(poses_deg[:, 0]) > 25
     home_deg = np.array([0.0, -20, 20])
-    assert [follower.step(home_deg, None, None) for _ in range(300)][-1] == pytest.approx(home_deg, abs=0.1)
+    assert [follower.step(home_deg, head.wide, head.wide) for _ in range(300)][-1] == pytest.approx(home_deg, abs=0.1)
 
 
 def test_away_from_the_edges_the_head_is_where_it_is_told():
-    _, follower, _ = rigged("plain")
+    head, follower, _ = rigged("plain")
     told_deg = (0, -20, 30) + (1 - np.cos(np.arange(200) * PERIOD_S))[:, None] * (8, 1, -3)
-    assert np.array([follower.step(one, None, None) for one in told_deg]) == pytest.approx(told_deg, abs=1e-6)
+    assert np.array([follower.step(one, head.wide, head.wide) for one in told_deg]) == pytest.approx(told_deg, abs=1e-6)
 
 
 def test_at_a_side_the_pan_gives_way_and_in_a_strip_the_zoom_does():
-    assert rigged("plain")[1].step(np.array([60.0, -20, 30]), None, None) == pytest.approx((34, -20, 30), abs=3)
-    pan_deg, _, fov_deg = rigged("strip")[1].step(np.array([40.0, -15, 60]), None, None)
+    def first_pose_deg(name, *told_deg):
+        head, follower, _ = rigged(name)
+        return follower.step(np.array(told_deg, float), head.wide, head.wide)
+
+    assert first_pose_deg("plain", 60, -20, 30) == pytest.approx((34, -20, 30), abs=3)
+    pan_deg, _, fov_deg = first_pose_deg("strip", 40, -15, 60)
     assert pan_deg == pytest.approx(40, abs=0.5)
     assert 30 < fov_deg < 55
 
@@ -96,12 +97,12 @@ def test_at_a_side_the_pan_gives_way_and_in_a_strip_the_zoom_does():
 @pytest.mark.parametrize("warning_s", [0, 2])
 def test_a_knock_shows_no_black_and_one_that_is_seen_coming_no_jump(warning_s):
     head, follower, picture = rigged("plain")
-    knock, told_deg = Shift(head.wide.lens, np.array([[1, 0, 0.06], [0, 1, -0.03], [0, 0, 1]])), np.array([60.0, 5, 30])
+    knocked = View(head.wide.lens, np.array([[1, 0, 0.06], [0, 1, -0.03], [0, 0, 1]]) @ head.wide.projection)
     poses_deg = []
     for time_s in np.arange(0, 4, PERIOD_S):
-        shift, coming = (knock if time_s + lead_s >= 3 else None for lead_s in (0, warning_s))
-        poses_deg.append(follower.step(told_deg, shift, coming))
-        assert cut(picture, head.wide, head.view(*poses_deg[-1]), shift).min() > 190
+        wide, coming = (knocked if time_s + ahead_s >= 3 else head.wide for ahead_s in (0, warning_s))
+        poses_deg.append(follower.step(np.array([60.0, 5, 30]), wide, coming))
+        assert cut(picture, wide, head.view(*poses_deg[-1])).min() > 190
     if warning_s:
         assert_within_limits(poses_deg)
 
@@ -119,24 +120,20 @@ def test_warping_the_planes_gives_the_picture_that_warping_its_colours_does(tmp_
         stream.set_display_rotation(rotation_deg)
         container.mux([*stream.encode(av.VideoFrame.from_ndarray(stored, "bgr24")), *stream.encode()])
     frame, wide = VideoFile(tmp_path / "wide.mov").first, gym().view
-    planes, picture = Planes(frame, VideoReformatter()), upright_picture(frame, VideoReformatter())
+    planes, picture = Planes(frame), upright_picture(frame)
     for size in (SIZE, Size(480, 270)):
-        assert cv2.absdiff(planes.picture(size, VideoReformatter()), cv2.resize(picture, size)).mean() < 2
+        assert cv2.absdiff(planes.picture(size), cv2.resize(picture, size)).mean() < 2
     for height_px in (90, 360):
         view = VirtualHead.beside(wide, Court(), Film(height_px=height_px)).view(12, -14, 45)
-        film = planes.warped(Mesh(view.size, SIZE, lambda px, view=view: wide_px(wide, view.directions(px), None)))
+        film = planes.warped(Mesh(view.size, SIZE, lambda px, view=view: wide.pixels_along(view.directions(px))))
         assert cv2.absdiff(film.to_ndarray(format="bgr24"), cut(picture, wide, view)).mean() < (
             4 if height_px == 90 else 3
         )
 
 
 def filmed(captures, rate_hz):
-    frames = [Capture(time_s, Converter().frame_of(picture)) for time_s, picture in captures]
-    camera, reel = VirtualCamera(frames[0].frame, rate_hz, gym().points(), Settings.of({"film.height_px": 180})), []
-    for capture in frames:
-        camera.see(capture)
-    camera.film(camera.newest_s, lambda _: np.array([-10.0, -14, 30]), SimpleNamespace(add_picture=reel.append))
-    return [frame.to_ndarray(format="bgr24") for frame in reel]
+    pilot = Pilot(SimpleNamespace(at=lambda _: np.array([-10.0, -14, 30])), hold_s=0.5)
+    return [picture for picture, _ in film_of(captures, rate_hz, {"film.height_px": 180}, lambda *_: pilot)]
 
 
 def test_a_film_of_uneven_video_keeps_time():
@@ -166,6 +163,16 @@ def test_a_knock_between_two_detections_is_undone_in_its_own_frame():
     assert max(cv2.absdiff(picture, reel[0]).mean() for picture in reel) < 2
 
 
+@pytest.mark.parametrize("reach_px", [1.5, 6])
+def test_the_film_of_a_swaying_camera_jolts_less_than_its_source(reach_px):
+    sway_px = reach_px * np.sin(np.arange(-5, 40).clip(0)[:, None] / 30 * (4.4, 5.7)) * (1, 0.5)
+    reel = filmed([(index / 30, slid(play_picture(index), *one)) for index, one in enumerate(sway_px)], 30)
+    stands = [np.float32(picture[..., 1]) for picture in reel]
+    moved_px = np.array([cv2.phaseCorrelate(stands[0], one)[0] for one in stands])
+    assert abs(moved_px).max() < 0.3
+    assert np.diff(moved_px, 2, axis=0).std() < max(0.03, np.diff(sway_px, 2, axis=0).std())
+
+
 def test_a_real_heads_commands_show_the_same_spot_from_the_wide_camera():
     head = VirtualHead.beside(gym().view, Court(), Film())
     mount = {"mount.x_m": 5.0, "mount.y_m": -6.0, "mount.z_m": 4.0, "mount.zero_bearing_deg": 10.0}
@@ -177,6 +184,5 @@ def test_a_real_heads_commands_show_the_same_spot_from_the_wide_camera():
 
 
 def test_holding_back_more_than_memory_allows_is_refused_at_once():
-    points = replace(gym().points(), size=SIZE)
     with pytest.raises(InputError, match=r"6\.0 GB.*--look-ahead"):
-        VirtualCamera(av.VideoFrame(7680, 4320, "yuv420p"), 60, points, Settings.of())
+        Studio(gym().view, Planes(av.VideoFrame(7680, 4320, "yuv420p")), 60, Settings.of(), None)

@@ -18,9 +18,10 @@ from scipy.spatial.distance import cdist
 
 from tioc_ros.settings.camera import Court
 from tioc_ros.settings.vision import Detector
+from tioc_ros.video.decoding import Capture
 from tioc_ros.video.picture import Size
-from tioc_ros.vision.detection.pipeline import Pipeline
 from tioc_ros.vision.simulated_gym import Gym, wide_view
+from tioc_ros.vision.wide_camera import WideCamera
 
 SIZE = Size(960, 540)
 NOBODY = np.empty((0, 2))
@@ -30,6 +31,14 @@ cv2.setNumThreads(1)
 @cache
 def gym():
     return Gym(wide_view(Court(), SIZE), Court(), seed=7)
+
+
+class Pipeline(WideCamera):
+    """Locates and searches a picture in one call."""
+
+    def see(self, picture, time_s):
+        self.frame = self.locate(Capture.of(time_s, picture))
+        return self.detect(self.frame)
 
 
 def pipeline(**settings):

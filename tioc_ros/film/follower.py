@@ -126,7 +126,7 @@ class Follower:
         """Jump no further than it takes to show no black. Only a knock that was not seen coming should need this."""
         if self._bounds.first_inside(pose_deg[None], wide) is not None:
             return pose_deg
-        middle_deg = np.append(self._bounds.viewst_deg[:ZOOM], min(pose_deg[ZOOM], self._bounds.viewst_deg[ZOOM] / 2))
+        middle_deg = np.append(self._bounds.widest_deg[:ZOOM], min(pose_deg[ZOOM], self._bounds.widest_deg[ZOOM] / 2))
         poses_deg = pose_deg + _RETREAT * (middle_deg - pose_deg)
         index = self._bounds.first_inside(poses_deg, wide)
         return np.asarray(poses_deg[-1 if index is None else index])

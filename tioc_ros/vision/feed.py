@@ -26,7 +26,7 @@ _log = logging.getLogger(__name__)
 
 
 class Feed:
-    """Reads a camera, a stream or a file. If `source` is empty, `put` gives it its pictures. Listeners must not block."""
+    """Reads a camera, a stream or a file. With no `source`, `put` gives it pictures. Listeners must not block."""
 
     def __init__(self, source: str, points: CourtPoints, settings: Settings, sound: bool = False) -> None:
         self._points, self._settings = points, settings

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from tioc_ros.arrays import Floats
-from tioc_ros.video.picture import Size
+from tioc_ros.video.picture import Picture, Size
 from tioc_ros.video.planes import Planes
 from tioc_ros.vision.matching import FLOW_WINDOW_PX, Texture, flow_from, texture_of
 from tioc_ros.vision.shifts import MIN_POINTS, shifted_view
@@ -15,13 +15,14 @@ from tioc_ros.vision.view import View
 _MAX_PIXELS = 600_000
 _MAX_CORNERS = 200
 # In the reference's pixels.
-_TOLERANCE_PX, _ROUGH_PX = 0.5, 3.0
+_LEAST_PX, _TOLERANCE_PX, _ROUGH_PX = 0.1, 0.5, 3.0
 # Of the corners that matched last time: with fewer, look further afield; with far fewer, give up.
 _DOUBTFUL_SHARE, _LOST_SHARE = 0.6, 0.3
 # A patch matches if it differs by less than this share of its own contrast.
 _MAX_DIFFERENCE = 0.7
-# In levels of 255, at one corner in five.
+# In levels of 255. A pixel that changes by more is covered by someone, or has moved far.
 _CHANGE = 10
+_EVEN_LEVEL = 90
 _AROUND_PX = np.array([(0, 0), (1, 1), (-1, 1), (1, -1), (-1, -1)])
 
 
@@ -42,11 +43,12 @@ class Reference:
 
     def __init__(self, planes: Planes, view: View, home: View, time_s: float) -> None:
         self._view, self._home, self.taken_s = view, home, time_s
-        self.step_px = 1
-        """The view's pixels for each of the reference's."""
-        while np.prod(view.size) > _MAX_PIXELS * self.step_px**2:
-            self.step_px *= 2
-        self._size = Size(*(side_px // self.step_px for side_px in view.size))
+        self._step_px = 1
+        while np.prod(view.size) > _MAX_PIXELS * self._step_px**2:
+            self._step_px *= 2
+        self.least_px = _LEAST_PX * self._step_px
+        """A smaller shift than this cannot be told from noise."""
+        self._size = Size(*(side_px // self._step_px for side_px in view.size))
         self._scale = np.divide(view.size, self._size)
         self._texture = self._texture_of(planes)
         corners_px = self._texture.corners_px
@@ -66,10 +68,12 @@ class Reference:
         """Whether far fewer corners match than once did."""
         return self._matched < _DOUBTFUL_SHARE * self._most_matched
 
-    def has_changed(self, planes: Planes) -> bool:
-        """Return whether the pixels round the corners differ from the last match's. This costs next to nothing."""
-        change = abs(planes.levels_at(self._watched) - self._watched_levels).max(axis=1)
-        return bool(np.count_nonzero(change >= _CHANGE) > len(change) / 5)
+    def has_shifted(self, planes: Planes) -> bool:
+        """Estimate from a few pixels whether the picture has moved since the last match. This costs next to nothing."""
+        change = planes.levels_at(self._watched) - self._watched_levels
+        if np.mean(abs(change).max(axis=1) > _CHANGE) > 0.3:
+            return True
+        return bool(np.linalg.norm(self._to_shift_px @ change.clip(-_CHANGE, _CHANGE).ravel()) > self.least_px)
 
     def match(self, planes: Planes, guess: View) -> Match | None:
         """Return the picture's view, starting from a guess; or None if it does not show this room."""
@@ -77,7 +81,7 @@ class Reference:
         best, needed = self._refined(texture, guess), max(MIN_POINTS, len(self._corners_px) / 10)
         if not self._matched or len(best.directions) < _DOUBTFUL_SHARE * self._matched:
             then_px, now_px = map(self._enlarged, self._texture.recognised_in(texture))
-            rough, agree = shifted_view(self._home, self._view.directions(then_px), now_px, _ROUGH_PX * self.step_px)
+            rough, agree = shifted_view(self._home, self._view.directions(then_px), now_px, _ROUGH_PX * self._step_px)
             if agree.sum() < MIN_POINTS:
                 # Corners on a line still match after a move along it.
                 needed = max(needed, _LOST_SHARE * self._matched)
@@ -94,15 +98,34 @@ class Reference:
         found_px, difference = flow_from(guessed_px, self._texture.picture, texture.picture, self._corners_px, 1)
         found = difference < _MAX_DIFFERENCE * self._contrast
         directions, found_px = self._directions[found], self._enlarged(found_px[found])
-        view, agree = shifted_view(self._home, directions, found_px, _TOLERANCE_PX * self.step_px)
+        view, agree = shifted_view(self._home, directions, found_px, _TOLERANCE_PX * self._step_px)
         return Match(view, directions[agree])
 
     def _watch(self, planes: Planes, pixels: Floats) -> None:
-        self._watched = (pixels[:, None] + self.step_px * _AROUND_PX + 0.5) / self._home.size
+        """Note the levels round some pixels, and how they would change with a small slide or roll of the picture."""
+        step = self._step_px / np.array(self._home.size)
+        self._watched = (pixels[:, None] + 0.5) / self._home.size + step * _AROUND_PX
         self._watched_levels = planes.levels_at(self._watched)
+        across, down = (
+            (planes.levels_at(self._watched + offset) - planes.levels_at(self._watched - offset)) / (2 * self._step_px)
+            for offset in np.diag(step)
+        )
+        roll = down * (self._watched[..., 0] - 0.5) - across * (self._watched[..., 1] - 0.5)
+        self._to_shift_px = np.linalg.pinv(np.stack([across, down, 3 * roll], axis=-1).reshape(-1, 3))
 
     def _texture_of(self, planes: Planes) -> Texture:
-        return Texture(texture_of(planes.grey(self._size)))
+        grey = _blurred(planes.grey(self._size))
+        # Flickering lamps make bands that travel down the picture, and would pass for a shift.
+        row_levels = cv2.repeat(
+            cv2.reduce(grey[:, ::4].copy(), 1, cv2.REDUCE_AVG, dtype=cv2.CV_32F) + 8, 1, grey.shape[1]
+        )
+        even = np.asarray(cv2.divide(grey, row_levels, scale=_EVEN_LEVEL, dtype=cv2.CV_8U), np.uint8)
+        # Detail as fine as a pixel would bias a shift by a tenth of one, which shows in the film.
+        return Texture(_blurred(texture_of(even)))
 
     def _enlarged(self, pixels: Floats) -> Floats:
         return np.asarray((pixels + 0.5) * self._scale - 0.5)
+
+
+def _blurred(picture: Picture) -> Picture:
+    return np.asarray(cv2.GaussianBlur(picture, (3, 3), 0), np.uint8)

@@ -21,7 +21,7 @@ class _SlidLens(Lens):
 
     def rays(self, pixels: Floats) -> Floats:
         assert self.original and self.homography is not None
-        return self.original.rays(_mapped(pixels, np.linalg.inv(self.homography)))
+        return self.original.rays(_mapped(pixels, np.asarray(np.linalg.inv(self.homography))))
 
     def pixels(self, rays: Floats) -> Floats:
         assert self.original and self.homography is not None
@@ -35,8 +35,9 @@ def shifted_view(home: View, directions: Floats, pixels: Floats, tolerance_px: f
     """
     views = [home]
     rays = np.stack([directions @ home.projection[:, :3].T, home.lens.rays(pixels)])
-    ahead = rays[:, (rays[..., 2] > 0.2 * np.linalg.norm(rays, axis=-1)).all(axis=0)]
-    if (turn := _homography(*(ahead[..., :2] / ahead[..., 2:]), tolerance_px / home.size.radius_px)) is not None:
+    rays = rays[:, (rays[..., 2] > 0.2 * np.linalg.norm(rays, axis=-1)).all(axis=0)]
+    before, after = rays[..., :2] / rays[..., 2:]
+    if (turn := _homography(before, after, tolerance_px / home.size.radius_px)) is not None:
         views.append(View(home.lens, turn @ home.projection))
     if (slide := _homography(np.nan_to_num(home.pixels_along(directions)), pixels, tolerance_px)) is not None:
         views.append(View(_SlidLens(home.size, original=home.lens, homography=slide), home.projection))

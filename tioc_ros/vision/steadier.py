@@ -20,8 +20,6 @@ SETTLE_S = 1.0
 REST_AFTER_S = 0.5
 RENEW_AFTER_S = 60.0
 KNOCK_PX = 2.0
-# In the reference's pixels. Following less than this would only copy the measurement's noise into the film.
-_STILL_PX = 0.15
 # How plainly the points lie on lines, in standard deviations: enough to keep a first picture, and to replace one.
 _MARKED, _PLAINLY_MARKED = 2.0, 3.5
 # The points belong to a later pose of the camera if their mean rank is better there by this much.
@@ -88,13 +86,13 @@ class Steadier:
             return True
         if time_s - self._checked_s >= (RETRY_S if self.state is State.LOST else CHECK_EVERY_S):
             return True
-        return self.state is State.STILL and self._reference is not None and self._reference.has_changed(planes)
+        return self.state is State.STILL and self._reference is not None and self._reference.has_shifted(planes)
 
     def _follow(self, match: Match, planes: Planes, time_s: float) -> None:
         assert self._reference
         was_moving, (resting_s, resting_view) = self.state is State.MOVING, self._resting
         moved_px = match.distance_px(resting_view)
-        if moved_px > _STILL_PX * self._reference.step_px:
+        if moved_px > self._reference.least_px:
             self.state, self._resting = State.MOVING, (time_s, match.view)
         elif not was_moving or time_s - resting_s >= REST_AFTER_S:
             self.state = State.STILL

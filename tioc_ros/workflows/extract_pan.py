@@ -10,7 +10,7 @@ from tioc_ros.files.recording import PAN_NAME, PLAYERS_NAME, read_players, write
 from tioc_ros.files.series import MAX_MAGNITUDE
 from tioc_ros.video.file import VideoFile
 from tioc_ros.vision.footage.reading import Footage, read_footage
-from tioc_ros.workflows.detect import MAX_RATE_HZ
+from tioc_ros.vision.wide_camera import MAX_DETECT_HZ
 
 FOV_RANGE_DEG = (3.0, 140.0)
 MIN_FOLLOWED_SHARE = 0.5
@@ -32,7 +32,7 @@ def extract_pan(
     target = recording_table(out, PAN_NAME, replace)
     video = VideoFile(video_path)
     players = read_players(out / PLAYERS_NAME) if offset_s is None and (out / PLAYERS_NAME).is_file() else None
-    frames = video.frames(MAX_RATE_HZ, "Following the camera")
+    frames = video.frames(MAX_DETECT_HZ, "Following the camera")
     footage = read_footage(frames, video.size, fov_deg, with_drift=isinstance(players, Detections))
     _check_followed(video_path, footage)
     found_s = _offset_from_play(footage, players) if isinstance(players, Detections) else None

@@ -13,6 +13,7 @@ from tioc_ros.errors import InputError
 from tioc_ros.files.model import read_model
 from tioc_ros.files.outputs import FILM, FILM_MARK, check_output
 from tioc_ros.files.points import read_points
+from tioc_ros.film.backlog import Backlog
 from tioc_ros.film.bounds import Bounds
 from tioc_ros.film.camera import VirtualCamera
 from tioc_ros.film.cutting import VirtualHead
@@ -21,7 +22,6 @@ from tioc_ros.film.studio import Pilot, Studio
 from tioc_ros.settings.film import with_key
 from tioc_ros.settings.resolved import Settings
 from tioc_ros.settings.vision import is_live
-from tioc_ros.video.backlog import Backlog
 from tioc_ros.video.decoding import Capture
 from tioc_ros.video.file import VideoFile
 from tioc_ros.video.live import ALSA, Reader

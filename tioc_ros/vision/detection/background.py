@@ -83,7 +83,7 @@ class Background:
         return foreground
 
     def _relight(self, picture: Picture, occupied: Mask) -> None:
-        """Take the picture for the background, and under people scale the old one as their surroundings have changed."""
+        """Make this picture the background. Under people, scale the old one as their surroundings have changed."""
         seen, free = picture + _BLACK, (occupied == 0)[..., None]
         around = (_CELL_PX // 2, _CELL_PX // 2)
         now, before = (np.asarray(cv2.blur(image * free, around)) for image in (seen, self.picture))
