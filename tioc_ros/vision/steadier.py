@@ -92,7 +92,7 @@ class Steadier:
         assert self._reference
         was_moving, (resting_s, resting_view) = self.state is State.MOVING, self._resting
         moved_px = match.distance_px(resting_view)
-        if moved_px > self._reference.least_px:
+        if moved_px > self._reference.least_px * (3 if was_moving else 1):
             self.state, self._resting = State.MOVING, (time_s, match.view)
         elif not was_moving or time_s - resting_s >= REST_AFTER_S:
             self.state = State.STILL
