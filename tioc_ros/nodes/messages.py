@@ -5,7 +5,6 @@ from collections.abc import Mapping
 
 import numpy as np
 from builtin_interfaces.msg import Time
-from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from geometry_msgs.msg import Pose, PoseArray
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
@@ -15,8 +14,6 @@ from std_msgs.msg import Float32MultiArray, Header
 from tioc_ros.arrays import Floats
 from tioc_ros.files.bag.fields import COURT_FRAME, TILT_JOINT, ZOOM_JOINT, positions_m, rad_per_deg
 from tioc_ros.files.bag.stamps import NS_PER_S, stamp_ns
-
-DIAGNOSTICS_TOPIC = "/diagnostics"
 
 Joint = tuple[float, float | None]
 """A joint's angle in degrees and, if known, its speed in deg/s. Signs are a Track's: right, up and wider."""
@@ -122,11 +119,3 @@ def joint_from(message: JointState, joint: str) -> Joint | None:
     angle_deg = dict(zip(message.name, message.position, strict=False)).get(joint, math.nan) / rad_per_deg(joint)
     speed_deg_s = dict(zip(message.name, message.velocity, strict=False)).get(joint, math.nan) / rad_per_deg(joint)
     return (angle_deg, speed_deg_s if math.isfinite(speed_deg_s) else None) if math.isfinite(angle_deg) else None
-
-
-def diagnostics_message(node: Node, level: bytes, summary: str, values: Mapping[str, object]) -> DiagnosticArray:
-    """Return the node's state for DIAGNOSTICS_TOPIC. `level` is DiagnosticStatus.OK, WARN or ERROR."""
-    pairs = [KeyValue(key=key, value=str(value)) for key, value in values.items()]
-    name = node.get_fully_qualified_name()
-    status = DiagnosticStatus(level=level, name=name, message=summary, hardware_id="tioc", values=pairs)
-    return DiagnosticArray(header=Header(stamp=node.get_clock().now().to_msg()), status=[status])

@@ -32,7 +32,6 @@ COMMAND_TYPES = {
 }
 OLD_FRAME_S = 0.5
 LEAST_RATE_HZ = 1.9
-NOBODY = "Nobody is seen. Have someone walk on the court, and check again."
 
 TopicSample = dict[str, Any]
 """A few seconds of the topics' messages, and who publishes them, as tioc_ros.nodes.listener prints them."""
