@@ -16,6 +16,7 @@ import numpy as np
 from av.container import InputContainer
 
 from tioc_ros.errors import InputError
+from tioc_ros.faults import Code
 from tioc_ros.settings.passwords import with_password
 from tioc_ros.settings.vision import PASSWORD_VARIABLE, is_live
 from tioc_ros.video.decoding import Capture, VideoFrame, decoded, open_input, upright_picture
@@ -49,7 +50,8 @@ def snapshot(source: str) -> Picture:
         if arrived.wait(_SNAPSHOT_PATIENCE_S):
             time.sleep(_SETTLE_S)
         if (frame := camera.take()) is None:
-            raise InputError(f"{camera.name}: no picture came in {_SNAPSHOT_PATIENCE_S:g} s")
+            message = f"{camera.name}: no picture came in {_SNAPSHOT_PATIENCE_S:g} s"
+            raise InputError(message) from Code.NO_PICTURE.error()
         return frame.picture
 
 
