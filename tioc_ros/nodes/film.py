@@ -89,9 +89,7 @@ class FilmNode(Node):
         if (studio := self._film.studio) and studio.camera.pose_deg is not None:
             pan_deg, tilt_deg, fov_deg = studio.camera.pose_deg
             shot_s, joint = ros_time_s(self) - studio.pilot.hold_s, self._settings.topics.joint
-            self._shot.publish(
-                messages.joint_message(shot_s, joint, pan_deg, tilt=(tilt_deg, None), zoom=(fov_deg, None))
-            )
+            self._shot.publish(messages.angles_message(shot_s, joint, pan_deg, tilt_deg, fov_deg))
 
     def _change(self, settings: Settings) -> bool:
         changed = {name for name, value in settings.given.items() if value != self._settings.given.get(name)}

@@ -71,27 +71,6 @@ def presence_from(message: Float32MultiArray) -> Floats:
     return np.array(message.data, dtype=float)
 
 
-def joint_message(
-    time_s: float,
-    joint: str,
-    pan_deg: float,
-    speed_deg_s: float | None = None,
-    *,
-    tilt: Joint | None = None,
-    zoom: Joint | None = None,
-) -> JointState:
-    """Pack the pan as `joint`, then any tilt and zoom. Speeds are sent only if every joint has one."""
-    named = (joint, (pan_deg, speed_deg_s)), (TILT_JOINT, tilt), (ZOOM_JOINT, zoom)
-    joints = [(name, *state) for name, state in named if state is not None]
-    velocity = [float(speed) * rad_per_deg(name) for name, _, speed in joints if speed is not None]
-    return JointState(
-        header=Header(stamp=to_stamp(time_s)),
-        name=[name for name, _, _ in joints],
-        position=[float(angle) * rad_per_deg(name) for name, angle, _ in joints],
-        velocity=velocity if len(velocity) == len(joints) else [],
-    )
-
-
 def joints_message(time_s: float, pan_joint: str, joints: Mapping[str, Joint]) -> JointState:
     """Pack joints by axis name, with the pan renamed to `pan_joint`. Speeds are sent only if every joint has one."""
     named = {pan_joint if name == "pan" else name: joint for name, joint in joints.items()}
