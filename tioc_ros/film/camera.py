@@ -3,13 +3,11 @@
 import math
 
 import av
-import numpy as np
 
 from tioc_ros.arrays import Floats
 from tioc_ros.film.bounds import Bounds
 from tioc_ros.film.cutting import VirtualHead
 from tioc_ros.film.follower import Follower
-from tioc_ros.film.holding import NEIGHBOURS, Tick
 from tioc_ros.film.mounting import follower_limits, head_settings, without_other_head
 from tioc_ros.settings.resolved import Settings
 from tioc_ros.video.planes import Mesh, Planes
@@ -17,9 +15,6 @@ from tioc_ros.vision.view import View
 from tioc_ros.vision.wide_camera import WideFrame
 
 BORDER_EVERY_S = 1.0
-# A measured shift is off by up to this. A parabola through its neighbours keeps a mount's sway, and loses that noise.
-_NOISE_PX = 0.25
-_PARABOLA = np.linalg.pinv(np.vander(np.arange(-NEIGHBOURS, NEIGHBOURS + 1), 3))[-1]
 
 
 class VirtualCamera:
@@ -42,21 +37,13 @@ class VirtualCamera:
             self._border_s = newest.time_s
         self.pose_deg = self._follower.step(told_deg, frame.view, newest.view)
 
-    def cut(self, tick: Tick) -> av.VideoFrame:
+    def cut(self, frame: WideFrame) -> av.VideoFrame:
         assert self.pose_deg is not None
-        wide, views = tick.frame.view, tick.views_around
-        if len(views) < len(_PARABOLA) or all(view is wide for view in views):
-            return tick.frame.planes.warped(self._mesh_for(self.pose_deg, wide))
-        ahead = self.head.outline(self.pose_deg[None]).mean(axis=1)[0]
-        centres_px = np.array([view.pixels_along(ahead) for view in views])
-        noise_px = np.nan_to_num(centres_px[NEIGHBOURS] - _PARABOLA @ centres_px).clip(-_NOISE_PX, _NOISE_PX)
-        return tick.frame.planes.warped(self._new_mesh(self.pose_deg, wide, noise_px))
+        return frame.planes.warped(self._mesh_for(self.pose_deg, frame.view))
 
     def _mesh_for(self, pose_deg: Floats, wide: View) -> Mesh:
         if self._mesh is None or self._mesh[2] is not wide or abs(pose_deg - self._mesh[1]).max() > 1e-4:
-            self._mesh = self._new_mesh(pose_deg, wide, np.zeros(2)), pose_deg, wide
+            view = self.head.view(*pose_deg)
+            mesh = Mesh(view.size, wide.size, lambda pixels: wide.pixels_along(view.directions(pixels)))
+            self._mesh = mesh, pose_deg, wide
         return self._mesh[0]
-
-    def _new_mesh(self, pose_deg: Floats, wide: View, noise_px: Floats) -> Mesh:
-        view = self.head.view(*pose_deg)
-        return Mesh(view.size, wide.size, lambda pixels: wide.pixels_along(view.directions(pixels)) - noise_px)

@@ -3,15 +3,12 @@
 import math
 from collections import deque
 from collections.abc import Iterator
-from itertools import islice
 from typing import NamedTuple
 
-from tioc_ros.vision.view import View
 from tioc_ros.vision.wide_camera import WideFrame
 
 # In frames. More than a half, so that stamps that jitter about the middle do not drop and repeat pictures by turns.
 _SLACK = 0.6
-NEIGHBOURS = 4
 
 
 class Tick(NamedTuple):
@@ -20,8 +17,6 @@ class Tick(NamedTuple):
     time_s: float
     frame: WideFrame
     is_new: bool
-    views_around: list[View]
-    """The wide camera's views from NEIGHBOURS pictures before to as many after, or fewer where the film has no more."""
 
 
 class HoldBack:
@@ -31,7 +26,6 @@ class HoldBack:
         self._added = self._released = 0
         self.newest: WideFrame | None = None
         self._last: WideFrame | None = None
-        self._past: deque[View] = deque(maxlen=NEIGHBOURS + 1)
 
     @property
     def newest_s(self) -> float:
@@ -51,8 +45,6 @@ class HoldBack:
             earlier = self._last
             while self._held and self._held[0][0] <= self._released:
                 self._last = self._held.popleft()[1]
-                self._past.append(self._last.view)
             assert self._last
             self._released += 1
-            coming = (frame.view for _, frame in islice(self._held, NEIGHBOURS))
-            yield Tick(time_s, self._last, self._last is not earlier, [*self._past, *coming])
+            yield Tick(time_s, self._last, self._last is not earlier)

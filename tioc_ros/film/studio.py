@@ -78,7 +78,7 @@ class Studio:
 
     def _encode(self, tick: Tick, writer: FilmWriter) -> None:
         if tick.is_new or self._picture is None:
-            self._picture = self.camera.cut(tick)
+            self._picture = self.camera.cut(tick.frame)
         start_s = tick.time_s - writer.duration_s
         writer.add_picture(self._picture)
         while self._sounds:

@@ -7,9 +7,7 @@ import logging
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import NamedTuple, cast
-
-import av
+from typing import Any, NamedTuple, cast
 
 from tioc_ros.arrays import Floats
 from tioc_ros.camera.world.recording import Frame
@@ -92,7 +90,7 @@ class WideCamera:
 
     def locate(self, capture: Capture) -> WideFrame:
         """Return a picture with its view."""
-        planes, steadier = Planes(cast(av.VideoFrame, capture.frame)), self._steadier
+        planes, steadier = Planes(cast(Any, capture.frame)), self._steadier
         if abs(planes.size.width_px * self.size.height_px / (planes.size.height_px * self.size.width_px) - 1) > 0.01:
             raise InputError(f"the pictures changed from {self.size} to {planes.size}; the points fit only one")
         stamp_s = capture.time_s if capture.stamp_s is None else capture.stamp_s
