@@ -1,6 +1,6 @@
 """The view of a fixed camera that has shifted, by a knock or a swaying mount."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
@@ -10,22 +10,22 @@ from tioc_ros.video.picture import pixel_grid
 from tioc_ros.vision.view import Lens, View
 
 MIN_POINTS = 15
+# A homography follows the noise more than a rigid move does, so it must fit this much better.
+_HOMOGRAPHY_PENALTY = 1.3
 
 
 @dataclass(frozen=True, eq=False)
 class _SlidLens(Lens):
-    """A lens whose finished picture is moved by a homography, as a stabiliser or a crop moves it."""
+    """A lens whose finished picture is moved by a (2, 3) affine map, as a stabiliser or a crop moves it."""
 
-    original: Lens | None = None
-    homography: Floats | None = None
+    original: Lens = field(kw_only=True)
+    move: Floats = field(kw_only=True)
 
     def rays(self, pixels: Floats) -> Floats:
-        assert self.original and self.homography is not None
-        return self.original.rays(_mapped(pixels, np.asarray(np.linalg.inv(self.homography))))
+        return self.original.rays((pixels - self.move[:, 2]) @ np.linalg.inv(self.move[:, :2]).T)
 
     def pixels(self, rays: Floats) -> Floats:
-        assert self.original and self.homography is not None
-        return _mapped(self.original.pixels(rays), self.homography)
+        return np.asarray(self.original.pixels(rays) @ self.move[:, :2].T + self.move[:, 2])
 
 
 def shifted_view(home: View, directions: Floats, pixels: Floats, tolerance_px: float) -> tuple[View, Bools]:
@@ -33,17 +33,34 @@ def shifted_view(home: View, directions: Floats, pixels: Floats, tolerance_px: f
 
     The camera has either turned from `home`, or its picture has slid. The closer fit is returned.
     """
-    views = [home]
+    if len(pixels) < MIN_POINTS:
+        return home, np.zeros(len(pixels), bool)
+    fits = [(home, 1.0), *_turned(home, directions, pixels, tolerance_px)]
+    home_px = np.nan_to_num(home.pixels_along(directions))
+    move = cv2.estimateAffinePartial2D(home_px, pixels, ransacReprojThreshold=tolerance_px, maxIters=200)[0]
+    if move is not None and np.linalg.det(move[:, :2]) > 0.1:
+        fits.append((View(_SlidLens(home.size, original=home.lens, move=np.asarray(move)), home.projection), 1.0))
+    errors_px = np.array([np.linalg.norm(view.pixels_along(directions) - pixels, axis=1) for view, _ in fits])
+    costs = (np.fmin(errors_px, tolerance_px) ** 2).sum(axis=1) * [penalty for _, penalty in fits]
+    return fits[costs.argmin()][0], errors_px[costs.argmin()] < tolerance_px
+
+
+def _turned(home: View, directions: Floats, pixels: Floats, tolerance_px: float) -> list[tuple[View, float]]:
+    """Fit a rotation, and a homography of the lens's rays, which also allows for a zoom or an inexact calibration."""
     rays = np.stack([directions @ home.projection[:, :3].T, home.lens.rays(pixels)])
-    rays = rays[:, (rays[..., 2] > 0.2 * np.linalg.norm(rays, axis=-1)).all(axis=0)]
-    before, after = rays[..., :2] / rays[..., 2:]
-    if (turn := _homography(before, after, tolerance_px / home.size.radius_px)) is not None:
-        views.append(View(home.lens, turn @ home.projection))
-    if (slide := _homography(np.nan_to_num(home.pixels_along(directions)), pixels, tolerance_px)) is not None:
-        views.append(View(_SlidLens(home.size, original=home.lens, homography=slide), home.projection))
-    errors_px = np.array([np.linalg.norm(view.pixels_along(directions) - pixels, axis=1) for view in views])
-    best = int((np.fmin(errors_px, tolerance_px) ** 2).sum(axis=1).argmin())
-    return views[best], errors_px[best] < tolerance_px
+    ahead = np.flatnonzero((rays[..., 2] > 0.2 * np.linalg.norm(rays, axis=-1)).all(axis=0))
+    if len(ahead) < MIN_POINTS:
+        return []
+    before, after = rays[:, ahead, :2] / rays[:, ahead, 2:]
+    homography, agree = cv2.findHomography(before, after, cv2.RANSAC, tolerance_px / home.size.radius_px, maxIters=500)
+    if homography is None or abs(np.linalg.det(homography)) < 0.1:
+        return []
+    pairs = np.stack([home.directions(pixels), directions])[:, ahead[agree.ravel() > 0]]
+    seen, true = pairs / np.linalg.norm(pairs, axis=-1, keepdims=True)
+    left, _, right = np.linalg.svd(seen.T @ true)
+    turned = home.projection[:, :3] @ left @ right
+    rotated = View(home.lens, np.column_stack([turned, -turned @ home.position_m]))
+    return [(rotated, 1.0), (View(home.lens, homography @ home.projection), _HOMOGRAPHY_PENALTY)]
 
 
 def apart_px(first: View, second: View, pixels: Floats) -> float:
@@ -56,15 +73,3 @@ def apart_px(first: View, second: View, pixels: Floats) -> float:
 def grid_over(corner_px: tuple[int, int], extent_px: tuple[int, int]) -> Floats:
     """Return (points, 2) pixels spread evenly over a box."""
     return pixel_grid(*(np.linspace(0, side_px - 1, 7) for side_px in extent_px)).reshape(-1, 2) + corner_px
-
-
-def _homography(source: Floats, target: Floats, tolerance: float) -> Floats | None:
-    if len(source) < MIN_POINTS:
-        return None
-    found = cv2.findHomography(source, target, cv2.RANSAC, tolerance, maxIters=500)[0]
-    return None if found is None or abs(np.linalg.det(found)) < 0.1 else np.asarray(found)
-
-
-def _mapped(pixels: Floats, homography: Floats) -> Floats:
-    mapped = pixels @ homography[:, :2].T + homography[:, 2]
-    return np.asarray(mapped[..., :2] / mapped[..., 2:])
