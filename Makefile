@@ -31,10 +31,10 @@ lint: install
 	$(BIN)/lint-imports
 
 builtin: install
-	$(BIN)/python -m tioc_ros.workflows.make_builtin
+	$(BIN)/python -m scripts.make_builtin
 
 docs: install
-	$(BIN)/python -m tioc_ros.settings.reference > docs/settings.md
+	$(BIN)/python -m scripts.settings_reference > docs/settings.md
 
 .venv/installed: setup.py
 	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV_FLAGS) .venv

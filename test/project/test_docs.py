@@ -10,7 +10,6 @@ import pytest
 
 from tioc_ros.cli.main import build_parser
 from tioc_ros.files.config import read_config
-from tioc_ros.settings.reference import reference_page
 
 ROOT = Path(__file__).resolve().parents[2]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
@@ -27,7 +26,8 @@ def pages_with(language):
 
 
 def test_the_settings_reference_is_current():
-    assert (ROOT / "docs/settings.md").read_text() == reference_page(), "run `make docs`"
+    page = subprocess.check_output([sys.executable, "-m", "scripts.settings_reference"], cwd=ROOT, text=True)
+    assert (ROOT / "docs/settings.md").read_text() == page, "run `make docs`"
 
 
 @pages_with("python")

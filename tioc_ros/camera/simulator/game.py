@@ -1,10 +1,9 @@
 """Simulated games. A seed fixes the play, whatever the rate at which it is sampled and however long it runs."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
-from scipy.interpolate import make_interp_spline
-from scipy.ndimage import gaussian_filter1d
 
 from tioc_ros.arrays import Floats
 from tioc_ros.camera.simulator.detector import DetectorNoise, detect_ball, detect_people, varied_noise
@@ -42,6 +41,9 @@ class Play:
         return self.people_m[:, :-2]
 
 
+Rework = Callable[[Play, np.random.Generator], Play]
+
+
 def simulate_play(
     seed: int,
     duration_s: float,
@@ -69,12 +71,11 @@ def simulate_game(
 
 
 def varied_game(
-    seed: int, sport: str, duration_s: float, rate_hz: float | None = None, breakaways: bool = False
+    seed: int, sport: str, duration_s: float, rate_hz: float | None = None, rework: Rework | None = None
 ) -> tuple[Recording, Court, Play]:
     """Return a game whose court, camera, style and detector all depend on the seed, and the truth at its stamps.
 
-    So does the detector's rate, from 2 to 30 Hz, unless it is given. With `breakaways`, the others often leave one
-    player to run off with the ball.
+    So does the detector's rate, from 2 to 30 Hz, unless it is given. `rework` alters the play before it is detected.
     """
     rng, usual = np.random.default_rng([seed, _VENUE_STREAM]), SPORTS[sport]
     size = min(rng.uniform(0.75, 1.25), 1.0) * rng.uniform(0.97, 1.03, 2)
@@ -83,7 +84,7 @@ def varied_game(
     drawn_hz = float(rng.choice(_RATES_HZ))
     rate_hz = rate_hz or drawn_hz
     play = simulate_play(seed, duration_s, rate_hz, court, style=varied_style(rng, STYLES[played_like(sport)]))
-    play = _with_breakaways(play, rng) if breakaways else play
+    play = rework(play, rng) if rework else play
     return _detected(seed, play, court, varied_noise(rng, court, rate_hz), ball=True), court, play
 
 
@@ -107,15 +108,6 @@ def simulate_split(
         for name, half in (("train", slice(cut)), ("test", slice(cut, None)))
     )
     return train, test
-
-
-def _with_breakaways(play: Play, rng: np.random.Generator) -> Play:
-    """Return the play with lone breakaways: one player stays with the ball while the others periodically lag."""
-    period_s, rate_hz = rng.uniform(25.0, 45.0), 1 / (play.time_s[1] - play.time_s[0])
-    behind_s = period_s * np.interp(play.time_s / period_s % 1, [0.0, 0.15, 0.45, 1.0], [0.0, 0.0, 0.27, 0.0])
-    people_m = make_interp_spline(play.time_s, play.people_m, k=1)(play.time_s - behind_s)
-    people_m[:, 0] = gaussian_filter1d(play.ball_m[:, :2], 0.4 * rate_hz, axis=0, mode="nearest")
-    return replace(play, people_m=people_m)
 
 
 def _clip_stamps(rng: np.random.Generator, sequences: int, frames: int, rate_hz: float) -> Floats:

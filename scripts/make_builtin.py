@@ -4,7 +4,8 @@ import logging
 from dataclasses import replace
 
 import numpy as np
-from scipy.ndimage import maximum_filter1d
+from scipy.interpolate import make_interp_spline
+from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 from threadpoolctl import threadpool_limits
 
 from tioc_ros.arrays import Floats
@@ -94,7 +95,8 @@ def _simulated_lesson(rng: np.random.Generator) -> tuple[Lesson, list[Bearings]]
     lesson, truths = Lesson([], {"pan": [], "tilt": []}), []
     for sport, count in GAMES.items():
         for seed in rng.integers(2**31, size=count).tolist():
-            recording, court, play = varied_game(seed, sport, GAME_S, breakaways=seed % _BREAKAWAY_ODDS == 0)
+            rework = _with_breakaways if seed % _BREAKAWAY_ODDS == 0 else None
+            recording, court, play = varied_game(seed, sport, GAME_S, rework=rework)
             ball, players = _true_bearings(play, court)
             bearings = Bearings(play.time_s, players.mean(axis=1), ball)
             style = _ACROSS_A_NET if SPORTS[sport].own_halves else BALL_KEEPING
@@ -109,6 +111,15 @@ def _simulated_lesson(rng: np.random.Generator) -> tuple[Lesson, list[Bearings]]
                 lesson.paths["tilt"].append((play.time_s, 2 * depth_m / court.width_m - 1))
                 truths.append(bearings)
     return lesson, truths
+
+
+def _with_breakaways(play: Play, rng: np.random.Generator) -> Play:
+    """Return the play with lone breakaways: one player stays with the ball while the others periodically lag."""
+    period_s, rate_hz = rng.uniform(25.0, 45.0), 1 / (play.time_s[1] - play.time_s[0])
+    behind_s = period_s * np.interp(play.time_s / period_s % 1, [0.0, 0.15, 0.45, 1.0], [0.0, 0.0, 0.27, 0.0])
+    people_m = make_interp_spline(play.time_s, play.people_m, k=1)(play.time_s - behind_s)
+    people_m[:, 0] = gaussian_filter1d(play.ball_m[:, :2], 0.4 * rate_hz, axis=0, mode="nearest")
+    return replace(play, people_m=people_m)
 
 
 def _around(path: Trajectory, time_s: Floats) -> Trajectory:
