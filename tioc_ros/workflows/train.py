@@ -3,12 +3,13 @@
 import logging
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 import numpy as np
 
 from tioc_ros.camera.checks.visibility import seen_through_the_pan
 from tioc_ros.camera.methods.live.examples import Clip
+from tioc_ros.camera.methods.live.learned import LiveParameters
 from tioc_ros.camera.methods.tripod import locate_tripod, operator_view, pan_range_deg
 from tioc_ros.camera.model import Learned, Model
 from tioc_ros.camera.world.recording import (
@@ -30,9 +31,6 @@ from tioc_ros.files.outputs import MODEL, check_output
 from tioc_ros.settings.resolved import Settings
 from tioc_ros.settings.section import Overrides
 from tioc_ros.workflows.recordings import load_lessons
-
-if TYPE_CHECKING:
-    from tioc_ros.camera.methods.live.learned import LiveParameters
 
 MIN_TRAINING_S = 5.0
 _ENOUGH_S = 1800.0
@@ -83,7 +81,7 @@ def train(recordings: Sequence[Recording], overrides: Overrides | Settings) -> M
         from tioc_ros.camera.methods.live.training import train_live
 
         clips = [Clip(court, *seen) for seen in watched]
-        earlier = cast("LiveParameters", builtin.learned)
+        earlier = cast(LiveParameters, builtin.learned)
         partial_view = found.get("players_from_operators_picture", False)
         learned, validated = train_live(shown, clips, view, earlier, settings, partial_view)
         validated["advice"] = _advice(duration_s, validated | found)

@@ -15,11 +15,6 @@ from tioc_ros.settings.camera import Court
 BIN_COUNTS = (2, 4, 8)
 
 
-def anyone_on_court(frame: Frame, court: Court) -> bool:
-    """Return whether a frame shows play. A presence vector cannot tell the benches from the court."""
-    return bool(np.any(frame.presence if frame.people is None else on_court(frame.people, court)))
-
-
 def bin_span_deg(court: Court) -> Floats:
     """Return the bearings at which the bins begin and end: those of the near corners."""
     return Viewpoint.of(court).pan_to(np.array([0.0, court.length_m]), 0.0)
@@ -56,18 +51,18 @@ def presence_vectors(players: Players, court: Court, margin_m: float = np.inf) -
     return counts.reshape(frame_count, PRESENCE_SIZE)
 
 
-def frame_presence(frame: Frame, court: Court) -> Floats:
-    """Return the (14,) vector of one frame."""
-    if frame.people is None:
-        return np.asarray(frame.presence)
-    alone = Detections.from_frames(np.zeros(1), [frame.people])
-    return np.asarray(presence_vectors(alone, court)[0])
-
-
 def presence_of_play(players: Players, court: Court) -> Floats:
     """Like `presence_vectors`, but zero where positions show that nobody is on the court."""
     on_field = presence_vectors(players, court, COURT_MARGIN_M).any(axis=1, keepdims=True)
     return np.asarray(presence_vectors(players, court) * on_field)
+
+
+def frame_presence(frame: Frame, court: Court) -> Floats:
+    """Like `presence_of_play`, for one frame: (14,)."""
+    if frame.people is None:
+        return np.asarray(frame.presence)
+    alone = Detections.from_frames(np.zeros(1), [frame.people])
+    return np.asarray(presence_vectors(alone, court)[0] * on_court(frame.people, court).any())
 
 
 @compiled

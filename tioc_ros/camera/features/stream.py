@@ -8,10 +8,10 @@ from tioc_ros.arrays import Bools, Floats, Floats32, Ints
 from tioc_ros.camera.features.ball import CELLS, DEPTH_CELLS, track_ball
 from tioc_ros.camera.features.inputs import FIRST_ELAPSED_S, FeatureSet, evaluate_features
 from tioc_ros.camera.features.players import describe_person, see_detections, summarise_people, weigh_people
-from tioc_ros.camera.features.presence import presence_of_play, summarise_presence
+from tioc_ros.camera.features.presence import frame_presence, presence_of_play, summarise_presence
 from tioc_ros.camera.features.signals import PERSON, empty_scene
 from tioc_ros.camera.features.tracker import FILTER, MAX_PEOPLE, predict_people
-from tioc_ros.camera.world.recording import BallCandidates, Detections, Frame, Players, Presences
+from tioc_ros.camera.world.recording import BallCandidates, Frame, Players, Presences
 from tioc_ros.compiled import compiled
 from tioc_ros.settings.camera import Court
 
@@ -46,7 +46,7 @@ class FeatureStream:
         if not self._features.person and frame.presence is not None:
             values = frame.presence[None]
         elif not self._features.person and values is not None:
-            values = presence_of_play(Detections.from_frames(np.zeros(1), [values]), self._court)
+            values = frame_presence(frame, self._court)[None]
         # Copy into the one array layout that was compiled for; any other would compile in mid-game.
         seen = _NO_PEOPLE if values is None else np.array(values, np.float64, order="C")
         ball = _NO_BALL if frame.ball is None else np.array(frame.ball, np.float64, order="C")

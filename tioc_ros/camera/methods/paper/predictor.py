@@ -8,7 +8,7 @@ import numpy as np
 
 from tioc_ros.arrays import Floats
 from tioc_ros.camera.control.planner import Smoothing
-from tioc_ros.camera.features.presence import anyone_on_court, frame_presence
+from tioc_ros.camera.features.presence import frame_presence
 from tioc_ros.camera.methods.paper.fitting import presence_at
 from tioc_ros.camera.methods.paper.lattice import Lattice
 from tioc_ros.camera.model import Activity, Model, Situation
@@ -56,12 +56,13 @@ class PaperPredictor:
     def observe(self, frame: Frame) -> Situation:
         if frame.people is None and frame.presence is None:
             return self._situation
-        self._situation = Situation(Activity.PLAY if anyone_on_court(frame, self._court) else Activity.EMPTY)
+        presence = frame_presence(frame, self._court)
+        self._situation = Situation(Activity.PLAY if presence.any() else Activity.EMPTY)
         if self._situation.activity is Activity.EMPTY:
             return self._situation
         if self._seen and self._seen[-1][0] == frame.time_s:
             self._seen.pop()
-        self._seen.append((frame.time_s, frame_presence(frame, self._court)))
+        self._seen.append((frame.time_s, presence))
         while self._seen[0][0] < frame.time_s + self._offsets_s[0] - self._lattice.tick_s:
             self._seen.popleft()
         return self._situation
