@@ -179,6 +179,17 @@ class Code(Enum):
         "{folder}{name}: {cause}",
         "In the lesson {name}, the camera does not follow any players. Discard it, and record one in which you do.",
     )
+    LESSON_DOUBTFUL = (
+        WARN,
+        "{name}: {cause}",
+        "The lesson {name} is too short to show that the camera follows the play. Record a few minutes at both ends.",
+    )
+    LESSON_OUT_OF_STEP = (
+        WARN,
+        "{name}: {cause}",
+        "In the lesson {name}, the camera moves seconds before or after the play. See that the wide camera's picture "
+        "is not late.",
+    )
     OPERATOR_NOT_PLACED = (
         ERROR,
         "{cause}",

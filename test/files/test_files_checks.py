@@ -1,5 +1,6 @@
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -11,7 +12,9 @@ from tioc_ros.camera.simulator.styles import STYLES
 from tioc_ros.camera.world.recording import BallCandidates, Detections, Recording, Track
 from tioc_ros.camera.world.viewpoint import Viewpoint
 from tioc_ros.cli.main import main
+from tioc_ros.console.jobs import Jobs
 from tioc_ros.errors import InputError
+from tioc_ros.faults import Code
 from tioc_ros.files.config import read_config
 from tioc_ros.files.recording import read_recording, write_folder
 from tioc_ros.settings.camera import Court
@@ -94,6 +97,15 @@ def test_a_short_lesson_with_another_games_pan_is_refused_or_doubted(caplog):
     for clip in clips(GAME, 60.0):
         check(clip)
     assert not caplog.text
+
+
+def test_a_doubtful_lesson_and_a_clock_offset_reach_the_console():
+    short, late = next(clips(GAME, 6.0)), changed(pan_time=lambda time_s: time_s + 8.0)
+    for lesson, code in ((short, Code.LESSON_DOUBTFUL), (late, Code.LESSON_OUT_OF_STEP)):
+        jobs = Jobs()
+        jobs.start("train", partial(check, replace(lesson, name="Monday")))
+        jobs.close(patience_s=120.0)
+        assert jobs.outcome["notes"] == [code.for_volunteer.format(name="Monday")]
 
 
 def test_players_from_the_operators_own_picture_are_noticed(caplog):
