@@ -12,6 +12,7 @@ from collections.abc import Sequence
 
 from tioc_ros import progress
 from tioc_ros.cli import commands
+from tioc_ros.cli.options import COMMANDS
 from tioc_ros.errors import InputError
 from tioc_ros.settings.passwords import masked
 
@@ -23,11 +24,13 @@ def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="tioc", description="Film a game with a robotic camera. Start with console.")
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for module in pkgutil.iter_modules(commands.__path__):
-        command = importlib.import_module(f"{commands.__name__}.{module.name}")
+        importlib.import_module(f"{commands.__name__}.{module.name}")
+    for name, command in sorted((one.__name__.replace("_", "-"), one) for one in COMMANDS):
         text = command.__doc__ or ""
-        subparser = subparsers.add_parser(module.name.replace("_", "-"), help=text.partition("\n")[0], description=text)
-        subparser.set_defaults(run=command.run)
-        command.add_arguments(subparser)
+        subparser = subparsers.add_parser(name, help=text.partition("\n")[0], description=text)
+        subparser.set_defaults(run=command)
+        for flag, keywords in COMMANDS[command]:
+            subparser.add_argument(flag, **keywords)
     return parser
 
 

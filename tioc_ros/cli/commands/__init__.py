@@ -1,1 +1,1 @@
-"""One module per command, with its help as the docstring, `add_arguments`, and `run`, which does the slow imports."""
+"""One function per command. Its docstring is its help, and it does the slow imports itself."""

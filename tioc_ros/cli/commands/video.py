@@ -1,0 +1,117 @@
+"""The commands that read or write video."""
+
+from argparse import Namespace
+from pathlib import Path
+
+from tioc_ros.cli.options import argument, court_flags, setting_flags, settings_from
+from tioc_ros.errors import InputError
+from tioc_ros.settings.camera import Control, Limits
+from tioc_ros.settings.film import KEY_VARIABLE, Film
+from tioc_ros.settings.sports import SPORTS
+from tioc_ros.settings.vision import Detector, is_live
+
+_SPORT_OF = {standard: name for name, sport in SPORTS.items() for standard in sport.standards}
+_OFFSET_HELP = "Seconds to add to this video's times: a moment's time in the wide video less its time in this one."
+_FILM_HELP = (
+    "The film to write, or an rtmp://, rtsp:// or srt:// address; give it twice for both. "
+    f"In an address, {{password}} stands for the key in {KEY_VARIABLE}."
+)
+
+
+@argument("video", "The wide camera: a video, a picture, /dev/videoN or rtsp://.", metavar="VIDEO")
+@court_flags(points_required=False)
+@argument("--out", "The points to write.", type=Path, metavar="points.csv")
+@argument("--standard", "The sport, and its court's size and markings.", choices=_SPORT_OF)
+@argument("--at", "The time of the picture. Default: 0.", type=float, default=0.0, metavar="S")
+@setting_flags()
+def calibrate_court(arguments: Namespace) -> None:
+    """Click the court's landmarks on a wide camera's picture, in the browser.
+
+    With --points, check that file and open no page.
+    """
+    from tioc_ros.console.landmarks import ask_in_browser
+    from tioc_ros.workflows.calibrate_court import calibrate_court
+
+    stated = {}
+    if arguments.standard:
+        stated["court.sport"] = _SPORT_OF[arguments.standard]
+        standard = SPORTS[stated["court.sport"]].standards[arguments.standard]
+        arguments.court = arguments.court or (standard.length_m, standard.width_m)
+    settings = settings_from(arguments).changed(stated)
+    calibration, overlay = calibrate_court(
+        arguments.video, arguments.points, arguments.out, arguments.at, settings, ask_in_browser
+    )
+    print("point     x_m     y_m  error_m")
+    for index, (x_m, y_m) in enumerate(calibration.points.ground_m):
+        note = "" if calibration.kept[index] else "  left out"
+        print(f"{index + 1:5} {x_m:7.2f} {y_m:7.2f} {calibration.errors_m[index]:8.2f}{note}")
+    print(*filter(None, [calibration.left_out(), calibration.describe()]), sep="\n")
+    print(f"{overlay}: the court drawn over the picture; its lines should lie on the real ones")
+
+
+@argument("video", "The fixed wide camera's video.", type=Path, metavar="VIDEO")
+@court_flags(points_required=True)
+@argument("--out", "The folder for players.csv and ball.csv.", type=Path, required=True, metavar="RECORDING")
+@argument("--replace", "Replace any players.csv and ball.csv there.", action="store_true")
+@setting_flags(Detector)
+def detect(arguments: Namespace) -> None:
+    """Find the players and the ball in a wide camera's video."""
+    from tioc_ros.workflows.detect import detect_file
+
+    found = detect_file(arguments.video, arguments.points, arguments.out, arguments.replace, settings_from(arguments))
+    frames, with_ball = len(found.players.time_s), (found.ball.first_row[1:] > found.ball.first_row[:-1]).mean()
+    print(f"{arguments.out / 'players.csv'}: {frames} frames, {len(found.players.people) / frames:.1f} people in each")
+    print(f"{arguments.out / 'ball.csv'}: a candidate for the ball in {with_ball:.0%} of them")
+
+
+@argument("video", "Video from one camera on a tripod.", type=Path, metavar="VIDEO")
+@argument("--fov", "The horizontal field of view at the video's start.", type=float, required=True, metavar="DEG")
+@argument("--out", "The folder for pan.csv.", type=Path, required=True, metavar="RECORDING")
+@argument("--replace", "Replace any pan.csv there.", action="store_true")
+@argument("--offset", _OFFSET_HELP, type=float, metavar="S")
+def extract_pan(arguments: Namespace) -> None:
+    """Recover the operator's pan from the operator's own video.
+
+    If RECORDING holds players.csv, the pan is put on its clock.
+    """
+    from tioc_ros.workflows.extract_pan import extract_pan
+
+    pan, found_s = extract_pan(arguments.video, arguments.fov, arguments.out, arguments.offset, arguments.replace)
+    if found_s is not None:
+        print(f"By the players' running, this video starts at {found_s:.2f} s of the wide one")
+    pan_deg = pan.pan_deg
+    print(f"{arguments.out / 'pan.csv'}: {len(pan_deg)} frames, from {pan_deg.min():.1f} to {pan_deg.max():.1f} deg")
+
+
+@argument("model", "A file from tioc train, or builtin.", type=Path, metavar="MODEL")
+@argument("video", "The fixed wide camera: a file, /dev/videoN or rtsp://.", metavar="VIDEO")
+@court_flags(points_required=True)
+@argument("--out", _FILM_HELP, action="append", required=True, metavar="film.mp4")
+@setting_flags(Film, Limits, Control, Detector)
+def render(arguments: Namespace) -> None:
+    """Cut what the rig would film out of a wide camera's video, from a file or live.
+
+    The limits default to the model's. Here --axes defaults to pan,tilt,zoom. Ctrl-C ends a live film.
+    """
+    from tioc_ros.workflows.render import render_film, render_live
+
+    settings, video, outs = settings_from(arguments), arguments.video, arguments.out
+    if is_live(video) or len(outs) > 1 or "://" in outs[0]:
+        film = render_live(arguments.model, video, arguments.points, outs, settings)
+    elif vars(arguments)["film.microphone"]:
+        raise InputError("--microphone is for a live film; a video file brings its own sound")
+    else:
+        film = render_film(arguments.model, Path(video), arguments.points, Path(outs[0]), settings)
+    print(f"{film.path or 'Streamed'}: {film.size}, {film.duration_s:.1f} s")
+
+
+@argument("out", "A new folder.", type=Path, metavar="OUT")
+@argument("--seconds", "The game's length. Default: 60.", type=float, default=60.0, metavar="S")
+@argument("--seed", "Which game. Default: 0.", type=int, default=0)
+def simulate_video(arguments: Namespace) -> None:
+    """Draw a simulated game as a wide camera and an operator would film it."""
+    from tioc_ros.workflows.simulate_video import OPERATOR_FILM, simulate_video
+
+    simulate_video(arguments.out, arguments.seed, arguments.seconds)
+    operator = f"operator.mp4 (--fov {OPERATOR_FILM.fov_deg:g})"
+    print(f"{arguments.out}: a simulated game in wide.mp4 with points.csv, {operator} and the recording truth/")
