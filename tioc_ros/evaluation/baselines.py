@@ -38,10 +38,10 @@ def reg_const_track(model: Model, players: Players, limits: Limits) -> Track:
     return limited_track(regression_track(model, players), limits)
 
 
-def limited_track(target: Track, limits: Limits, rate_hz: float = Control.rate_hz) -> Track:
+def limited_track(target: Track, limits: Limits) -> Track:
     """Chase the newest value of `target` within `limits`, from rest at the start of each sequence."""
     times_s, pans_deg = [], []
-    for ticks_s, arrived in sequence_ticks(target.time_s, rate_hz):
+    for ticks_s, arrived in sequence_ticks(target.time_s, Control.rate_hz):
         times_s.append(ticks_s)
-        pans_deg.append(chase(target.pan_deg[arrived - 1], pan_envelope(limits), 1 / rate_hz))
+        pans_deg.append(chase(target.pan_deg[arrived - 1], pan_envelope(limits), 1 / Control.rate_hz))
     return Track(np.concatenate(times_s), np.concatenate(pans_deg))

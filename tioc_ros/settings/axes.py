@@ -1,7 +1,6 @@
 """The limits of tilt and zoom, which are driven only if `control.axes` names them."""
 
 from dataclasses import dataclass
-from typing import ClassVar
 
 from tioc_ros.errors import InputError
 from tioc_ros.settings.section import Section, setting
@@ -11,7 +10,7 @@ from tioc_ros.settings.section import Section, setting
 class Tilt(Section):
     """What the tilt may do. It is positive upwards."""
 
-    prefix: ClassVar[str] = "tilt"
+    prefix = "tilt"
     max_speed_deg_s: float = setting(8.0, "Top speed.", "deg/s", (0.1, 1000))
     max_accel_deg_s2: float = setting(12.0, "Top acceleration.", "deg/s^2", (0.1, 10000))
     min_deg: float = setting(-60.0, "Lowest tilt.", "deg", (-180, 180))
@@ -26,7 +25,7 @@ class Tilt(Section):
 class Zoom(Section):
     """What the zoom may do, as the picture's horizontal field of view."""
 
-    prefix: ClassVar[str] = "zoom"
+    prefix = "zoom"
     max_speed_deg_s: float = setting(8.0, "Top speed.", "deg/s", (0.1, 1000))
     max_accel_deg_s2: float = setting(8.0, "Top acceleration.", "deg/s^2", (0.1, 10000))
     min_deg: float = setting(5.0, "Narrowest picture.", "deg", (0.1, 170))

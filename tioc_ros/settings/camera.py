@@ -1,7 +1,6 @@
 """Settings of the court, the rig's limits, the control loop and training."""
 
 from dataclasses import dataclass, replace
-from typing import ClassVar
 
 from tioc_ros.errors import InputError
 from tioc_ros.settings.section import Overrides, Section, setting
@@ -17,7 +16,7 @@ class Court(Section):
     The size follows the sport, and the operator's place follows the size, unless they are set.
     """
 
-    prefix: ClassVar[str] = "court"
+    prefix = "court"
     length_m: float = setting(28.65, "Length of the court, along x.", "m", (1, 200))
     width_m: float = setting(15.24, "Width of the court, along y.", "m", (1, 200))
     camera_x_m: float = setting(14.33, "The operator's place along the court.", "m", (-200, 400))
@@ -41,7 +40,7 @@ class Court(Section):
 class Limits(Section):
     """What the rig may do. No command goes past these."""
 
-    prefix: ClassVar[str] = "limits"
+    prefix = "limits"
     max_speed_deg_s: float = setting(20.0, "Top pan speed.", "deg/s", (0.1, 1000), flag="--max-speed")
     max_accel_deg_s2: float = setting(30.0, "Top pan acceleration.", "deg/s^2", (0.1, 10000), flag="--max-accel")
     min_pan_deg: float | None = setting(None, "Leftmost pan. Unset, the operator's range holds.", "deg", (-720, 720))
@@ -57,7 +56,7 @@ class Limits(Section):
 class Control(Section):
     """The control loop."""
 
-    prefix: ClassVar[str] = "control"
+    prefix = "control"
     rate_hz: float = setting(60.0, "Commands per second.", "Hz", (10, 500), flag="--rate")
     delay_s: float = setting(0.0, "Time from a command to the head's motion.", "s", (0, 1), flag="--delay")
     input_delay_s: float = setting(
@@ -90,7 +89,7 @@ class Control(Section):
 class Mount(Section):
     """Where the head is, if not on the operator's tripod. Unset values are the operator's."""
 
-    prefix: ClassVar[str] = "mount"
+    prefix = "mount"
     x_m: float | None = setting(None, "The head's place along the court.", "m", (-200, 400))
     y_m: float | None = setting(None, "The head's place across the court; either side will do.", "m", (-200, 400))
     zero_bearing_deg: float | None = setting(
@@ -106,6 +105,6 @@ class Mount(Section):
 class Training(Section):
     """What to learn."""
 
-    prefix: ClassVar[str] = "train"
+    prefix = "train"
     method: str = setting("live", "The live game, or the paper's lattice.", choices=("live", "paper"), flag="--method")
     seed: int = setting(0, "Seed of the trainer's random numbers.", bounds=(0, 2**32), flag="--seed")

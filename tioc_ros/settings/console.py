@@ -1,7 +1,6 @@
 """Settings of the web console."""
 
 from dataclasses import dataclass
-from typing import ClassVar
 
 from tioc_ros.settings.section import Section, setting
 
@@ -12,7 +11,7 @@ SECRET_VARIABLE = "TIOC_CONSOLE_SECRET"
 class Console(Section):
     """Where the console is served."""
 
-    prefix: ClassVar[str] = "console"
+    prefix = "console"
     host: str = setting(
         "127.0.0.1", "The address to serve on. 0.0.0.0 lets tablets on the network in, with a secret.", flag="--host"
     )

@@ -3,7 +3,6 @@
 import os
 import re
 from dataclasses import dataclass
-from typing import ClassVar
 from urllib.parse import quote
 
 from tioc_ros.errors import InputError
@@ -20,7 +19,7 @@ _KEY_PLACE = re.compile(r"^rtmps?://[^/]+/[^/]+/(.+)|^srt://.*streamid=(?!publis
 class Film(Section):
     """The virtual camera, and where the film node sends its film."""
 
-    prefix: ClassVar[str] = "film"
+    prefix = "film"
     fov_deg: float | None = setting(
         None,
         "A fixed horizontal field of view. Unset: it zooms, or else shows half the court's length.",

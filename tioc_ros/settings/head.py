@@ -4,7 +4,6 @@ import itertools
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import ClassVar
 
 from tioc_ros.errors import InputError
 from tioc_ros.settings.passwords import refuse_password
@@ -22,7 +21,7 @@ def listed(numbers: Iterable[float], digits: int = 6) -> str:
 class Head(Section):
     """A PTZ camera on the network. `tioc calibrate-rig` measures all of this."""
 
-    prefix: ClassVar[str] = "head"
+    prefix = "head"
     url: str = setting("", "The camera, as SCHEME://HOST: visca+udp, visca+tcp, visca+bare-udp, onvif or onvif+https.")
     counts_per_degree: float | None = setting(
         None,
@@ -83,7 +82,7 @@ class Head(Section):
 class LensAngles(Section):
     """What the camera's data sheet says of its lens, for `tioc calibrate-rig`."""
 
-    prefix: ClassVar[str] = "lens"
+    prefix = "lens"
     wide_deg: float | None = setting(None, "Horizontal angle of view, zoomed out.", "deg", (10, 170), flag="--wide")
     tele_deg: float | None = setting(None, "The same at the optical zoom's end.", "deg", (0.1, 100), flag="--tele")
 
@@ -97,7 +96,7 @@ class LensAngles(Section):
 class HeadSimulation(Section):
     """The simulated head. It listens on loopback only."""
 
-    prefix: ClassVar[str] = "sim"
+    prefix = "sim"
     protocol: str = setting(
         "visca+udp", "What it speaks.", choices=("visca+udp", "visca+tcp", "visca+bare-udp", "onvif")
     )

@@ -1,7 +1,6 @@
 """Settings of a head that is a set of ROS joints."""
 
 from dataclasses import dataclass
-from typing import ClassVar
 
 from tioc_ros.errors import InputError
 from tioc_ros.settings.section import Section, setting
@@ -11,7 +10,7 @@ from tioc_ros.settings.section import Section, setting
 class Joints(Section):
     """A head that has a ROS driver of its own, in place of `head.url`."""
 
-    prefix: ClassVar[str] = "joints"
+    prefix = "joints"
     output: str = setting(
         "none",
         "A forward controller's position or velocity, a trajectory controller, or flir_ptu.",

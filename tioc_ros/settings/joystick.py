@@ -1,7 +1,6 @@
 """Settings of the joystick."""
 
 from dataclasses import dataclass
-from typing import ClassVar
 
 from tioc_ros.settings.section import Section, setting
 
@@ -10,7 +9,7 @@ from tioc_ros.settings.section import Section, setting
 class Joystick(Section):
     """Taking over by hand. A stick pushed all the way moves its axis at top speed."""
 
-    prefix: ClassVar[str] = "joystick"
+    prefix = "joystick"
     axis: int = setting(0, "The axis that pans. As in ROS's joy package, positive is left.", bounds=(0, 63))
     inverted: bool = setting(False, "Take positive as right.")
     tilt_axis: int = setting(1, "The axis that tilts. Positive, which is forwards, is up.", bounds=(0, 63))

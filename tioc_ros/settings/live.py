@@ -1,7 +1,6 @@
 """Settings of the live method. The defaults need no tuning; the switches serve research."""
 
 from dataclasses import dataclass
-from typing import ClassVar
 
 from tioc_ros.settings.section import Section, setting
 
@@ -10,7 +9,7 @@ from tioc_ros.settings.section import Section, setting
 class Live(Section):
     """How the live method is trained."""
 
-    prefix: ClassVar[str] = "live"
+    prefix = "live"
     accel_over_operator: float = setting(
         1.17, "The most RMS acceleration to allow, over the operator's.", bounds=(0.1, 100)
     )

@@ -1,7 +1,6 @@
 """Settings of the paper's method: the lattice and its solver."""
 
 from dataclasses import dataclass
-from typing import ClassVar
 
 from tioc_ros.errors import InputError
 from tioc_ros.settings.section import Section, setting
@@ -11,7 +10,7 @@ from tioc_ros.settings.section import Section, setting
 class Paper(Section):
     """The lattice game of `--method paper`."""
 
-    prefix: ClassVar[str] = "paper"
+    prefix = "paper"
     angles: int = setting(61, "Pan angles on the lattice.", bounds=(5, 201))
     speeds: int = setting(5, "Classes of the operator's speed; odd, so that one is rest.", bounds=(3, 11))
     cell_deg: float | None = setting(

@@ -1,7 +1,6 @@
 """Settings of the evaluation's report."""
 
 from dataclasses import dataclass
-from typing import ClassVar
 
 from tioc_ros.settings.section import Section, setting
 
@@ -10,7 +9,7 @@ from tioc_ros.settings.section import Section, setting
 class Reporting(Section):
     """What the report assumes."""
 
-    prefix: ClassVar[str] = "report"
+    prefix = "report"
     fov_deg: float = setting(
         35.0, "Width of the picture, for the share of players in frame.", "deg", (1, 170), flag="--fov"
     )

@@ -1,7 +1,6 @@
 """Settings of the simulated game."""
 
 from dataclasses import dataclass
-from typing import ClassVar
 
 from tioc_ros.errors import InputError
 from tioc_ros.settings.section import Section, setting
@@ -14,7 +13,7 @@ MAX_DURATION_S = 24 * 3600
 class Simulation(Section):
     """The simulated game. The defaults are the size of the paper's data set."""
 
-    prefix: ClassVar[str] = "simulate"
+    prefix = "simulate"
     seed: int = setting(0, "Which game to play.", bounds=(0, 2**32), flag="--seed")
     sequences: int = setting(46, "Clips; the first half is for training.", bounds=(2, 10_000), flag="--sequences")
     frames: int = setting(400, "Frames in an average clip.", bounds=(10, MAX_FRAMES), flag="--frames")

@@ -1,7 +1,6 @@
 """The names of topics and of the pan joint, for nodes and for bags."""
 
 from dataclasses import dataclass
-from typing import ClassVar
 
 from tioc_ros.settings.section import Section, setting
 
@@ -10,7 +9,7 @@ from tioc_ros.settings.section import Section, setting
 class Topics(Section):
     """Topic names. In a bag, a name without a leading slash is also found under a namespace."""
 
-    prefix: ClassVar[str] = "topics"
+    prefix = "topics"
     players: str = setting("players", "Players' court positions in metres (PoseArray).", flag="--players-topic")
     ball: str = setting("ball", "Candidates for the ball, in metres (PoseArray).", flag="--ball-topic")
     presence: str = setting("presence", "Ready presence vectors (Float32MultiArray).", flag="--presence-topic")

@@ -1,7 +1,6 @@
 """Settings of the wide camera and the detector."""
 
 from dataclasses import dataclass
-from typing import ClassVar
 
 from tioc_ros.settings.passwords import refuse_password
 from tioc_ros.settings.section import Section, setting
@@ -18,7 +17,7 @@ def is_live(source: str) -> bool:
 class Video(Section):
     """Where the detector node's pictures come from."""
 
-    prefix: ClassVar[str] = "video"
+    prefix = "video"
     source: str = setting("", "A video file, a device such as /dev/video0, or an rtsp:// address. Empty: the topics.")
     points: str = setting("", "The file of u_px,v_px,x_m,y_m that ties the picture to the court.")
     image_topic: str = setting("image", "Topic of sensor_msgs/Image.")
@@ -36,7 +35,7 @@ class Video(Section):
 class Detector(Section):
     """How people and the ball are found in a picture."""
 
-    prefix: ClassVar[str] = "detector"
+    prefix = "detector"
     margin_m: float = setting(0.5, "People further than this outside the court are left out.", "m", (0, 20))
     still_s: float = setting(120.0, "What stands still for longer than this becomes background.", "s", (1, 3600))
     onnx: str = setting("", "A YOLO or DETR network to use in place of the built-in detector.", flag="--onnx")

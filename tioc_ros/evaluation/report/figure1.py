@@ -2,19 +2,16 @@
 
 import io
 from textwrap import wrap
-from typing import TYPE_CHECKING, cast
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
+from tioc_ros.camera.methods.paper.learned import PaperParameters
 from tioc_ros.camera.metrics import visible_motion
 from tioc_ros.evaluation.comparison import Evaluation
 from tioc_ros.evaluation.report.palette import OPERATOR_COLOUR, ROBOT_COLOUR, colours_of
-
-if TYPE_CHECKING:
-    from tioc_ros.camera.methods.paper.learned import PaperParameters
 
 _MAX_DOTS = 20_000
 
@@ -23,7 +20,7 @@ def draw_figure1(evaluation: Evaluation) -> tuple[bytes, str]:
     """Return a PNG and its caption."""
     figure = Figure(figsize=(13, 4.4), dpi=130, layout="constrained")
     operator_axes, learner_axes, result_axes = figure.subplots(1, 3, width_ratios=(1, 1, 1.35))
-    games = [cast("PaperParameters", model.learned) for model in evaluation.models if model.learned.method == "paper"]
+    games = [model.learned for model in evaluation.models if isinstance(model.learned, PaperParameters)]
     if games:
         caption = _draw_lattices(operator_axes, learner_axes, games[0], evaluation)
     else:
@@ -35,7 +32,7 @@ def draw_figure1(evaluation: Evaluation) -> tuple[bytes, str]:
     return picture.getvalue(), f"{caption} (c) Equation 3: square error summed over a sequence, averaged over them."
 
 
-def _draw_lattices(operator_axes: Axes, learner_axes: Axes, game: "PaperParameters", evaluation: Evaluation) -> str:
+def _draw_lattices(operator_axes: Axes, learner_axes: Axes, game: PaperParameters, evaluation: Evaluation) -> str:
     panels = {"(a) operator's constraint": operator_axes, "(b) learner's constraint": learner_axes}
     for (title, axes), mask in zip(panels.items(), game.transition_masks(evaluation.settings.limits), strict=True):
         axes.imshow(mask, cmap="viridis", vmin=0, vmax=1, interpolation="nearest")
