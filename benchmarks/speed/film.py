@@ -71,16 +71,16 @@ def _cpu_s(*arguments: object) -> float:
     return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - sum(before[:2])
 
 
-def _looped(video: Path, out: Path, duration_s: float) -> Path:
-    with av.open(out, "w") as looped:
+def looped(video: Path, out: Path, duration_s: float) -> Path:
+    with av.open(out, "w") as longer:
         start = 0
-        while not looped.streams or start * looped.streams[0].time_base < duration_s - 0.1:
+        while not longer.streams or start * longer.streams[0].time_base < duration_s - 0.1:
             with av.open(video) as once:
                 source = once.streams.video[0]
-                stream = looped.streams[0] if looped.streams else looped.add_stream_from_template(source)
+                stream = longer.streams[0] if longer.streams else longer.add_stream_from_template(source)
                 for packet in filter(lambda packet: packet.size, once.demux(source)):
                     packet.pts, packet.dts, packet.stream = packet.pts + start, packet.dts + start, stream
-                    looped.mux(packet)
+                    longer.mux(packet)
                 start += source.duration
     return out
 
@@ -94,7 +94,7 @@ def _render_s(video: Path, points: Path, folder: Path, *flags: str) -> float:
 def _beside_crop(name: str, video: Path, folder: Path, *flags: str) -> Iterator[Row]:
     costs_s = []
     for duration_s in (SHORT_S, LONG_S):
-        wide = _looped(video, folder / "wide.mp4", duration_s)
+        wide = looped(video, folder / "wide.mp4", duration_s)
         ours_s = _render_s(wide, video.with_name("points.csv"), folder, *flags)
         costs_s.append((ours_s, _cpu_s("-c", CROP, wide, folder / "crop.mp4")))
     peer = "FFmpeg's plain crop"
@@ -105,7 +105,7 @@ def _beside_crop(name: str, video: Path, folder: Path, *flags: str) -> Iterator[
 
 def _live(folder: Path) -> Row:
     """The video plays at its own pace, as a camera would. The row names what was skipped, as that is cheaper."""
-    wide, points = _looped(folder / "1080p.mp4", folder / "wide.mp4", LONG_S), read_points(folder / "points.csv")
+    wide, points = looped(folder / "1080p.mp4", folder / "wide.mp4", LONG_S), read_points(folder / "points.csv")
     cores, threads = os.sched_getaffinity(0), cv2.getNumThreads()
     os.sched_setaffinity(0, {min(cores)})
     cv2.setNumThreads(1)  # Its threads were started earlier, and may use any core.
