@@ -19,7 +19,7 @@ class Backlog:
     def __init__(self) -> None:
         self.skipped = 0
         self._items: deque[WideFrame | Capture] = deque()
-        self._pictures = 0
+        self.pictures = 0
         self._picture_s = time.monotonic()
         self._changed = threading.Condition()
 
@@ -29,24 +29,24 @@ class Backlog:
     def put(self, item: WideFrame | Capture) -> None:
         with self._changed:
             if isinstance(item, WideFrame):
-                self._picture_s, self._pictures = time.monotonic(), self._pictures + 1
-            elif len(self._items) - self._pictures >= MAX_SOUNDS:
+                self._picture_s, self.pictures = time.monotonic(), self.pictures + 1
+            elif len(self._items) - self.pictures >= MAX_SOUNDS:
                 return
             self._items.append(item)
-            if self._pictures > MAX_PICTURES:
+            if self.pictures > MAX_PICTURES:
                 del self._items[next(place for place, one in enumerate(self._items) if isinstance(one, WideFrame))]
-                self._pictures, self.skipped = self._pictures - 1, self.skipped + 1
+                self.pictures, self.skipped = self.pictures - 1, self.skipped + 1
             self._changed.notify()
 
     def take(self) -> list[WideFrame | Capture]:
         """Wait briefly for the oldest item. While the camera is away, add a capture that only tells the time."""
         with self._changed:
             taken = [self._items.popleft()] if self._changed.wait_for(self.__len__, _POLL_S) else []
-            self._pictures -= sum(isinstance(one, WideFrame) for one in taken)
+            self.pictures -= sum(isinstance(one, WideFrame) for one in taken)
             silent_from_s = time.monotonic() - SILENCE_S
-            return [*taken, Capture(silent_from_s)] if self._picture_s < silent_from_s and not self._pictures else taken
+            return [*taken, Capture(silent_from_s)] if self._picture_s < silent_from_s and not self.pictures else taken
 
     def clear(self) -> None:
         with self._changed:
             self._items.clear()
-            self._pictures = 0
+            self.pictures = 0

@@ -105,7 +105,7 @@ class FilmWriter:
     ) -> None:
         self.outputs, self._rate_hz, self._count = outputs, rate_hz, 0
         # On Linux, the encoder's threads take the priority of the thread that starts them. Detection must come first.
-        self._niceness = 10 if live else 0
+        self._niceness = 5 if live else 0
         options = dict(QUALITY)
         if live:
             # Viewers can join only at a key frame, and WebRTC takes no reordered frames.

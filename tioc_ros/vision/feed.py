@@ -44,6 +44,8 @@ class Feed:
         self._trouble: tuple[float, Fault | None] = -math.inf, None
         self._newest: deque[WideFrame] = deque(maxlen=1)
         self._changed, self._closing = threading.Event(), False
+        self.searched = threading.Event()
+        """Set when the detector has finished a picture, and cleared when it is given the next."""
         self._detector = threading.Thread(target=self._detect, daemon=True)
 
     @property
@@ -92,6 +94,7 @@ class Feed:
         frame, self._picture_s = self.camera.locate(capture), time.monotonic()
         if not self._settings.video.boxes_topic and self._pace.is_due(frame.clock_s):
             self.skipped += len(self._newest)
+            self.searched.clear()
             self._newest.append(frame)
             self._changed.set()
         return frame
@@ -108,6 +111,7 @@ class Feed:
                     continue
                 for listener in self.on_detection if found else ():
                     listener(cast(Frame, found), frame.capture)
+                self.searched.set()
 
     def _note(self, fault: Fault) -> None:
         if fault != self._trouble[1]:

@@ -34,6 +34,7 @@ from tioc_ros.vision.wide_camera import WideFrame
 from tioc_ros.workflows.run import make_policy
 
 KBIT_S_PER_ROW = 6
+DETECTOR_FIRST_S = 0.015
 
 _log = logging.getLogger(__name__)
 
@@ -109,6 +110,8 @@ class LiveFilm:
         """Wait briefly for a frame or a sound, and film it."""
         for item in self.backlog.take():
             if self.studio:
+                # With time to spare, let the detector go first: the film is held back anyway, and the players are not.
+                self._feed.searched.wait(0 if self.backlog.pictures else DETECTOR_FIRST_S)
                 with self._lock:
                     self._film(item, self.studio)
             elif isinstance(item, WideFrame):
