@@ -48,7 +48,6 @@ class _Joint:
     limits: HeadAxis
     watchdog: Watchdog
     follower: JointFollower
-    sent: Target | None = None
 
 
 class JointOutput:
@@ -81,7 +80,8 @@ class JointOutput:
         self._trajectories = [RollingTrajectory() for _ in self._driven if is_trajectory]
         self._held_rad: list[float] = []
         self._clock_offsets_s: deque[float] = deque(maxlen=CLOCK_SAMPLES)
-        self._is_driving = False
+        self._sent: list[Target] = []
+        """Each driven joint's last setpoint. It is empty while the head is stopped."""
         kind, rate_hz = _KINDS[self._output]
         self._publisher = node.create_publisher(kind, joints.command_topic, 1)
         self._states = node.create_subscription(JointState, joints.state_topic, self._on_state, any_publisher(10))
@@ -102,8 +102,7 @@ class JointOutput:
                 yield faulty(cause=f"The {name} joint turns against its velocity; correct the sign in its own driver.")
 
     def figures(self) -> dict[str, object]:
-        sent = self._driven["pan"].sent
-        return {"head": self._output, "told_deg_s": f"{sent.speed_deg_s if sent else 0:.2f}"}
+        return {"head": self._output, "told_deg_s": f"{self._sent[0].speed_deg_s if self._sent else 0:.2f}"}
 
     def close(self) -> None:
         self._node.destroy_timer(self._timer)
@@ -120,7 +119,7 @@ class JointOutput:
         state_rad = [by_name.get(name, math.nan) for name in self._names]
         if not math.isfinite(sum(state_rad)) or (self._output == "flir_ptu" and FLIR_LINK_ERROR in state_rad):
             return
-        if not self._is_driving:
+        if not self._sent:
             # Held while we drive: following their measurements would let the other joints sag.
             self._held_rad = state_rad
         now_s, angles_deg = time.monotonic(), {}
@@ -140,27 +139,21 @@ class JointOutput:
         if not any(setpoints):
             self._stop()
             return
-        for one, setpoint in zip(driven, setpoints, strict=True):
-            # One message carries all joints, so one that has no setpoint is told to stay.
-            held_deg = one.sent.position_deg if one.sent else one.sign * from_ros_rad(self._held_rad[one.index])
-            one.sent = setpoint or Target(now_s, held_deg, 0.0)
-        self._is_driving = True
-        self._publisher.publish(self._message([one.sent for one in driven if one.sent]))
+        # One message carries all joints, so one that has no setpoint is told to stay.
+        measured_deg = [one.sign * from_ros_rad(self._held_rad[one.index]) for one in driven]
+        held_deg = [one.position_deg for one in self._sent] or measured_deg
+        self._sent = [one or Target(now_s, at_deg, 0.0) for one, at_deg in zip(setpoints, held_deg, strict=True)]
+        self._publisher.publish(self._message(self._sent))
 
     def _stop(self) -> None:
         if self._guard:
             # An earlier driver may have left a velocity in force, so the zeros never cease.
-            self._publisher.publish(
-                Float64MultiArray(data=self._velocities([Target(0.0, 0.0, 0.0)] * len(self._driven)))
-            )
-        elif self._is_driving and self._trajectories:
+            self._publisher.publish(Float64MultiArray(data=[0.0] * len(self._names)))
+        elif self._sent and self._trajectories:
             self._publisher.publish(self._trajectory_message([one.ended() for one in self._trajectories]))
-        elif self._is_driving:
-            rests = [one.sent._replace(speed_deg_s=0.0) for one in self._driven.values() if one.sent]
-            self._publisher.publish(self._message(rests))
-        self._is_driving = False
-        for one in self._driven.values():
-            one.sent = None
+        elif self._sent:
+            self._publisher.publish(self._message([one._replace(speed_deg_s=0.0) for one in self._sent]))
+        self._sent = []
 
     def _message(self, setpoints: Sequence[Target]) -> Any:
         if self._trajectories:

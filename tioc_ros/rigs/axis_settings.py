@@ -1,5 +1,7 @@
 """Between settings and `HeadAxis`. Only this module knows which settings describe which axis."""
 
+from operator import attrgetter
+
 from tioc_ros.errors import InputError
 from tioc_ros.faults import Code
 from tioc_ros.rigs.address import parse_address
@@ -44,7 +46,11 @@ def too_fast(axis: HeadAxis) -> InputError:
 
 def read_axis(settings: Settings, name: str) -> HeadAxis:
     """Return an axis as far as it has been calibrated."""
-    return {"pan": _pan, "tilt": _tilt, "zoom": _zoom}[name](settings)
+    low_deg, high_deg, speed_deg_s, accel_deg_s2 = attrgetter(*LIMIT_SETTINGS[name])(settings)
+    axis = HeadAxis(
+        name, low_deg, high_deg, speed_deg_s, accel_deg_s2, settings.head.accel_deg_s2, settings.head.delay_s
+    )
+    return {"pan": _pan, "tilt": _tilt, "zoom": _zoom}[name](axis, settings)
 
 
 def limit_settings(axis: HeadAxis) -> dict[str, float]:
@@ -53,21 +59,15 @@ def limit_settings(axis: HeadAxis) -> dict[str, float]:
     return dict(zip(LIMIT_SETTINGS[axis.name], limits, strict=True))
 
 
-def _pan(settings: Settings) -> HeadAxis:
-    head, limits = settings.head, settings.limits
-    left_deg, right_deg = limits.min_pan_deg, limits.max_pan_deg
+def _pan(axis: HeadAxis, settings: Settings) -> HeadAxis:
+    head, left_deg, right_deg = settings.head, settings.limits.min_pan_deg, settings.limits.max_pan_deg
     if left_deg is None:
         left_deg = min(-UNSET_LIMIT_DEG, (right_deg or 0.0) - UNSET_LIMIT_DEG)
     if right_deg is None:
         right_deg = max(UNSET_LIMIT_DEG, left_deg + UNSET_LIMIT_DEG)
-    return HeadAxis(
-        "pan",
-        left_deg,
-        right_deg,
-        limits.max_speed_deg_s,
-        limits.max_accel_deg_s2,
-        accel_deg_s2=head.accel_deg_s2,
-        delay_s=head.delay_s,
+    return axis._replace(
+        low_deg=left_deg,
+        high_deg=right_deg,
         sign=-1 if head.reversed else 1,
         counts_per_degree=head.counts_per_degree or 1.0,
         zero_counts=head.zero_counts,
@@ -75,16 +75,10 @@ def _pan(settings: Settings) -> HeadAxis:
     )
 
 
-def _tilt(settings: Settings) -> HeadAxis:
-    head, limits = settings.head, settings.tilt
-    return HeadAxis(
-        "tilt",
-        limits.min_deg,
-        limits.max_deg,
-        limits.max_speed_deg_s,
-        limits.max_accel_deg_s2,
+def _tilt(axis: HeadAxis, settings: Settings) -> HeadAxis:
+    head = settings.head
+    return axis._replace(
         accel_deg_s2=head.tilt_accel_deg_s2 or head.accel_deg_s2,
-        delay_s=head.delay_s,
         sign=-1 if head.tilt_reversed else 1,
         counts_per_degree=head.tilt_counts_per_degree or 1.0,
         zero_counts=head.tilt_zero_counts or 0.0,
@@ -92,20 +86,17 @@ def _tilt(settings: Settings) -> HeadAxis:
     )
 
 
-def _zoom(settings: Settings) -> HeadAxis:
-    head, limits = settings.head, settings.zoom
+def _zoom(axis: HeadAxis, settings: Settings) -> HeadAxis:
+    head = settings.head
     lens = LensCurve(head.numbers("zoom_counts"), head.numbers("zoom_fov_deg"))
-    low_deg, high_deg = max(limits.min_deg, lens.tele_deg), min(limits.max_deg, lens.wide_deg)
+    low_deg, high_deg = max(axis.low_deg, lens.tele_deg), min(axis.high_deg, lens.wide_deg)
     if low_deg >= high_deg:
         reach = f"the lens's {lens.tele_deg:g} to {lens.wide_deg:g} deg"
         raise Code.HEAD_MISCONFIGURED.error(cause=f"zoom.min_deg to zoom.max_deg misses {reach}")
     scale = abs(lens.counts_per_degree)
-    return HeadAxis(
-        "zoom",
-        low_deg,
-        high_deg,
-        limits.max_speed_deg_s,
-        limits.max_accel_deg_s2,
+    return axis._replace(
+        low_deg=low_deg,
+        high_deg=high_deg,
         accel_deg_s2=min(max(head.zoom_accel / scale, 1), 1e4) if head.zoom_accel else head.accel_deg_s2,
         delay_s=head.delay_s if head.zoom_delay_s is None else head.zoom_delay_s,
         sign=-1,

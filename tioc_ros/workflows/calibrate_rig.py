@@ -118,13 +118,11 @@ async def measure_rig(
         court_deg = _court_range_deg(court, viewpoint) if alignment else None
         rig |= await _pan_limits(link, settings.changed(rig), sheet, court_deg)
         for name in wanted[1:]:
-            so_far = settings.changed(rig)
             try:
-                rig |= await (
-                    calibrate_tilt(link, so_far, viewpoint, seen)
-                    if name == "tilt"
-                    else calibrate_zoom(link, so_far, ask)
-                )
+                if name == "tilt":
+                    rig |= await calibrate_tilt(link, settings.changed(rig), viewpoint, seen)
+                else:
+                    rig |= await calibrate_zoom(link, settings.changed(rig), ask)
                 axes.append(name)
             except (InputError, UnsupportedError) as error:
                 log.warning(Code.AXIS_LEFT_OFF.fault(axis=name, cause=error))

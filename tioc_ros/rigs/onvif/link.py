@@ -20,6 +20,8 @@ AXES = {"pan": ("PanTilt", "x"), "tilt": ("PanTilt", "y"), "zoom": ("Zoom", "x")
 """The element and the attribute that hold each axis in a velocity or a position."""
 STEP_COUNT = 32
 SLOWEST_SHARE = 0.01
+STEP_SHARES = tuple(SLOWEST_SHARE ** (below_top / (STEP_COUNT - 1)) for below_top in reversed(range(STEP_COUNT)))
+"""ONVIF's velocity has no unit, so it is cut into steps of equal ratio, whose speeds calibration measures."""
 MOVE_TIMEOUT = timedelta(seconds=1)
 LOGIN_TIMEOUT_S = 15.0
 
@@ -30,14 +32,7 @@ class _Session:
     profile: Element
     options: Element
     move_timeout: timedelta | None
-
-
-def velocity_share(step: int) -> float:
-    """ONVIF's velocity has no unit, so it is cut into steps of equal ratio, whose speeds calibration measures."""
-    return SLOWEST_SHARE ** ((STEP_COUNT - step) / (STEP_COUNT - 1))
-
-
-STEP_SHARES = tuple(velocity_share(step + 1) for step in range(STEP_COUNT))
+    can_zoom: bool
 
 
 class OnvifLink(Link):
@@ -79,7 +74,8 @@ class OnvifLink(Link):
 
     async def stop(self) -> None:
         self._steps.clear()
-        await self._halt({"PanTilt", "Zoom"} if "zoom" in self.axes and self._can_zoom else {"PanTilt"})
+        has_zoom = "zoom" in self.axes and self._open_session.can_zoom
+        await self._halt({"PanTilt", "Zoom"} if has_zoom else {"PanTilt"})
 
     async def positions(self, axes: Sequence[str]) -> dict[str, float]:
         return {axis: reading for axis, (reading, _) in (await self._positions(axes)).items()}
@@ -116,10 +112,6 @@ class OnvifLink(Link):
             raise LinkError("the connection is closed")
         return self._session
 
-    @property
-    def _can_zoom(self) -> bool:
-        return _may_have(self._open_session.options, "ContinuousZoomVelocitySpace")
-
     def _moving(self) -> set[str]:
         return {AXES[axis][0] for axis, step in self._steps.items() if step}
 
@@ -131,7 +123,7 @@ class OnvifLink(Link):
             if found is not None and not math.isnan(reading := _number(found.get(attribute))):
                 readings[axis] = reading, found.get("space", "")
         for axis in axes:
-            if axis not in readings or (axis == "zoom" and not self._can_zoom):
+            if axis not in readings or (axis == "zoom" and not self._open_session.can_zoom):
                 raise UnsupportedError(f"the camera does not report its {axis} position")
         return readings
 
@@ -156,7 +148,7 @@ class OnvifLink(Link):
             ranges = _ranges(session.options, "Continuous{}VelocitySpace", axis)
             space = min(ranges, key=lambda name: not name.endswith("VelocityGenericSpace"), default="")
             top = ranges.get(space, (-1.0, 1.0))[step > 0]
-            share = velocity_share(abs(step)) * top if step else 0.0
+            share = STEP_SHARES[min(abs(step), STEP_COUNT) - 1] * top if step else 0.0
             velocity.setdefault(tag, {"space": space or None})[attribute] = round(share, 5)
         try:
             await self._ptz("ContinuousMove", Velocity=velocity, Timeout=session.move_timeout)
@@ -186,7 +178,7 @@ async def _log_in(soap: SoapClient) -> _Session:
     timeout = MOVE_TIMEOUT
     with suppress(ValueError, TypeError):
         timeout = max(timeout, parse_duration(options.findtext(".//{*}PTZTimeout/{*}Min", "").strip()))
-    return _Session(soap, profile, options, timeout)
+    return _Session(soap, profile, options, timeout, can_zoom=_may_have(options, "ContinuousZoomVelocitySpace"))
 
 
 def _may_have(options: Element, kind: str) -> bool:

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from tioc_ros.rigs.link import RefusedError, now_s
@@ -121,9 +122,8 @@ class UdpServer(asyncio.DatagramProtocol):
     def __init__(self, camera: ViscaCamera, has_header: bool) -> None:
         self._camera, self._has_header = camera, has_header
         self._last_sequence = -1
-        self._transport: Any = None
 
-    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+    def connection_made(self, transport: Any) -> None:
         self._transport = transport
 
     def datagram_received(self, data: bytes, sender: Any) -> None:
@@ -160,9 +160,8 @@ class TcpSession(asyncio.Protocol):
         self._camera = camera
         self._unsplit = b""
         self._is_deaf = False
-        self._transport: Any = None
 
-    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+    def connection_made(self, transport: Any) -> None:
         self._transport = transport
 
     def data_received(self, data: bytes) -> None:
@@ -175,10 +174,7 @@ class TcpSession(asyncio.Protocol):
         elif not self._is_deaf:
             whole, self._unsplit = frames.split_frames(self._unsplit + data)
             for frame in whole:
-                self._receive(frame)
-
-    def _receive(self, frame: bytes) -> None:
-        self._camera.receive(lambda: self._camera.answer(frame), self._send)
+                self._camera.receive(partial(self._camera.answer, frame), self._send)
 
     def _send(self, reply: bytes) -> None:
         if not self._transport.is_closing():
