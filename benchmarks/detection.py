@@ -15,7 +15,7 @@ from tioc_ros.camera.world.recording import Frame
 from tioc_ros.files.points import read_points
 from tioc_ros.settings.camera import Court
 from tioc_ros.settings.vision import Detector
-from tioc_ros.video.decoding import Capture, VideoFrame
+from tioc_ros.video.decoding import Capture, TimedPicture
 from tioc_ros.video.file import VideoFile
 from tioc_ros.video.picture import Size, shrunk
 from tioc_ros.vision.simulated_gym import Gym, wide_view
@@ -63,7 +63,7 @@ def read_truth(path: Path, rate_hz: float) -> Truth:
     return {frame: rows[frames == frame, 1:3] for frame in np.unique(frames).tolist()}
 
 
-def compare(frames: Iterable[VideoFrame], wide: WideCamera, truths: dict[str, Truth], match_m: float = 1.0) -> Seen:
+def compare(frames: Iterable[TimedPicture], wide: WideCamera, truths: dict[str, Truth], match_m: float = 1.0) -> Seen:
     """Print a row for each truth, and return what the pipeline saw in each frame."""
     peer = Mog2Blobs(wide.home)
     ours, theirs = [], []

@@ -11,7 +11,7 @@ from tioc_ros.film.cutting import VirtualHead, cut
 from tioc_ros.settings.camera import Court
 from tioc_ros.settings.film import Film
 from tioc_ros.settings.vision import Detector
-from tioc_ros.video.decoding import VideoFrame
+from tioc_ros.video.decoding import TimedPicture
 from tioc_ros.video.file import VideoFile
 from tioc_ros.video.picture import Size
 from tioc_ros.vision.detection.pipeline import Pipeline
@@ -28,16 +28,16 @@ def pets_pan(time_s: np.ndarray) -> Track:
     return Track(time_s, 6.5 * np.sin(0.6 * time_s) + 1.5 * np.sin(2.3 * time_s))
 
 
-def pets_cuts(video: VideoFile) -> Iterator[VideoFrame]:
+def pets_cuts(video: VideoFile) -> Iterator[TimedPicture]:
     """Pan across the real video, which is 36 degrees wide and looks 16 degrees down, with a wobble in tilt."""
     wide = View.aimed(Lens(video.size), np.zeros(3), 0.0, 16.0, 36.0)
     for time_s, picture in video.frames():
         pan_deg = pets_pan(np.array([time_s])).pan_deg[0]
         narrow = View.aimed(Lens(PETS_CUT), np.zeros(3), pan_deg, 14.0 + 0.5 * np.sin(time_s), PETS_FOV_DEG)
-        yield VideoFrame(time_s, cut(picture, wide, narrow))
+        yield TimedPicture(time_s, cut(picture, wide, narrow))
 
 
-def errors_deg(frames: Iterable[VideoFrame], size: Size, fov_deg: float, truth: Track) -> np.ndarray:
+def errors_deg(frames: Iterable[TimedPicture], size: Size, fov_deg: float, truth: Track) -> np.ndarray:
     """Only the first frame is lined up with the truth. NaN stands for a frame that was lost."""
     pan = read_footage(frames, size, fov_deg).pan
     found = np.isin(truth.time_s.round(4), pan.time_s.round(4))
@@ -53,7 +53,7 @@ def clock_error_s(seed: int) -> float:
     for (time_s, picture), pan_deg in zip(gym.frames(play), play.pan.pan_deg, strict=True):
         people.append(pipeline.detect(picture, time_s).people)
         if start_s <= time_s < start_s + 60:
-            filmed.append(VideoFrame(time_s - start_s, head.film(picture, pan_deg)))
+            filmed.append(TimedPicture(time_s - start_s, head.film(picture, pan_deg)))
     drift = read_footage(filmed, head.lens.size, head.fov_deg, with_drift=True).drift
     return (clock_offset_s(drift, Detections.from_frames(play.time_s, people)) or np.nan) - start_s
 
@@ -77,7 +77,7 @@ def main() -> None:
     gym, play = Gym(wide_view(Court(), Size(1280, 720)), Court(), seed=102), simulate_play(102, 600, 10)
     head = VirtualHead.beside(gym.view, Court(), Film(height_px=270))
     pairs = zip(gym.frames(play), play.pan.pan_deg, strict=True)
-    frames = (VideoFrame(frame.time_s, head.film(frame.picture, pan_deg)) for frame, pan_deg in pairs)
+    frames = (TimedPicture(frame.time_s, head.film(frame.picture, pan_deg)) for frame, pan_deg in pairs)
     _print("Simulated game, 10 min", errors_deg(frames, head.lens.size, head.fov_deg, play.pan))
     print("Clock errors in three simulated games (s):", *(f"{clock_error_s(seed):+.2f}" for seed in (105, 106, 107)))
 

@@ -18,7 +18,7 @@ from tioc_ros.settings.camera import Court
 from tioc_ros.settings.film import Film
 from tioc_ros.settings.resolved import Settings
 from tioc_ros.settings.vision import Detector
-from tioc_ros.video.decoding import Capture, VideoFrame
+from tioc_ros.video.decoding import Capture, TimedPicture
 from tioc_ros.video.file import VideoFile
 from tioc_ros.video.picture import Size
 from tioc_ros.video.writing import write_film
@@ -57,7 +57,7 @@ def resident_mb() -> float:
     return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6
 
 
-def _detection(name: str, frames: Iterator[VideoFrame], wide: WideCamera) -> Iterator[Row]:
+def _detection(name: str, frames: Iterator[TimedPicture], wide: WideCamera) -> Iterator[Row]:
     """The peer only subtracts the background here; it finds no blobs."""
     mog2 = cv2.createBackgroundSubtractorMOG2()
     times_s, memory_mb = [], []
@@ -77,15 +77,15 @@ def _detection(name: str, frames: Iterator[VideoFrame], wide: WideCamera) -> Ite
     yield Row(work, f"Itself after {FRAMES}", memory_mb[-1], memory_mb[FRAMES - 1], "MB", at_most=1.05)
 
 
-def _enlarged_pets() -> tuple[Iterator[VideoFrame], WideCamera]:
+def _enlarged_pets() -> tuple[Iterator[TimedPicture], WideCamera]:
     """The hard case: the ground fills the whole picture, so nothing can be cropped."""
     video, points = VideoFile(SHARED / "data/pets/walkers.avi"), read_points(SHARED / "data/pets/points.csv")
-    frames = (VideoFrame(time_s, cv2.resize(picture[72:504], FULL_HD)) for time_s, picture in video.frames())
+    frames = (TimedPicture(time_s, cv2.resize(picture[72:504], FULL_HD)) for time_s, picture in video.frames())
     enlarged = CourtPoints("PETS", (points.pixels - (0, 72) + 0.5) * 2.5 - 0.5, points.ground_m)
     return frames, WideCamera(enlarged, FULL_HD, PETS_COURT, Detector())
 
 
-def _through_files(gym: Gym, frames: list[VideoFrame]) -> Row:
+def _through_files(gym: Gym, frames: list[TimedPicture]) -> Row:
     def peer(path: Path) -> None:
         capture, blobs = cv2.VideoCapture(str(path)), Mog2Blobs(gym.view)
         while (picture := capture.read()[1]) is not None:
@@ -102,7 +102,7 @@ def _through_files(gym: Gym, frames: list[VideoFrame]) -> Row:
     return Row("`tioc detect` on 5 s of 1080p, with decoding", "MOG2 with blobs", ours_s, theirs_s, faster=2)
 
 
-def _pan_extraction(gym: Gym, frames: list[VideoFrame]) -> Row:
+def _pan_extraction(gym: Gym, frames: list[TimedPicture]) -> Row:
     def peer() -> None:
         orb, matcher, last = cv2.ORB.create(), cv2.BFMatcher(cv2.NORM_HAMMING, crossCheck=True), None
         for _, picture in filmed:
@@ -116,6 +116,6 @@ def _pan_extraction(gym: Gym, frames: list[VideoFrame]) -> Row:
             last = points, descriptors
 
     head = VirtualHead.beside(gym.view, Court(), Film(height_px=720))
-    filmed = [VideoFrame(time_s, head.film(picture, 20 * np.sin(0.7 * time_s))) for time_s, picture in frames]
+    filmed = [TimedPicture(time_s, head.film(picture, 20 * np.sin(0.7 * time_s))) for time_s, picture in frames]
     ours_s, theirs_s = _cpu_s(read_footage, filmed, head.lens.size, head.fov_deg), _cpu_s(peer)
     return Row("Pan from 5 s of 720p footage", "ORB from frame to frame, at half size", ours_s, theirs_s, faster=2)

@@ -9,7 +9,7 @@ from vision_support import NOBODY, gym
 from tioc_ros.camera.simulator.game import simulate_game, simulate_play
 from tioc_ros.camera.world.recording import Track
 from tioc_ros.film.cutting import cut
-from tioc_ros.video.decoding import VideoFrame
+from tioc_ros.video.decoding import TimedPicture
 from tioc_ros.video.file import VideoFile
 from tioc_ros.video.picture import Size
 from tioc_ros.vision.footage.pose import Pose, jacobian
@@ -27,7 +27,9 @@ def filmed(picture, pan_deg, tilt_deg=12.0, fov_deg=FOV_DEG):
 
 
 def recovered(pictures, fov_deg=FOV_DEG):
-    return read_footage((VideoFrame(index / 10, picture) for index, picture in enumerate(pictures)), SMALL, fov_deg).pan
+    return read_footage(
+        (TimedPicture(index / 10, picture) for index, picture in enumerate(pictures)), SMALL, fov_deg
+    ).pan
 
 
 def test_the_jacobian_agrees_with_finite_differences():

@@ -9,12 +9,12 @@ from tioc_ros.settings.resolved import Settings
 from tioc_ros.settings.section import Section, Setting, declared_settings
 from tioc_ros.settings.sports import SPORTS
 
-Command = Callable[[Namespace], int | None]
-Decorator = Callable[[Command], Command]
+Subcommand = Callable[[Namespace], int | None]
+Decorator = Callable[[Subcommand], Subcommand]
 Argument = tuple[str, dict[str, Any]]
 """The name or flag, and the keywords, for argparse's `add_argument`."""
 
-COMMANDS: dict[Command, list[Argument]] = {}
+COMMANDS: dict[Subcommand, list[Argument]] = {}
 
 
 def argument(name: str, text: str, **keywords: Any) -> Decorator:
@@ -62,7 +62,7 @@ def _flag(one: Setting) -> Argument:
 
 
 def _declaring(*arguments: Argument) -> Decorator:
-    def declare(command: Command) -> Command:
+    def declare(command: Subcommand) -> Subcommand:
         # Decorators apply from the bottom up.
         COMMANDS[command] = [*arguments, *COMMANDS.get(command, [])]
         return command

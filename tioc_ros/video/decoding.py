@@ -18,7 +18,7 @@ _ANY_METADATA: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__versi
 _reformatters = threading.local()
 
 
-class VideoFrame(NamedTuple):
+class TimedPicture(NamedTuple):
     time_s: float
     picture: Picture
 

@@ -13,7 +13,7 @@ from tioc_ros import progress
 from tioc_ros.errors import InputError
 from tioc_ros.video.decoding import (
     Capture,
-    VideoFrame,
+    TimedPicture,
     decoded,
     likely_rate_hz,
     open_input,
@@ -54,13 +54,13 @@ class VideoFile:
         self.duration_s = length_s
         """As the header gives it; 0 if it does not."""
 
-    def frames(self, max_rate_hz: float = 1000.0, stage: str = "") -> Iterator[VideoFrame]:
+    def frames(self, max_rate_hz: float = 1000.0, stage: str = "") -> Iterator[TimedPicture]:
         """Yield pictures at increasing times, thinned evenly to about `max_rate_hz`. Report progress as `stage`."""
         last_s = -math.inf
         for time_s, frame, _ in self.captures(stage=stage):
             if isinstance(frame, av.VideoFrame) and time_s - last_s > 0.75 / max_rate_hz:
                 last_s = time_s
-                yield VideoFrame(time_s, upright_picture(frame))
+                yield TimedPicture(time_s, upright_picture(frame))
 
     def captures(self, sound: bool = False, stage: str = "") -> Iterator[Capture]:
         """Yield every picture as it was decoded and, if asked, the sound."""

@@ -19,7 +19,7 @@ from tioc_ros.errors import InputError
 from tioc_ros.faults import Code
 from tioc_ros.settings.passwords import with_password
 from tioc_ros.settings.vision import PASSWORD_VARIABLE, is_live
-from tioc_ros.video.decoding import Capture, VideoFrame, decoded, open_input, upright_picture
+from tioc_ros.video.decoding import Capture, TimedPicture, decoded, open_input, upright_picture
 from tioc_ros.video.file import VideoFile
 from tioc_ros.video.picture import Picture, Size
 
@@ -171,12 +171,12 @@ class LiveSource(Reader):
         self._notify = notify
         self._newest: deque[Capture] = deque(maxlen=1)
 
-    def take(self) -> VideoFrame | None:
+    def take(self) -> TimedPicture | None:
         """Return the newest picture, unless it has been taken."""
         if not self._newest:
             return None
         capture = self._newest.pop()
-        return VideoFrame(capture.time_s, upright_picture(cast(av.VideoFrame, capture.frame)))
+        return TimedPicture(capture.time_s, upright_picture(cast(av.VideoFrame, capture.frame)))
 
     def _keep(self, capture: Capture) -> None:
         self._newest.append(capture)

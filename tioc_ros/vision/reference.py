@@ -26,7 +26,7 @@ _EVEN_LEVEL = 90
 _AROUND_PX = np.array([(0, 0), (1, 1), (-1, 1), (1, -1), (-1, -1)])
 
 
-class Match(NamedTuple):
+class RoomMatch(NamedTuple):
     """A picture's view, and the (corners, 3) lines of sight that agree with it."""
 
     view: View
@@ -75,7 +75,7 @@ class Reference:
             return True
         return bool(np.linalg.norm(self._to_shift_px @ change.clip(-_CHANGE, _CHANGE).ravel()) > self.least_px)
 
-    def match(self, planes: Planes, guess: View) -> Match | None:
+    def match(self, planes: Planes, guess: View) -> RoomMatch | None:
         """Return the picture's view, starting from a guess; or None if it does not show this room."""
         texture = self._texture_of(planes)
         best, needed = self._refined(texture, guess), max(MIN_POINTS, len(self._corners_px) / 10)
@@ -93,13 +93,13 @@ class Reference:
         self._watch(planes, best.view.pixels_along(best.directions))
         return best
 
-    def _refined(self, texture: Texture, guess: View) -> Match:
+    def _refined(self, texture: Texture, guess: View) -> RoomMatch:
         guessed_px = (np.nan_to_num(guess.pixels_along(self._directions)) + 0.5) / self._scale - 0.5
         found_px, difference = flow_from(guessed_px, self._texture.picture, texture.picture, self._corners_px, 1)
         found = difference < _MAX_DIFFERENCE * self._contrast
         directions, found_px = self._directions[found], self._enlarged(found_px[found])
         view, agree = shifted_view(self._home, directions, found_px, _TOLERANCE_PX * self._step_px)
-        return Match(view, directions[agree])
+        return RoomMatch(view, directions[agree])
 
     def _watch(self, planes: Planes, pixels: Floats) -> None:
         """Note the levels round some pixels, and how they would change with a small slide or roll of the picture."""

@@ -11,7 +11,7 @@ from tioc_ros.arrays import Floats, Floats32
 from tioc_ros.camera.simulator.game import Play
 from tioc_ros.settings.camera import Court
 from tioc_ros.settings.sports import SPORTS
-from tioc_ros.video.decoding import VideoFrame
+from tioc_ros.video.decoding import TimedPicture
 from tioc_ros.video.picture import Picture, Size, pixel_grid
 from tioc_ros.vision.calibration.points import CourtPoints
 from tioc_ros.vision.drawing import court_path_m, draw_path
@@ -55,14 +55,14 @@ class Gym:
         venue = (self._court.length_m, self._court.width_m), self._court.sport
         return CourtPoints("the simulated gym", self.view.pixels(ground_m), ground_m, self.view.size, *venue)
 
-    def frames(self, play: Play) -> Iterator[VideoFrame]:
+    def frames(self, play: Play) -> Iterator[TimedPicture]:
         steps_m = np.linalg.norm(np.diff(play.people_m, axis=0, prepend=play.people_m[:1]), axis=2)
         walked_m = np.cumsum(steps_m, axis=0)
         for time_s, people_m, ball_m, so_far_m in zip(play.time_s, play.people_m, play.ball_m, walked_m, strict=True):
             progress.report("Drawing the game", float(time_s / max(play.time_s[-1], 1)))
             picture = self._draw_people(people_m, so_far_m)
             self._stroke(picture, np.array([ball_m[:2], ball_m[:2]]), ball_m[[2, 2]], 0.24, (20, 110, 235))
-            yield VideoFrame(float(time_s), self._with_noise(picture, time_s))
+            yield TimedPicture(float(time_s), self._with_noise(picture, time_s))
 
     def picture(self, people_m: Floats, time_s: float = 0.0) -> Picture:
         """Return players and referees who stand at (people, 2) places. Only the noise depends on the time."""

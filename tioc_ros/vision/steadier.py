@@ -10,7 +10,7 @@ from tioc_ros.arrays import Floats
 from tioc_ros.video.picture import Picture
 from tioc_ros.video.planes import Planes
 from tioc_ros.vision.calibration.marks import mark_ranks, marked_sigmas
-from tioc_ros.vision.reference import Match, Reference
+from tioc_ros.vision.reference import Reference, RoomMatch
 from tioc_ros.vision.shifts import apart_px, shifted_view
 from tioc_ros.vision.view import View
 
@@ -26,7 +26,7 @@ _MARKED, _PLAINLY_MARKED = 2.0, 3.5
 _BETTER_RANK = 0.04
 
 
-class State(Enum):
+class Motion(Enum):
     BLANK = auto()
     """No picture so far has had enough corners to match. The camera is taken to be where the points say."""
     STILL = auto()
@@ -57,7 +57,7 @@ class Steadier:
     def __init__(self, home: View, court_px: Floats, points_px: Floats, original: Picture | None) -> None:
         """`original` is the picture that the points were set on. Without it, the first picture of the court serves."""
         self._home, self._court_px, self._points_px = home, court_px, points_px
-        self.state, self.view, self.scene = State.BLANK, home, Scene(home)
+        self.state, self.view, self.scene = Motion.BLANK, home, Scene(home)
         self.shift_px = 0.0
         """How far the court lies from where the points put it. For a swaying camera, the furthest."""
         self._reference: Reference | None = None
@@ -66,7 +66,7 @@ class Steadier:
         """Since when the camera has kept to which view."""
         if original is not None:
             self._start_scene(Planes.of(original), 0.0)
-            self.scene.has_lasted = self.scene.has_people = self.state is State.STILL
+            self.scene.has_lasted = self.scene.has_people = self.state is Motion.STILL
 
     def step(self, planes: Planes, time_s: float) -> None:
         """Bring `state`, `view` and `scene` up to this picture. Times must not go back."""
@@ -77,26 +77,26 @@ class Steadier:
         if match and self._shows_court(match.view):
             self._follow(match, planes, time_s)
         elif self.scene.has_lasted and not self._is_likelier_scene(planes, time_s):
-            self.state = State.LOST
+            self.state = Motion.LOST
         else:
             self._start_scene(planes, time_s)
 
     def _is_due(self, planes: Planes, time_s: float) -> bool:
-        if self.state is State.MOVING:
+        if self.state is Motion.MOVING:
             return True
-        if time_s - self._checked_s >= (RETRY_S if self.state is State.LOST else CHECK_EVERY_S):
+        if time_s - self._checked_s >= (RETRY_S if self.state is Motion.LOST else CHECK_EVERY_S):
             return True
-        return self.state is State.STILL and self._reference is not None and self._reference.has_shifted(planes)
+        return self.state is Motion.STILL and self._reference is not None and self._reference.has_shifted(planes)
 
-    def _follow(self, match: Match, planes: Planes, time_s: float) -> None:
+    def _follow(self, match: RoomMatch, planes: Planes, time_s: float) -> None:
         assert self._reference
-        was_moving, (resting_s, resting_view) = self.state is State.MOVING, self._resting
+        was_moving, (resting_s, resting_view) = self.state is Motion.MOVING, self._resting
         moved_px = match.distance_px(resting_view)
         if moved_px > self._reference.least_px * (3 if was_moving else 1):
-            self.state, self._resting = State.MOVING, (time_s, match.view)
+            self.state, self._resting = Motion.MOVING, (time_s, match.view)
         elif not was_moving or time_s - resting_s >= REST_AFTER_S:
-            self.state = State.STILL
-        is_moving = self.state is State.MOVING
+            self.state = Motion.STILL
+        is_moving = self.state is Motion.MOVING
         if is_moving or was_moving:
             self.view = match.view
             if was_moving != is_moving and apart_px(self._home, self.view, self._court_px) >= KNOCK_PX:
@@ -141,7 +141,7 @@ class Steadier:
     def _start_scene(self, planes: Planes, time_s: float) -> None:
         self.view, self.shift_px, self._resting = self._home, 0.0, (time_s, self._home)
         earlier, self._reference = self._reference, self._reference_of(planes, time_s)
-        self.state = State.STILL if self._reference else State.BLANK
+        self.state = Motion.STILL if self._reference else Motion.BLANK
         if earlier or self._reference:
             self.scene = Scene(self._home, time_s, marked_sigmas(planes.picture(self._home.size), self._points_px))
 

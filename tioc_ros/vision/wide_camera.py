@@ -23,7 +23,7 @@ from tioc_ros.vision.calibration.points import CourtPoints
 from tioc_ros.vision.detection.finder import Finder
 from tioc_ros.vision.detection.window import Window
 from tioc_ros.vision.shifts import grid_over
-from tioc_ros.vision.steadier import KNOCK_PX, Scene, State, Steadier
+from tioc_ros.vision.steadier import KNOCK_PX, Motion, Scene, Steadier
 from tioc_ros.vision.view import View
 
 MAX_DETECT_HZ = 30.0
@@ -100,7 +100,7 @@ class WideCamera:
             fault: Fault | None = Code.PICTURE_BLACK.fault()
         else:
             steadier.step(planes, self._clock_s)
-            fault = Code.PICTURE_UNMATCHED.fault() if steadier.state is State.LOST else None
+            fault = Code.PICTURE_UNMATCHED.fault() if steadier.state is Motion.LOST else None
         return WideFrame(capture, planes, steadier.view, steadier.scene, self._clock_s, fault)
 
     def detect(self, frame: WideFrame) -> Frame | None:

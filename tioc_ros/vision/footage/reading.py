@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from tioc_ros.camera.world.recording import Track
-from tioc_ros.video.decoding import VideoFrame
+from tioc_ros.video.decoding import TimedPicture
 from tioc_ros.video.picture import Size, grey_of, shrunk
 from tioc_ros.vision.footage.keyframes import WORKING_PIXELS, Keyframe, PoseFinder, seen_from
 from tioc_ros.vision.footage.pose import Pose, pans_and_tilts_deg
@@ -28,7 +28,7 @@ class Footage:
     frame_count: int
 
 
-def read_footage(frames: Iterable[VideoFrame], size: Size, fov_deg: float, with_drift: bool = False) -> Footage:
+def read_footage(frames: Iterable[TimedPicture], size: Size, fov_deg: float, with_drift: bool = False) -> Footage:
     """Track the camera through the frames. At the first, the pan is 0 and the horizontal field of view `fov_deg`."""
     scale = min(1.0, np.sqrt(WORKING_PIXELS / np.prod(size)))
     small = Size(round(size.width_px * scale), round(size.height_px * scale))
