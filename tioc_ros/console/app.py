@@ -2,13 +2,11 @@
 
 import os
 import threading
-import time
 
 from tioc_ros.console.game_night import GameNight
-from tioc_ros.console.health import health, refusal
 from tioc_ros.console.jobs import Jobs
 from tioc_ros.console.rig import RigTopics, RunningRig
-from tioc_ros.console.server import Content, State
+from tioc_ros.console.server import State
 from tioc_ros.console.set_up import SetUp
 from tioc_ros.console.teaching import Teaching
 from tioc_ros.console.venue import Venue
@@ -16,31 +14,8 @@ from tioc_ros.files.model import BUILTIN, read_model
 from tioc_ros.workflows.run import make_policy
 
 
-class GameConsole(Content):
-    """Game night alone, as for a rig that `ros2 launch` has started."""
-
-    def __init__(self, rig: RunningRig, venue: Venue) -> None:
-        super().__init__()
-        self._rig, self._venue = rig, venue
-        self._game_night = GameNight(self, rig, venue)
-
-    def nudge(self, right: float, up: float, closer: float) -> None:
-        self._rig.topics.nudge(right, up, closer)
-
-    def state(self, watched: bool) -> State:
-        self._rig.snapshot = self._rig.topics.listen(watched)
-        self._game_night.keep_film_as_wanted()
-        if not watched:
-            return {}
-        return {"health": self._health(), "refusal": refusal(self._rig.snapshot.refused), **self._game_night.state()}
-
-    def _health(self) -> tuple[str, str]:
-        rig = self._rig
-        return health(rig.snapshot.statuses, rig.expected, time.monotonic() - rig.changed_s, rig.last_fault)
-
-
-class VenueConsole(GameConsole):
-    """Also set-up and teaching, for a rig whose nodes it starts itself."""
+class VenueConsole(GameNight):
+    """Game night, set-up and teaching, for a rig whose nodes it starts itself."""
 
     def __init__(self, topics: RigTopics, venue: Venue) -> None:
         super().__init__(RunningRig(topics, venue), venue)
@@ -49,7 +24,7 @@ class VenueConsole(GameConsole):
         self._set_up = SetUp(self, self._rig, venue, self._jobs)
         self._teaching = Teaching(self, self._rig, venue, self._jobs, self._set_up)
         self.instant_actions["stop"] = self._jobs.stop
-        self.actions["set_stream"] = self._set_stream
+        self.add(self.set_stream)
 
     def start(self) -> None:
         """Film if the venue is set up. Otherwise compile the controller meanwhile, which the first time is slow."""
@@ -57,9 +32,9 @@ class VenueConsole(GameConsole):
             threading.Thread(target=lambda: make_policy(read_model(BUILTIN), {}), daemon=True).start()
         self._set_up.apply()
 
-    def _set_stream(self, address: str, key: str) -> None:
+    def set_stream(self, address: str, key: str) -> None:
         self._set_up.require_idle()
-        self._game_night.set_stream(address, key)
+        super().set_stream(address, key)
         self._set_up.apply()
 
     def nudge(self, right: float, up: float, closer: float) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 
 from tioc_ros.arrays import Floats
 from tioc_ros.console.cameras import require_valid
+from tioc_ros.console.health import health, refusal
 from tioc_ros.console.landmarks import svg_path
 from tioc_ros.console.rig import Angles, Layout, RunningRig
 from tioc_ros.console.server import Content, Refusal, State
@@ -24,14 +25,20 @@ FROZEN_S = 3.0
 _PLAN_MARGIN_M = 2.0
 
 
-class GameNight:
-    def __init__(self, content: Content, rig: RunningRig, venue: Venue) -> None:
-        self._content, self._rig, self._venue = content, rig, venue
+class GameNight(Content):
+    """By itself, it is the whole console of a rig that `ros2 launch` has started."""
+
+    def __init__(self, rig: RunningRig, venue: Venue) -> None:
+        super().__init__()
+        self._rig, self._venue = rig, venue
         self._plan: tuple[Layout | None, State] = None, {}
         self._asked: tuple[str | None, float] = None, 0.0
         self._pictured_s = -FROZEN_S
-        content.instant_actions |= {"mode": self.mode, "go_to_shot": self.go_to_shot}
-        content.add(self.save_shot, self.remove_shot, self.film)
+        self.instant_actions |= {"mode": self.mode, "go_to_shot": self.go_to_shot}
+        self.add(self.save_shot, self.remove_shot, self.film)
+
+    def nudge(self, right: float, up: float, closer: float) -> None:
+        self._rig.topics.nudge(right, up, closer)
 
     def mode(self, mode: str) -> None:
         if mode not in MODES:
@@ -83,7 +90,7 @@ class GameNight:
         self._venue.set_password(KEY_VARIABLE, key)
         self._venue.choose(stream=address, filming=self._venue.choices["filming"] and "file")
 
-    def keep_film_as_wanted(self) -> None:
+    def _keep_film_as_wanted(self) -> None:
         if not (status := self._rig.snapshot.statuses.get("film")):
             return
         wanted, filming = self._venue.choices["filming"], status.values.get("filming") == "True"
@@ -96,13 +103,19 @@ class GameNight:
             outputs = {"film.file": str(file), "film.stream": self._venue.choices["stream"] * (wanted == "stream")}
             self._rig.topics.call(f"film/{request}", None if filming else outputs)
 
-    def state(self) -> State:
+    def state(self, watched: bool) -> State:
+        self._rig.snapshot = self._rig.topics.listen(watched)
+        self._keep_film_as_wanted()
+        if not watched:
+            return {}
         snapshot, layout = self._rig.snapshot, self._rig.layout
         if snapshot.jpeg:
-            self._content.show("wide", snapshot.jpeg)
+            self.show("wide", snapshot.jpeg)
             self._pictured_s = time.monotonic()
         controller, film = (snapshot.statuses.get(name) for name in ("controller", "film"))
         return {
+            "health": self._health(),
+            "refusal": refusal(snapshot.refused),
             "mode": controller and controller.values.get("mode", ""),
             "has_picture": time.monotonic() - self._pictured_s < FROZEN_S,
             "axes": sorted(snapshot.angles),
@@ -121,6 +134,10 @@ class GameNight:
                 "shot": svg_path(_on_screen(layout, _shot_m(layout, snapshot.angles))) if snapshot.angles else "",
             },
         }
+
+    def _health(self) -> tuple[str, str]:
+        rig = self._rig
+        return health(rig.snapshot.statuses, rig.expected, time.monotonic() - rig.changed_s, rig.last_fault)
 
     def _court(self, layout: Layout) -> State:
         if self._plan[0] is not layout:

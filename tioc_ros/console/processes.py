@@ -39,33 +39,22 @@ POLL_S = 0.1
 # Nobody is at a terminal to start a node that refused, and its camera may yet be plugged in.
 RETRY_REFUSED_S = 10.0
 PATIENCE_S = 30.0
+# A node gets only the passwords that it needs, so that a new stream key restarts no driver.
+_PASSWORD_KINDS = {"driver": ("HEAD",), "detector": ("VIDEO",), "film": ("VIDEO", "STREAM")}
 _WANTED, _RUNNING = "wanted.json", "running.json"
 
 
 def ask_for_nodes(venue: Venue, nodes: Mapping[str, Mapping[str, Any]]) -> None:
     """Return once these executables are started with these parameters, and all others have ended."""
-    wanted = {}
-    for name, parameters in nodes.items():
-        given, hidden = without_secrets(parameters)
-        command = node_command(name, given, "--disable-external-lib-logs")
-        wanted[name] = {"command": command, "environment": hidden, "passwords": _passwords_of(name, venue)}
-    if "controller" in nodes and (joy := _joy_node()):
-        wanted["joy_node"] = {"command": [str(joy)], "environment": {}, "passwords": []}
     with atomic_path(venue.logs / _WANTED) as draft:
         draft.touch(0o600)
-        draft.write_text(json.dumps(wanted), encoding="utf-8")
+        draft.write_text(json.dumps(nodes, default=str), encoding="utf-8")
     deadline_s = time.monotonic() + PATIENCE_S
     # Once the parent is ending, nobody will answer.
     while (venue.logs / _WANTED).exists() and threading.main_thread().is_alive():
         if time.monotonic() > deadline_s:
             raise Refusal("The rig does not answer. Restart the computer.")
         time.sleep(POLL_S / 2)
-
-
-def _passwords_of(node: str, venue: Venue) -> list[str]:
-    """Name the passwords that a node needs. It gets no others, so that a new stream key restarts no driver."""
-    kinds = {"driver": ("HEAD",), "detector": ("VIDEO",), "film": ("VIDEO", "STREAM")}.get(node, ())
-    return [variable for variable in venue.passwords() if variable.split("_")[1] in kinds]
 
 
 def _joy_node() -> Path | None:
@@ -176,9 +165,12 @@ def _keep_running(venue: Venue, parameters: Mapping[str, Any], environment: dict
 
 def _change(nodes: dict[str, _Supervised], venue: Venue, environment: dict[str, str]) -> None:
     passwords, recipes = venue.passwords(), {}
-    for name, node in json.loads((venue.logs / _WANTED).read_bytes()).items():
-        own = {variable: passwords.get(variable, "") for variable in node["passwords"]}
-        recipes[name] = node["command"], environment | node["environment"] | own
+    for name, parameters in json.loads((venue.logs / _WANTED).read_bytes()).items():
+        given, hidden = without_secrets(parameters)
+        own = {key: text for key, text in passwords.items() if key.split("_")[1] in _PASSWORD_KINDS.get(name, ())}
+        recipes[name] = node_command(name, given, "--disable-external-lib-logs"), environment | hidden | own
+    if "controller" in recipes and (joy := _joy_node()):
+        recipes["joy_node"] = [str(joy)], environment
     _stop_all([nodes.pop(name).process for name in list(nodes) if nodes[name].recipe != recipes.get(name)])
     for name in recipes.keys() - nodes.keys():
         nodes[name] = _Supervised(name, *recipes[name], venue.logs)

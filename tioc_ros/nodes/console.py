@@ -4,7 +4,6 @@ import asyncio
 import math
 import os
 import time
-from collections.abc import Callable
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -20,16 +19,15 @@ from sensor_msgs.msg import CompressedImage, JointState
 from std_srvs.srv import Trigger
 
 from tioc_ros.console.access import announce, is_loopback
-from tioc_ros.console.app import GameConsole, VenueConsole
-from tioc_ros.console.game_night import MODES
+from tioc_ros.console.app import VenueConsole
+from tioc_ros.console.game_night import MODES, GameNight
 from tioc_ros.console.rig import Angles, Layout, NodeStatus, RunningRig, Snapshot
 from tioc_ros.console.server import serving
 from tioc_ros.console.venue import Venue
 from tioc_ros.faults import Code, Fault
-from tioc_ros.files.bag.fields import TILT_JOINT, ZOOM_JOINT
 from tioc_ros.nodes.diagnostics import DIAGNOSTICS_TOPIC, HARDWARE_ID
 from tioc_ros.nodes.inputs import NUDGE_TOPIC, SHOT_TOPIC
-from tioc_ros.nodes.messages import angles_message, any_publisher, ball_from, joint_from, people_from
+from tioc_ros.nodes.messages import angles_from, angles_message, any_publisher, ball_from, people_from
 from tioc_ros.nodes.parameters import declare_argument, declare_settings
 from tioc_ros.nodes.preview import PREVIEW_TOPIC
 from tioc_ros.nodes.runner import STOP_SIGNALS, run_node
@@ -72,7 +70,7 @@ class ConsoleNode(Node):
         console = (
             VenueConsole(self, venue)
             if self._runs_rig
-            else GameConsole(RunningRig(self, None, Layout.of(self._settings, Path(self._model))), venue)
+            else GameNight(RunningRig(self, None, Layout.of(self._settings, Path(self._model))), venue)
         )
 
         async def until_signal() -> None:
@@ -110,20 +108,18 @@ class ConsoleNode(Node):
         return snapshot
 
     def call(self, service: str, parameters: dict[str, str] | None = None) -> None:
-        def note(accepted: bool) -> None:
-            self._note("refused", "" if accepted else service)
-
         def trigger() -> None:
-            self._ask(self._triggers[service], Trigger.Request(), lambda answer: note(answer.success))
+            answer = self._triggers[service].call_async(Trigger.Request())
+            answer.add_done_callback(lambda done: self._note("refused", "" if done.result().success else service))
 
-        def on_set(response: SetParameters.Response) -> None:
-            trigger() if all(result.successful for result in response.results) else note(False)
+        def on_set(done: Any) -> None:
+            trigger() if all(one.successful for one in done.result().results) else self._note("refused", service)
 
         if not self._triggers[service].service_is_ready():
             self._note("refused", "absent")
         elif parameters:
             values = [Parameter(name, value=value).to_parameter_msg() for name, value in parameters.items()]
-            self._ask(self._film_parameters, SetParameters.Request(parameters=values), on_set)
+            self._film_parameters.call_async(SetParameters.Request(parameters=values)).add_done_callback(on_set)
         else:
             trigger()
 
@@ -136,13 +132,8 @@ class ConsoleNode(Node):
         )
 
     def _angles(self, topic: str) -> Angles:
-        if not ((joints := self._fresh(topic)) and joint_from(joints, self.topics.joint)):
-            return {}
-        names = {"pan_deg": self.topics.joint, "tilt_deg": TILT_JOINT, "fov_deg": ZOOM_JOINT}
-        return {name: found[0] for name, joint in names.items() if (found := joint_from(joints, joint))}
-
-    def _ask(self, client: Any, request: Any, on_response: Callable[[Any], None]) -> None:
-        client.call_async(request).add_done_callback(lambda future: on_response(future.result()))
+        angles = angles_from(self._fresh(topic) or JointState(), self.topics.joint)
+        return angles if "pan_deg" in angles else {}
 
     def _watch(self, watched: bool) -> None:
         """Subscribe only while a tablet is connected, as the preview is encoded only for subscribers."""

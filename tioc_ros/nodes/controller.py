@@ -1,13 +1,12 @@
 """The controller: a lifecycle node from players to commands for the head."""
 
 import gc
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from rclpy.duration import Duration
-from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 from sensor_msgs.msg import JointState
 from std_srvs.srv import Trigger
 from visualization_msgs.msg import MarkerArray
@@ -16,11 +15,12 @@ from tioc_ros.camera.control.takeover import REQUESTS, Takeover
 from tioc_ros.camera.methods.untrained import untrained_model
 from tioc_ros.camera.policy import Command, Mode
 from tioc_ros.errors import InputError
-from tioc_ros.faults import Code, Fault, FaultError, fault_of
+from tioc_ros.faults import Code, Fault
 from tioc_ros.files.model import read_model
 from tioc_ros.nodes.diagnostics import Diagnostics
-from tioc_ros.nodes.inputs import LockstepSubscriptions, Subscriptions
+from tioc_ros.nodes.inputs import Lockstep, Subscriptions
 from tioc_ros.nodes.kept_mode import KeptMode
+from tioc_ros.nodes.lifecycle import SUCCESS, ManagedNode
 from tioc_ros.nodes.live_loop import LiveLoop
 from tioc_ros.nodes.lockstep import LOSSLESS
 from tioc_ros.nodes.markers import MARKERS_TOPIC, scene_markers
@@ -36,7 +36,6 @@ from tioc_ros.settings.resolved import Settings
 from tioc_ros.settings.topics import Topics
 from tioc_ros.workflows.run import make_policy
 
-SUCCESS = TransitionCallbackReturn.SUCCESS
 DIAGNOSTICS_PERIOD_S = 0.5
 MARKERS_PERIOD_S = 0.1
 _SUMMARIES = {
@@ -52,7 +51,7 @@ _SUMMARIES = {
 }
 
 
-class Controller(LifecycleNode):
+class Controller(ManagedNode):
     """Configuring reads the model and the parameters. Commands flow while it is active, and end at rest."""
 
     def __init__(self) -> None:
@@ -61,34 +60,20 @@ class Controller(LifecycleNode):
         self._loop: LiveLoop | None = None
         self._inputs: Subscriptions | None = None
         self._command: Command | None = None
-        self._failure: Fault | None = None
         self._kept_mode = KeptMode(self)
         declare_argument(self, "model", "", "The model file.")
         declare_argument(self, "manual", False, "Use no model: only a person moves the head.")
         declare_argument(self, "wait_for_head", False, "Send nothing until the head's pan has been heard.")
         declare_argument(self, "lockstep", False, "Tick by the player's schedule, not by a clock.")
-        autostart = declare_argument(self, "autostart", True, "Configure and activate without being asked.")
-        self._settings = declare_settings(
-            self,
-            Control,
-            Mount,
-            Topics,
-            Joystick,
-            Tilt,
-            Zoom,
-            from_model=[Limits, Court],
-            on_change=self._take_settings,
-        )
+        sections = Control, Mount, Topics, Joystick, Tilt, Zoom
+        self._settings = declare_settings(self, *sections, from_model=[Limits, Court], on_change=self._take_settings)
         for name, mode in REQUESTS.items():
             self.create_service(Trigger, f"~/{name}", partial(self._on_request, mode))
         self._diagnostics = Diagnostics(self)
         self._markers = self.create_publisher(MarkerArray, MARKERS_TOPIC, 1)
         steady_timer(self, DIAGNOSTICS_PERIOD_S, self._report)
         steady_timer(self, MARKERS_PERIOD_S, self._draw)
-        if autostart and self.trigger_configure() == SUCCESS:
-            self.trigger_activate()
-        if self._failure:
-            raise FaultError(self._failure)
+        self._start_unless_managed()
 
     def on_configure(self, state: Any) -> Any:
         return self._attempt(self._configure)
@@ -128,15 +113,6 @@ class Controller(LifecycleNode):
     def _argument(self, name: str) -> Any:
         return self.get_parameter(name).value
 
-    def _attempt(self, transition: Callable[[], None]) -> Any:
-        try:
-            transition()
-        except Exception as error:  # rclpy would swallow it without a word.
-            self._failure = fault_of(error)
-            return TransitionCallbackReturn.FAILURE
-        self._failure = None
-        return SUCCESS
-
     def _configure(self) -> None:
         manual, path = self._argument("manual"), self._argument("model")
         if not manual and not path:
@@ -161,7 +137,7 @@ class Controller(LifecycleNode):
         topic = self._commands.topic_name
         self._claim = claim_topic(self.context.get_domain_id(), topic, self.get_fully_qualified_name())
         if self._argument("lockstep"):
-            self._inputs = LockstepSubscriptions(self, self._topics, self._policy, self._send)
+            self._inputs = Lockstep(self, self._topics, self._policy, self._send)
         else:
             wait = self._argument("wait_for_head")
             self._loop = LiveLoop(self, self._topics, self._policy, self._takeover, self._send, wait, self._command)
@@ -200,7 +176,7 @@ class Controller(LifecycleNode):
             yield self._failure or Code.CONTROLLER_INACTIVE.fault()
             return
         if self._loop and (owner := self._loop.other_owner) not in ("", PERSON):
-            yield Code.CONTROLLER_SHUT_OUT.fault(owner=owner)
+            yield Code.HEAD_IN_USE.fault(what="The head", holder=owner)
         if self._loop and self._loop.waiting_for_head:
             yield Code.WAITING_FOR_HEAD.fault(joint=self._topics.joint, topic=self._topics.head)
         if self._takeover.fault:

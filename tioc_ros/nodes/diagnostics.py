@@ -1,5 +1,6 @@
 """How a node tells its state on /diagnostics."""
 
+import logging
 from collections.abc import Iterable, Mapping
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
@@ -10,6 +11,8 @@ from tioc_ros.faults import Fault, Level
 
 DIAGNOSTICS_TOPIC = "/diagnostics"
 HARDWARE_ID = "tioc"
+
+log = logging.getLogger(__name__)
 
 
 class Diagnostics:
@@ -23,7 +26,7 @@ class Diagnostics:
         level, text = (fault.code.level, str(fault)) if fault else (Level.OK, doing)
         if (state := fault.code.name if fault else doing) != self._logged:
             self._logged = state
-            self._log(level, text)
+            log.log(logging.WARNING if fault else logging.INFO, "%s", text)
         values = {**figures, **(fault.as_values() if fault else {})}
         status = DiagnosticStatus(
             level=bytes([level]),
@@ -34,10 +37,3 @@ class Diagnostics:
         )
         header = Header(stamp=self._node.get_clock().now().to_msg())
         self._publisher.publish(DiagnosticArray(header=header, status=[status]))
-
-    def _log(self, level: Level, text: str) -> None:
-        # rclpy ties a severity to each line of source.
-        if level is Level.OK:
-            self._node.get_logger().info(text)
-        else:
-            self._node.get_logger().warning(text)

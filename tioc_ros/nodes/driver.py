@@ -4,18 +4,18 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
-from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 
 from tioc_ros.errors import InputError
-from tioc_ros.faults import Code, Fault, FaultError, fault_of
+from tioc_ros.faults import Code, Fault
 from tioc_ros.nodes.camera_output import CameraOutput
 from tioc_ros.nodes.diagnostics import Diagnostics
 from tioc_ros.nodes.joint_output import JointOutput
+from tioc_ros.nodes.lifecycle import SUCCESS, ManagedNode
 from tioc_ros.nodes.messages import angles_message, any_publisher, joint_from, ros_time_s, stamp_s
 from tioc_ros.nodes.ownership import PERSON, STOP_JOINT, UNSIGNED, owner_topic
-from tioc_ros.nodes.parameters import declare_argument, declare_settings
+from tioc_ros.nodes.parameters import declare_settings
 from tioc_ros.nodes.runner import run_node, steady_timer
 from tioc_ros.rigs.axis_settings import LIMIT_SETTINGS, driven_axes
 from tioc_ros.rigs.watchdog import Senders, Watchdog
@@ -25,20 +25,17 @@ from tioc_ros.settings.head import Head
 from tioc_ros.settings.joints import Joints
 from tioc_ros.settings.topics import Topics
 
-SUCCESS = TransitionCallbackReturn.SUCCESS
 DIAGNOSTICS_PERIOD_S = 0.5
 OWNER_PERIOD_S = 0.05
 RANGE_TOLERANCE_DEG = 1.0
 
 
-class Driver(LifecycleNode):
+class Driver(ManagedNode):
     """It claims the head while it is active. Settings are read once, at the start."""
 
     def __init__(self) -> None:
         super().__init__("driver")
         self._output: CameraOutput | JointOutput | None = None
-        self._failure: Fault | None = None
-        autostart = declare_argument(self, "autostart", True, "Configure and activate without being asked.")
         self._settings = settings = declare_settings(self, Head, Joints, Limits, Tilt, Zoom, Control, Topics)
         self._axes, self._topics = driven_axes(settings), settings.topics
         if self.resolve_topic_name(settings.joints.state_topic) == self.resolve_topic_name(self._topics.head):
@@ -52,20 +49,14 @@ class Driver(LifecycleNode):
         self.create_subscription(JointState, self._topics.command, self._on_command, any_publisher(10))
         steady_timer(self, OWNER_PERIOD_S, self._publish_owner)
         steady_timer(self, DIAGNOSTICS_PERIOD_S, self._report)
-        if autostart and self.trigger_configure() == SUCCESS:
-            self.trigger_activate()
-        if self._failure:
-            raise FaultError(self._failure)
+        self._start_unless_managed()
 
     def on_activate(self, state: Any) -> Any:
-        try:
-            kind = CameraOutput if self._settings.head.url else JointOutput
-            self._output = kind(self, self._settings, self._axes, self._watchdogs, self._publish_reading)
-        except Exception as error:  # rclpy would swallow it without a word.
-            self._failure = fault_of(error)
-            return TransitionCallbackReturn.FAILURE
-        self._failure = None
-        return SUCCESS
+        return self._attempt(self._open)
+
+    def _open(self) -> None:
+        kind = CameraOutput if self._settings.head.url else JointOutput
+        self._output = kind(self, self._settings, self._axes, self._watchdogs, self._publish_reading)
 
     def on_deactivate(self, state: Any) -> Any:
         if self._output:

@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from geometry_msgs.msg import PoseArray, Vector3
 from rclpy.event_handler import SubscriptionEventCallbacks
 from rclpy.node import Node
@@ -18,17 +19,8 @@ from tioc_ros.camera.control.frame_filter import MAX_FRAMES_PER_TICK
 from tioc_ros.camera.control.takeover import Takeover
 from tioc_ros.camera.policy import Command, HeadState, Mode, Policy
 from tioc_ros.camera.world.recording import Frame
-from tioc_ros.files.bag.fields import TILT_JOINT, ZOOM_JOINT
-from tioc_ros.nodes.lockstep import LOSSLESS, SCHEDULE_TOPIC, Lockstep
-from tioc_ros.nodes.messages import (
-    any_publisher,
-    ball_from,
-    joint_from,
-    people_from,
-    presence_from,
-    ros_time_s,
-    stamp_s,
-)
+from tioc_ros.nodes.lockstep import LOSSLESS, SCHEDULE_TOPIC, Event, event_of
+from tioc_ros.nodes.messages import angles_from, any_publisher, ball_from, people_from, ros_time_s, stamp_s
 from tioc_ros.settings.topics import Topics
 
 NUDGE_TOPIC, SHOT_TOPIC = "~/nudge", "~/shot"
@@ -69,7 +61,7 @@ class Subscriptions:
         return stamp_s(message.header.stamp) or ros_time_s(self._node)
 
     def _on_presence(self, message: Float32MultiArray) -> None:
-        self._add(Frame(ros_time_s(self._node), presence=presence_from(message)))
+        self._add(Frame(ros_time_s(self._node), presence=np.array(message.data, dtype=float)))
 
     def _add(self, frame: Frame) -> None:
         if frame.ball is None:
@@ -111,17 +103,12 @@ class LiveSubscriptions(Subscriptions):
             super()._on_presence(message)
 
     def _on_head(self, message: JointState) -> None:
-        pan_deg, tilt_deg, fov_deg = self._pose_deg(message)
-        if pan_deg is not None:
-            self._head = HeadState(self._time_of(message), pan_deg, tilt_deg, fov_deg)
+        if "pan_deg" in (angles := angles_from(message, self._topics.joint)):
+            self._head = HeadState(self._time_of(message), **angles)
 
     def _on_shot(self, message: JointState) -> None:
-        if (pose_deg := self._pose_deg(message)) != (None, None, None):
-            self._takeover.request(Mode.SHOT, pose_deg)
-
-    def _pose_deg(self, message: JointState) -> tuple[float | None, ...]:
-        joints = (joint_from(message, name) for name in (self._topics.joint, TILT_JOINT, ZOOM_JOINT))
-        return tuple(joint[0] if joint else None for joint in joints)
+        if angles := angles_from(message, self._topics.joint):
+            self._takeover.request(Mode.SHOT, (angles.get("pan_deg"), angles.get("tilt_deg"), angles.get("fov_deg")))
 
     def _on_nudge(self, message: Vector3) -> None:
         self._takeover.nudge(time.monotonic(), message.x, message.y, message.z)
@@ -130,23 +117,44 @@ class LiveSubscriptions(Subscriptions):
         self._takeover.stick(time.monotonic(), message.axes, message.buttons)
 
 
-class LockstepSubscriptions(Subscriptions):
-    """Also the schedule. Each message steps the policy as far as it can go."""
+class Lockstep(Subscriptions):
+    """Also the player's schedule. Each topic has a queue, as only messages on one topic are sure to come in order."""
 
     def __init__(self, node: Node, topics: Topics, policy: Policy, send: Callable[[Command], None]) -> None:
         super().__init__(node, topics, LOSSLESS)
-        self._lockstep, self._send = Lockstep(policy), send
+        self._policy, self._send = policy, send
+        self._events: deque[tuple[float, float]] = deque()
+        self._frames: dict[float, deque[Frame]] = {
+            Event.POSITIONS: deque(),
+            Event.PRESENCE: deque(),
+            Event.BALL: deque(),
+        }
+        self._handed: list[Frame] = []
+        self._offset_s = 0.0
         self._subscribe(Float64MultiArray, SCHEDULE_TOPIC, self._on_schedule, LOSSLESS)
 
     def _on_schedule(self, message: Float64MultiArray) -> None:
-        self._lockstep.add_schedule(message.data)
+        self._events.extend(zip(message.data[::2], message.data[1::2], strict=False))
         self._proceed()
 
     def _add(self, frame: Frame) -> None:
         super()._add(frame)
-        self._lockstep.add_frame(frame)
+        self._frames[event_of(frame)].append(frame)
         self._proceed()
 
     def _proceed(self) -> None:
-        for command in self._lockstep.commands():
-            self._send(command)
+        """Carry out the schedule, up to the first frame that has not come."""
+        while self._events:
+            event, time_s = self._events[0]
+            if event in self._frames:
+                if not self._frames[event]:
+                    return
+                self._handed.append(self._frames[event].popleft()._replace(time_s=time_s))
+            elif event == Event.SEQUENCE:
+                self._policy.reset()
+                self._offset_s = time_s
+            else:
+                command, self._handed = self._policy.step(time_s, self._handed), []
+                if command is not None:
+                    self._send(command._replace(time_s=time_s + self._offset_s))
+            self._events.popleft()

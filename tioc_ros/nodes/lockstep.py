@@ -6,13 +6,11 @@ command that it has, and the player keeps no more than WINDOW events ahead of th
 window for late subscribers, so nothing is lost in whichever order the nodes start.
 """
 
-from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from enum import IntEnum
 
 from rclpy.qos import DurabilityPolicy, QoSProfile
 
-from tioc_ros.camera.policy import Command, Policy
 from tioc_ros.camera.world.recording import Frame, Recording
 from tioc_ros.camera.world.ticks import sequence_frames
 
@@ -45,39 +43,3 @@ def schedule_of(recording: Recording, offset_s: float, rate_hz: float) -> Iterat
         for tick, tick_s in enumerate(ticks_s):
             yield from ((event_of(frame), frame.time_s, frame) for frame in handed.get(tick, ()))
             yield Event.TICK, tick_s, None
-
-
-class Lockstep:
-    """The controller's side. Each topic has a queue, as only messages on one topic are sure to come in order."""
-
-    def __init__(self, policy: Policy) -> None:
-        self._policy = policy
-        self._events: deque[tuple[float, float]] = deque()
-        self._frames: dict[float, deque[Frame]] = {
-            event: deque() for event in (Event.POSITIONS, Event.PRESENCE, Event.BALL)
-        }
-        self._handed: list[Frame] = []
-        self._offset_s = 0.0
-
-    def add_schedule(self, pairs: Sequence[float]) -> None:
-        self._events.extend(zip(pairs[::2], pairs[1::2], strict=False))
-
-    def add_frame(self, frame: Frame) -> None:
-        self._frames[event_of(frame)].append(frame)
-
-    def commands(self) -> Iterator[Command]:
-        """Carry out the schedule, up to the first frame that has not come."""
-        while self._events:
-            event, time_s = self._events[0]
-            if event in self._frames:
-                if not self._frames[event]:
-                    return
-                self._handed.append(self._frames[event].popleft()._replace(time_s=time_s))
-            elif event == Event.SEQUENCE:
-                self._policy.reset()
-                self._offset_s = time_s
-            else:
-                command, self._handed = self._policy.step(time_s, self._handed), []
-                if command is not None:
-                    yield command._replace(time_s=time_s + self._offset_s)
-            self._events.popleft()

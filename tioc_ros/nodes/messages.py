@@ -9,10 +9,10 @@ from geometry_msgs.msg import Pose, PoseArray
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import JointState
-from std_msgs.msg import Float32MultiArray, Header
+from std_msgs.msg import Header
 
 from tioc_ros.arrays import Floats
-from tioc_ros.files.bag.fields import COURT_FRAME, TILT_JOINT, ZOOM_JOINT, positions_m, rad_per_deg
+from tioc_ros.files.bag.fields import COURT_FRAME, TILT_JOINT, ZOOM_JOINT, joint_names, positions_m, rad_per_deg
 from tioc_ros.files.bag.stamps import NS_PER_S, stamp_ns
 
 Joint = tuple[float, float | None]
@@ -67,10 +67,6 @@ def ball_from(message: PoseArray) -> Floats:
     return np.column_stack([positions_m(message), np.ones(len(message.poses))])
 
 
-def presence_from(message: Float32MultiArray) -> Floats:
-    return np.array(message.data, dtype=float)
-
-
 def joints_message(time_s: float, pan_joint: str, joints: Mapping[str, Joint]) -> JointState:
     """Pack joints by axis name, with the pan renamed to `pan_joint`. Speeds are sent only if every joint has one."""
     named = {pan_joint if name == "pan" else name: joint for name, joint in joints.items()}
@@ -91,6 +87,11 @@ def angles_message(
     return joints_message(
         time_s, pan_joint, {name: (angle, None) for name, angle in every.items() if angle is not None}
     )
+
+
+def angles_from(message: JointState, pan_joint: str) -> dict[str, float]:
+    """Return those of pan_deg, tilt_deg and fov_deg that the message has."""
+    return {name: found[0] for name, joint in joint_names(pan_joint).items() if (found := joint_from(message, joint))}
 
 
 def joint_from(message: JointState, joint: str) -> Joint | None:

@@ -36,7 +36,7 @@ from tioc_ros.settings.recording import Checks
 from tioc_ros.settings.simulation import Simulation
 from tioc_ros.settings.topics import Topics
 from tioc_ros.workflows.recordings import at_their_court
-from tioc_ros.workflows.replay import MARGIN_S, Playlist, TimedFrame, recordings_to_replay, simulated_match
+from tioc_ros.workflows.replay import MARGIN_S, Playlist, recordings_to_replay, simulated_match
 
 PACES = ("live", "clock", "lockstep")
 CLOCK_PERIOD_S = 0.005
@@ -96,24 +96,24 @@ class Player(Node):
 
     def _play_live(self) -> Iterator[None]:
         while True:
-            for start_s, end_s, frames in self._playlist.stretches():
+            for start_s, end_s, frames, pan in self._playlist.stretches():
                 offset_s = time.time() - start_s
                 shift_s, now_s = start_s - time.monotonic(), start_s
                 while now_s < end_s:
                     now_s = time.monotonic() + shift_s
-                    self._publish_due(frames, now_s, offset_s)
+                    self._publish_due(frames, pan, now_s, offset_s)
                     yield
 
     def _play_with_clock(self, clock: Any) -> Iterator[None]:
         """The clock waits for a node that is held up, so that the commands cover every sequence."""
         yield from self._shake_hands(clock)
-        for now_s, end_s, frames in self._playlist.stretches():
+        for now_s, end_s, frames, pan in self._playlist.stretches():
             steady_s = time.monotonic()
             while now_s < end_s:
                 before_s, steady_s = steady_s, time.monotonic()
                 now_s = max(now_s, min(now_s + steady_s - before_s, self._heard_s + MAX_CLOCK_LEAD_S, end_s))
                 clock.publish(Clock(clock=to_stamp(now_s)))
-                self._publish_due(frames, now_s, 0.0)
+                self._publish_due(frames, pan, now_s, 0.0)
                 yield
 
     def _shake_hands(self, clock: Any) -> Iterator[None]:
@@ -121,7 +121,7 @@ class Player(Node):
 
         A count of subscribers does not: one may be a viewer, or may not have found this node in turn.
         """
-        start_s, _, _ = next(self._playlist.stretches())
+        start_s, *_ = next(self._playlist.stretches())
         first = self._playlist.recordings[0].players.frame(0)
         while self._heard_s < start_s:
             for step in range(_HANDSHAKE_STEPS):
@@ -152,12 +152,13 @@ class Player(Node):
             else:
                 yield
 
-    def _publish_due(self, frames: deque[TimedFrame], now_s: float, offset_s: float) -> None:
-        while frames and frames[0].time_s <= now_s:
-            time_s, frame, track = frames.popleft()
+    def _publish_due(self, frames: deque[Frame], pan: Track | None, now_s: float, offset_s: float) -> None:
+        while frames and (time_s := frames[0].time_s) <= now_s:
+            frame = frames.popleft()
             self._publish_frame(time_s + offset_s, frame)
-            if frame.ball is None and track is not None and track.time_s[0] <= frame.time_s <= track.time_s[-1]:
-                self._publish_operator(time_s + offset_s, track, frame.time_s)
+            if frame.ball is None and pan is not None and pan.time_s[0] <= time_s <= pan.time_s[-1]:
+                at = {name: float(np.interp(time_s, pan.time_s, angle)) for name, angle in pan.angles().items()}
+                self._operator.publish(angles_message(time_s + offset_s, self._topics.joint, **at))
 
     def _publish_frame(self, stamp_s: float, frame: Frame) -> None:
         if frame.ball is not None:
@@ -166,10 +167,6 @@ class Player(Node):
             self._presence.publish(Float32MultiArray(data=frame.presence.tolist()))
         elif frame.people is not None:
             self._positions.publish(players_message(stamp_s, frame.people))
-
-    def _publish_operator(self, stamp_s: float, track: Track, time_s: float) -> None:
-        at = {name: float(np.interp(time_s, track.time_s, angle)) for name, angle in track.angles().items()}
-        self._operator.publish(angles_message(stamp_s, self._topics.joint, **at))
 
 
 def main() -> int:

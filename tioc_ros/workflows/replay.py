@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -97,14 +97,6 @@ def report_replay(
     return f"{format_table(evaluation)}\n\nFigure 1: {folder / 'figure1.png'}\nReport: {folder / 'report.html'}"
 
 
-class TimedFrame(NamedTuple):
-    """A frame, and when to publish it on the playlist's clock. `frame` and `operator` keep their recording's clock."""
-
-    time_s: float
-    frame: Frame
-    operator: Track | None
-
-
 class Playlist:
     """Recordings played in turn. One that would overlap the one before is delayed by whole seconds."""
 
@@ -127,17 +119,18 @@ class Playlist:
             ]
         )
 
-    def stretches(self) -> Iterator[tuple[float, float, deque[TimedFrame]]]:
-        """Yield each sequence's start and end, with margins, and its frames. A replay skips the pauses between."""
+    def stretches(self) -> Iterator[tuple[float, float, deque[Frame], Track | None]]:
+        """Yield each sequence's start and end, with margins, its frames and the operator's pan. Pauses are skipped."""
         for recording, offset_s in self.entries:
+            pan = recording.pan and replace(recording.pan, time_s=recording.pan.time_s + offset_s)
             for indices in sequence_slices(recording.players.time_s):
                 players = recording.players.part(indices)
                 first_s, last_s = players.time_s[[0, -1]].tolist()
                 streams = (ball_during(recording, players.time_s), players)
                 frames = [one.frame(index) for one in streams if one for index in range(len(one.time_s))]
                 frames.sort(key=lambda frame: frame.time_s)
-                timed = deque(TimedFrame(frame.time_s + offset_s, frame, recording.pan) for frame in frames)
-                yield max(first_s + offset_s - MARGIN_S, 0.0), last_s + offset_s + MARGIN_S, timed
+                shifted = deque(frame._replace(time_s=frame.time_s + offset_s) for frame in frames)
+                yield max(first_s + offset_s - MARGIN_S, 0.0), last_s + offset_s + MARGIN_S, shifted, pan
 
     def split(self, commands: Track) -> list[Track]:
         """Return the commands for each recording, on that recording's own clock."""

@@ -38,7 +38,7 @@ def check_rig(model_path: Path, settings: Settings, listen_s: float = 3.0) -> It
     """Yield the findings as they are made. The head turns a few degrees each way."""
     if not 0 < listen_s <= 600:
         raise InputError("--listen must be over 0 and at most 600 s")
-    for name, check in _Checklist(model_path, settings, listen_s).parts().items():
+    for name, check in _Checklist(model_path, settings, listen_s).parts.items():
         progress.report(f"Checking the {name}")
         try:
             yield from (Line(name, *finding) for finding in check())
@@ -64,9 +64,7 @@ class _Checklist:
         self._points: CourtPoints | None = None
         self._is_drivable = False
         self._heard: TopicSample | None = None
-
-    def parts(self) -> dict[str, Callable[[], Iterable[Finding]]]:
-        return {
+        self.parts: dict[str, Callable[[], Iterable[Finding]]] = {
             "points": self._check_points,
             "model": self._check_model,
             "settings": self._check_settings,
