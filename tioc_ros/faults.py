@@ -133,11 +133,6 @@ class Code(Enum):
         "Not active; activate the controller to film.",
         "The tracking is switched off. If this lasts, restart the computer.",
     )
-    CONTROLLER_SHUT_OUT = (
-        ERROR,
-        "The head already follows {owner}; stop that or this controller.",
-        "Another program is steering the camera. Close that program.",
-    )
     WAITING_FOR_HEAD = (
         WARN,
         "Waiting for the joint '{joint}' on {topic}; check the driver.",
