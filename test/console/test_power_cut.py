@@ -63,7 +63,7 @@ def test_a_calibrated_rig_films_again_once_the_cameras_are_up_and_its_light_turn
     second = ros.start_command(console.args)
     assert second.exit_code() == 1 and "is in use by tioc console" in second.output
     with wide_camera(port):
-        wait_for_light(link, "bad", "PTZ camera: It cannot be reached")
+        wait_for_light(link, "bad", "The PTZ camera cannot be reached")
         truth = ros.collect(JointState, "sim/joint_states")
         ros.start("sim_head", {"sim.port": rig.sim.port})
         ros.wait_for(lambda: truth and abs(joint_from(truth[-1], "pan")[0]) > 3, "the head to follow the play")
