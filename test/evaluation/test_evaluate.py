@@ -108,11 +108,13 @@ def test_an_evaluation_can_be_cancelled_and_leaves_no_report(tmp_path, short_gam
 @pytest.mark.parametrize(
     ("seconds", "robot", "rig", "answer", "reason"),
     [
-        (120, lambda time_s, pan_deg: pan_deg + 2, 1000, "yes", "as calmly"),
+        (120, lambda time_s, pan_deg: pan_deg + 2, 1000, "yes", "at least as calmly as the operator, with 1.00×"),
+        (120, lambda time_s, pan_deg: 1.2 * pan_deg, 1000, "yes", "nearly as calmly, with 1.20×"),
+        (60, lambda time_s, pan_deg: pan_deg, 1000, "yes", "60 s of simulated play"),
         (120, lambda time_s, pan_deg: pan_deg + np.sin(8 * time_s), 1000, "no", "jerkily"),
         (120, lambda time_s, pan_deg: pan_deg + 10 * np.sin(np.pi * time_s / 120) ** 6, 1000, "partly", "aim is off"),
-        (120, lambda time_s, pan_deg: pan_deg - 15, 1000, "no", "a steady 15°"),
-        (120, lambda time_s, pan_deg: 0 * pan_deg, 1000, "no", "aim is off"),
+        (120, lambda time_s, pan_deg: pan_deg - 15, 1000, "no", "a steady 15.0°"),
+        (120, lambda time_s, pan_deg: 0 * pan_deg + pan_deg.mean(), 1000, "no", "1.00× that of a parked camera"),
         (120, lambda time_s, pan_deg: pan_deg, 20, "no", "past the rig's limits"),
         (40, lambda time_s, pan_deg: pan_deg, 1000, "too little play", "only 40 s"),
         (40, lambda time_s, pan_deg: -pan_deg, 1000, "no", "only 40 s"),
@@ -131,13 +133,58 @@ def test_the_verdict_is_plain(live_model, seconds, robot, rig, answer, reason):
 def test_play_that_was_trained_on_proves_nothing():
     play = ScoredPlay([simulate_game(9, 1, 600, 5.0)])
     perfect = score(play.operator, play.operator, Limits(1000, 10_000))
-    unseen, seen = (judge(play, play.operator, perfect, play.operator, 35, share) for share in (0, 0.5))
+    unseen, seen = (judge(play, play.operator, perfect, perfect, Settings.of(), share) for share in (0, 0.5))
     assert (unseen.answer, seen.answer) == ("yes", "trained on") and "50% of this play" in seen.reasons[0]
 
 
 def test_a_rig_of_two_degrees_a_second_is_too_slow(live_model):
     verdict = evaluate([live_model], [simulate_game(9, 1, 600, 5.0)], {"limits.max_speed_deg_s": 2.0}).verdict
-    assert verdict.headline.startswith("No") and "too slow" in verdict.reasons[1]
+    assert verdict.headline.startswith("No") and "too slow" in " ".join(verdict.reasons)
+
+
+def swinging(fov_deg=None):
+    """Two minutes in which the operator swings 20 degrees each way, at up to 10 degrees a second."""
+    game = simulate_game(9, 1, 600, 5.0)
+    time_s = game.pan.time_s
+    return dataclasses.replace(game, pan=Track(time_s, 20 * np.sin(time_s / 2), None, fov_deg and 0 * time_s + fov_deg))
+
+
+@pytest.mark.parametrize(
+    ("recorded_deg", "given", "width_deg", "answer", "note"),
+    [
+        (14.0, {}, 14, "no", None),
+        (14.0, {"report.fov_deg": 35.0}, 35, "yes", "was 14° wide, but it is judged at 35°"),
+        (None, {}, 35, "yes", "35° is assumed"),
+    ],
+)
+def test_the_picture_is_as_wide_as_the_operators_was(live_model, recorded_deg, given, width_deg, answer, note):
+    game = swinging(recorded_deg)
+    evaluation = evaluate([live_model], [game], given, [Track(game.pan.time_s, game.pan.pan_deg + 5)])
+    assert (evaluation.verdict.answer, evaluation.settings.given["report.fov_deg"]) == (answer, width_deg)
+    assert f"{width_deg}° wide" in evaluation.verdict.reasons[0]
+    assert [note in one for one in evaluation.notes if "picture" in one] == [True] * bool(note)
+
+
+@pytest.mark.parametrize(
+    ("rig", "robot", "cause"),
+    [
+        ({"limits.max_speed_deg_s": 10.0}, lambda time_s: 20 * np.sin(time_s / 2 - 0.6), "too slow"),
+        ({"control.delay_s": 1.0}, lambda time_s: 20 * np.sin(time_s / 2), "1 s late"),
+        ({"limits.max_pan_deg": 5.0}, lambda time_s: np.minimum(20 * np.sin(time_s / 2), 5), "15.0° beyond"),
+        ({}, lambda time_s: 20 * np.sin(time_s / 2 - 0.6), "aim is off"),
+    ],
+)
+def test_the_verdict_blames_the_true_cause_alone(live_model, rig, robot, cause):
+    game = swinging()
+    rig = {"limits.max_speed_deg_s": 100.0, "limits.max_accel_deg_s2": 1000.0, **rig}
+    said = format_table(evaluate([live_model], [game], rig, [Track(game.pan.time_s, robot(game.pan.time_s))]))
+    assert [one for one in ("too slow", "1 s late", "15.0° beyond", "aim is off") if one in said] == [cause]
+
+
+def test_a_share_just_under_a_bar_is_not_shown_as_meeting_it(live_model):
+    game = swinging()
+    robot = Track(game.pan.time_s, game.pan.pan_deg + 9 * (np.arange(600) < 43))
+    assert evaluate([live_model], [game], {}, [robot]).verdict.reasons[0].startswith("For 92% ")
 
 
 def test_a_pan_from_another_time_is_refused(short_game, live_model):

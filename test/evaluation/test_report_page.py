@@ -118,3 +118,39 @@ def test_playing_runs_through_the_sequences_and_is_silent_to_a_screen_reader(pag
     assert page.get_attribute("#scrub", "aria-valuetext") == said
     page.get_by_role("button", name="Pause").click()
     assert page.locator("#clock").inner_text().startswith(page.get_attribute("#scrub", "aria-valuetext"))
+
+
+def test_holding_the_slider_at_its_end_stays_in_the_sequence(page):
+    page.click("#play")
+    box = page.locator("#scrub").bounding_box()
+    page.mouse.move(box["x"] + box["width"] - 1, box["y"] + box["height"] / 2)
+    page.mouse.down()
+    for _ in range(4):
+        page.evaluate("new Promise(requestAnimationFrame)")
+    assert page.input_value("#sequence") == "0"
+    assert float(page.input_value("#scrub")) == pytest.approx(float(page.get_attribute("#scrub", "max")), abs=0.11)
+
+
+def test_after_back_the_menus_say_what_is_shown(page):
+    page.select_option("#sequence", index=2)
+    page.select_option("#method", label="regConst")
+    page.goto("about:blank")
+    page.go_back()
+    assert page.locator("#key li").nth(1).inner_text().startswith(page.locator("#method :checked").text_content())
+    assert page.locator("#clock").inner_text().startswith("0:") == (page.input_value("#sequence") == "0")
+
+
+def test_a_method_is_never_compared_with_itself(page):
+    robot = page.input_value("#method")
+    page.select_option("#method", label="regConst")
+    page.select_option("#beside", robot)
+    page.get_by_role("button", name="Show").first.click()
+    assert (page.input_value("#beside"), page.locator("#court polygon").count()) == ("", 2)
+    assert page.locator("#beside option:disabled").get_attribute("value") == robot
+
+
+def test_on_a_phone_play_and_the_court_are_on_the_screen_together(page):
+    page.set_viewport_size({"width": 360, "height": 600})
+    page.get_by_role("button", name="Show").first.click()
+    play, court = (page.locator(one).bounding_box() for one in ("#play", "#court"))
+    assert court["y"] > 0 and court["y"] + court["height"] <= play["y"] <= 600 - play["height"]

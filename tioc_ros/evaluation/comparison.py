@@ -12,8 +12,9 @@ from tioc_ros.camera.world.recording import Track
 from tioc_ros.camera.world.viewpoint import Viewpoint
 from tioc_ros.evaluation.baselines import reg_const_track, regression_track
 from tioc_ros.evaluation.fingerprints import share_trained_on
-from tioc_ros.evaluation.play import ScoredPlay
+from tioc_ros.evaluation.play import ScoredPlay, picture_width_deg
 from tioc_ros.evaluation.verdict import SOME_OF_THE_PLAY, Judgement, judge
+from tioc_ros.settings.report import Reporting
 from tioc_ros.settings.resolved import Settings
 
 if TYPE_CHECKING:
@@ -90,7 +91,7 @@ def compare(runs: Sequence[Run], play: ScoredPlay, settings: Settings, viewpoint
     notes = [*_caveats(runs, play, settings), *dict.fromkeys(note for run in runs for note in run.notes)]
     names = [run.name for run in runs]
     robot, trained_on = controllers[0], share_trained_on(models[0].fingerprints, play.sequences)
-    verdict = judge(play, robot.tracks, robot.score, floor.tracks, settings.report.fov_deg, trained_on)
+    verdict = judge(play, robot.tracks, robot.score, floor.score, settings, trained_on)
     return Evaluation(models, names, play, settings, viewpoint, [*methods, *controllers, floor], robot, notes, verdict)
 
 
@@ -110,6 +111,12 @@ def _caveats(runs: Sequence[Run], play: ScoredPlay, settings: Settings) -> Itera
     for recording in play.recordings:
         if seen_through_the_pan(recording, settings.court):
             yield f"{recording.name}: {OWN_PICTURE}."
+    fov_deg = settings.report.fov_deg
+    for recording in play.recordings:
+        if (own_deg := picture_width_deg([recording])) and not 0.8 <= own_deg / fov_deg <= 1.25:
+            yield f"{recording.name}: the operator's picture was {own_deg:g}° wide, but it is judged at {fov_deg:g}°."
+    if not picture_width_deg(play.recordings) and fov_deg == Reporting.fov_deg:
+        yield f"The picture's width was not recorded, so {fov_deg:g}° is assumed. Give another with --fov."
     if delay_s := settings.control.delay_s:
         yield f"The controllers' heads move {delay_s:g} s late; the other methods have no delay."
     filmed = sum(len(recording.pan.time_s) for recording in play.recordings if recording.pan)

@@ -52,6 +52,12 @@ class ScoredPlay:
         return [project_track(pan, limits) for pan in self.operator]
 
 
+def picture_width_deg(recordings: Sequence[Recording]) -> float | None:
+    """Return the median width of the operator's picture, within the range of report.fov_deg, if it was recorded."""
+    widths_deg = [one.pan.fov_deg for one in recordings if one.pan and one.pan.fov_deg is not None]
+    return round(float(np.median(np.concatenate(widths_deg)).clip(1, 170)), 1) if widths_deg else None
+
+
 def tripod_settings(settings: Settings) -> Settings:
     """Return the settings with the head moved to the operator's tripod, so that the two pans can be compared."""
     limits = settings.limits

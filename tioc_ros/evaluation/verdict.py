@@ -1,6 +1,6 @@
 """The answer in plain words: does the camera film like the operator, and as calmly?"""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -9,6 +9,7 @@ import numpy as np
 from tioc_ros.camera.metrics import Score, error_deg
 from tioc_ros.camera.world.recording import Track
 from tioc_ros.evaluation.play import ScoredPlay
+from tioc_ros.settings.resolved import Settings
 
 ENOUGH_PLAY_S = 60.0
 SOME_OF_THE_PLAY = 0.02
@@ -16,7 +17,10 @@ SOME_OF_THE_PLAY = 0.02
 _ENOUGH_PAN = 0.4
 # For "yes" and for "partly": the least share of time near the operator, the most error over a parked camera's,
 # and the most acceleration over the operator's.
-_NEAR, _OVER_PARKED, _ACCEL = (0.93, 0.8), (0.5, 0.9), (1.3, 2.0)
+_NEAR_PERCENT, _OVER_PARKED, _ACCEL = (93, 80), (0.5, 0.9), (1.3, 2.0)
+_SOME_OF_THE_ERROR = 0.1
+_OFTEN_AT_A_LIMIT = 0.1
+_MANNERS = ("at least as calmly as the operator", "nearly as calmly", "less calmly", "jerkily")
 _HEADLINES = {
     "yes": "Yes: it films like the operator, and it is calm.",
     "partly": "Partly: it follows the play, but not as well as the operator.",
@@ -38,37 +42,42 @@ class Judgement:
 
 
 def judge(
-    play: ScoredPlay, tracks: Sequence[Track], score: Score, floor: Sequence[Track], fov_deg: float, trained_on: float
+    play: ScoredPlay, tracks: Sequence[Track], score: Score, floor: Score, settings: Settings, trained_on: float
 ) -> Judgement:
-    """Judge one method's `tracks`. A plain failure counts even on little play, or on the lesson itself."""
-    near, floor_near = (_share_near(play.operator, one, fov_deg / 4) for one in (tracks, floor))
-    pan_deg, accel = np.concatenate([pan.pan_deg for pan in play.operator]), score.accel_over_operator or 0.0
+    """Judge one method's `tracks`. A plain failure counts even on little play, or on the lesson itself.
+
+    Each figure is judged as it is shown, so that rounding never puts it on the other side of a bar.
+    """
+    fov_deg, pan_deg = settings.report.fov_deg, np.concatenate([pan.pan_deg for pan in play.operator])
+    errors_deg = np.concatenate(list(map(error_deg, play.operator, tracks)))
+    near = float(np.mean(abs(errors_deg) <= fov_deg / 4))
+    near_percent = int(100 * near + 1e-9)
     panned = np.ptp(pan_deg) >= _ENOUGH_PAN * fov_deg
-    aim = max(
-        sum(near < bar for bar in _NEAR), panned * sum(score.mse_deg2 > bar * pan_deg.var() for bar in _OVER_PARKED)
-    )
-    offset_deg = np.concatenate(list(map(error_deg, play.operator, tracks))).mean()
-    shake = panned * sum(accel > bar for bar in _ACCEL)
-    reasons = [f"For {near:.0%} of the time, what the operator looks at is in the middle half of its picture."]
-    if aim and 1 - floor_near > (1 - near) / 3:
-        reasons.append("The rig is too slow for this play: no aim could keep up. tioc sweep shows what would.")
-    elif aim and offset_deg**2 > 0.8 * score.mse_deg2:
-        reasons.append(
-            f"It is a steady {abs(offset_deg):.0f}° to one side. Has the tripod's zero moved since the lesson?"
-        )
-    elif aim:
-        reasons.append("The rig is quick enough, but the aim is off. Teach it for longer, on this court.")
-    if panned:
-        manner = ("as calmly as the operator, or more so", "less calmly than the operator", "jerkily")[shake]
-        reasons.append(f"It moves {manner}.")
+    over_parked = round(score.mse_deg2 / pan_deg.var(), 2) if panned else 0.0
+    accel = round(score.accel_over_operator or 0.0, 2) if panned else 0.0
+    aim = max(sum(near_percent < bar for bar in _NEAR_PERCENT), sum(over_parked > bar for bar in _OVER_PARKED))
+    shake = sum(accel > bar for bar in _ACCEL)
+    reasons = [
+        f"For {near_percent}% of the time, what the operator looks at is in the middle half of its picture, "
+        f"which is {fov_deg:g}° wide."
+    ]
+    if over_parked > _OVER_PARKED[0]:
+        reasons.append(f"Its error is {over_parked:.2f}× that of a parked camera.")
+    if aim:
+        causes = list(_causes(play, score, floor, float(errors_deg.mean()), settings))
+        reasons += causes or ["The aim is off, more than the rig holds it back. Teach it for longer, on this court."]
+    if accel:
+        reasons.append(f"It moves {_MANNERS[shake + (accel > 1)]}, with {accel:.2f}× the operator's acceleration.")
     if not score.keeps_limits:
         reasons.append("It goes past the rig's limits.")
     answers: tuple[Answer, ...] = ("yes", "partly", "no")
     answer = answers[max(aim, shake) if score.keeps_limits else 2]
-    if play.duration_s < ENOUGH_PLAY_S or not panned:
-        length = f"These are only {play.duration_s:.0f} s" if panned else "The operator hardly pans here"
-        reasons.append(f"{length}. A full verdict takes a minute or more, in which the play changes ends.")
-        answer = answer if answer == "no" else "too little play"
+    if (seconds := round(play.duration_s)) < ENOUGH_PLAY_S:
+        reasons.append(f"These are only {seconds} s. A full verdict takes a minute or more.")
+    if not panned:
+        reasons.append("The operator hardly pans here. A full verdict takes play that changes ends.")
+    if answer != "no" and (seconds < ENOUGH_PLAY_S or not panned):
+        answer = "too little play"
     if trained_on > SOME_OF_THE_PLAY:
         reasons.insert(
             0, f"It was trained on {trained_on:.0%} of this play, which flatters it. Evaluate on other play."
@@ -77,5 +86,23 @@ def judge(
     return Judgement(answer, _HEADLINES[answer], reasons, near, trained_on)
 
 
-def _share_near(operator: Sequence[Track], tracks: Sequence[Track], within_deg: float) -> float:
-    return float(np.mean(abs(np.concatenate(list(map(error_deg, operator, tracks)))) <= within_deg))
+def _causes(play: ScoredPlay, score: Score, floor: Score, offset_deg: float, settings: Settings) -> Iterator[str]:
+    """Yield each cause of the error that more teaching would not mend."""
+    limits, delay_s, telling_deg2 = settings.limits, settings.control.delay_s, _SOME_OF_THE_ERROR * score.mse_deg2
+    pan_deg = np.concatenate([pan.pan_deg for pan in play.operator])
+    beyond_deg = pan_deg - pan_deg.clip(limits.min_pan_deg, limits.max_pan_deg)
+    beyond_deg2 = np.mean(beyond_deg**2)
+    late_deg2 = np.mean((np.concatenate([pan.at(pan.time_s - delay_s) for pan in play.operator]) - pan_deg) ** 2)
+    if beyond_deg2 > telling_deg2:
+        yield f"The operator pans up to {abs(beyond_deg).max():.1f}° beyond the rig's range."
+    elif offset_deg**2 > 0.8 * score.mse_deg2:
+        yield f"It is a steady {abs(offset_deg):.1f}° to one side. Has the tripod's zero moved since the lesson?"
+    # The floor sees the future, so it can be small on a rig that holds a live camera back.
+    at_limit = max(score.share_at_speed_limit, score.share_at_accel_limit)
+    if floor.mse_deg2 - beyond_deg2 > telling_deg2 or at_limit > _OFTEN_AT_A_LIMIT:
+        yield (
+            f"The rig is too slow for this play: it is at top speed for {score.share_at_speed_limit:.1%} of the time, "
+            f"and at top acceleration for {score.share_at_accel_limit:.1%}. tioc sweep shows what a quicker one gains."
+        )
+    if late_deg2 > telling_deg2:
+        yield f"The head moves {delay_s:g} s late. tioc sweep shows what a shorter delay gains."

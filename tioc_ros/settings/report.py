@@ -11,5 +11,5 @@ class Reporting(Section):
 
     prefix = "report"
     fov_deg: float = setting(
-        35.0, "Width of the picture, for the share of players in frame.", "deg", (1, 170), flag="--fov"
+        35.0, "Width of the picture. Unless you give it, a recorded width is used.", "deg", (1, 170), flag="--fov"
     )

@@ -10,7 +10,7 @@ from tioc_ros.camera.world.recording import Recording, Track
 from tioc_ros.errors import InputError
 from tioc_ros.evaluation.comparison import Evaluation, Run, compare
 from tioc_ros.evaluation.markdown import markdown_table
-from tioc_ros.evaluation.play import ScoredPlay, tripod_settings
+from tioc_ros.evaluation.play import ScoredPlay, picture_width_deg, tripod_settings
 from tioc_ros.files.model import read_model
 from tioc_ros.files.outputs import REPORT, check_outputs
 from tioc_ros.settings.camera import Mount
@@ -34,6 +34,8 @@ def evaluate(
     settings = models[0].resolve(overrides)
     if tracks is not None and settings.mount != Mount():
         raise InputError("commands for a head mounted elsewhere cannot be compared with the operator's; unset mount.*")
+    if fov_deg := picture_width_deg(recordings):
+        settings = settings.with_defaults({"report.fov_deg": fov_deg})
     play, settings = ScoredPlay(recordings), tripod_settings(settings)
     names = _short_names(model_paths) if model_paths else [f"model {index + 1}" for index in range(len(models))]
     runs = [] if tracks is None else [Run(models[0], names[0], tracks, "the nodes' own commands")]

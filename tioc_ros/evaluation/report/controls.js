@@ -31,17 +31,19 @@ function show(wanted) {
 
 function choose(index, time = -Infinity) {
   state.sequence = sequences[(sequenceChoice.value = index)];
+  if (besideChoice.value === methodChoice.value) besideChoice.value = "";
+  for (const option of besideChoice.options) option.disabled = option.value === methodChoice.value;
   state.shown = [operator, cameras[methodChoice.value], cameras[besideChoice.value]].filter(Boolean);
   state.drawCharts = prepareCharts(state.shown, state.sequence);
   [scrub.min, scrub.max] = [Math.floor(10 * state.sequence.start) / 10, Math.ceil(10 * state.sequence.end) / 10];
   show(time);
 }
 
-function pause() {
+function pause(time = state.time) {
   cancelAnimationFrame(state.animation);
   state.animation = null;
   playButton.textContent = "Play";
-  show(state.time);
+  show(time);
 }
 
 function play(before) {
@@ -50,7 +52,7 @@ function play(before) {
     const time = state.time + Math.min((now - (before ?? now)) / 1000, 0.25) * element("pace").value;
     if (time <= state.sequence.end) show(time);
     else if (state.sequence !== sequences.at(-1)) choose(state.sequence.index + 1);
-    else return (state.time = time), pause();
+    else return pause(time);
     play(now);
   });
 }
@@ -65,12 +67,14 @@ for (const choice of [methodChoice, besideChoice]) {
 }
 methodChoice.value = data.robot;
 sequenceChoice.onchange = () => choose(sequenceChoice.value);
-scrub.oninput = () => show(Number(scrub.value));
+// Playing on from a time that is held at the end would run through the sequences.
+scrub.onpointerdown = () => pause();
+scrub.oninput = () => pause(Number(scrub.value));
 
 function seek(event) {
   const { left, width } = element("errors").getBoundingClientRect();
   const { start, end } = state.sequence;
-  show(start + ((event.clientX - left) / width) * (end - start));
+  pause(start + ((event.clientX - left) / width) * (end - start));
 }
 // A finger that drags is scrolling the page, so only its tap counts.
 element("errors").onclick = seek;
@@ -88,7 +92,7 @@ for (const button of document.querySelectorAll("button[data-sequence]")) {
     methodChoice.value = data.robot;
     choose(button.dataset.sequence, Number(button.dataset.time));
     element("replay").focus({ preventScroll: true });
-    element("key").scrollIntoView();
+    element("clock").scrollIntoView();
   };
 }
 prepareCourt();
