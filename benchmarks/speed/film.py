@@ -113,11 +113,12 @@ def _live(folder: Path) -> Row:
     with closing(live_film(read_model(BUILTIN), feed, Settings.of())) as film:
         start_s = time.process_time()
         film.start(folder / "live.mp4", "")
+        file = film.file
         film.open()
         while not film.has_ended:
             film.step()
     os.sched_setaffinity(0, cores)
     cv2.setNumThreads(threads)
-    work = f"Live, {film.filmed_s:.0f} s of 1080p30 in and 720p30 out, on one core; "
+    work = f"Live, {file.saved_s:.0f} s of 1080p30 in and 720p30 out, on one core; "
     work += f"{film.backlog.skipped} pictures not filmed, and {feed.skipped} not searched"
-    return Row(work, "Real time", time.process_time() - start_s, film.filmed_s, "CPU s", at_most=1)
+    return Row(work, "Real time", time.process_time() - start_s, file.saved_s, "CPU s", at_most=1)

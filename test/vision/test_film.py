@@ -40,8 +40,9 @@ from tioc_ros.video import streaming
 from tioc_ros.video.decoding import Capture
 from tioc_ros.video.file import VideoFile
 from tioc_ros.video.planes import film_frame
+from tioc_ros.video.saving import CRASH_PROOF
 from tioc_ros.video.sound import SOUND_HZ, Soundtrack
-from tioc_ros.video.writing import CRASH_PROOF, FILM_SUFFIXES, INDEX_FIRST, FileOutput, FilmWriter
+from tioc_ros.video.writing import FILM_SUFFIXES, INDEX_FIRST, FileOutput, FilmWriter
 from tioc_ros.vision.feed import Feed
 from tioc_ros.vision.wide_camera import WideFrame
 from tioc_ros.workflows.render import PolicyPilot, live_film, render_live
@@ -165,18 +166,11 @@ def test_each_container_is_given_only_options_that_it_knows(tmp_path):
 
 
 @pytest.mark.parametrize("layout", [CRASH_PROOF, INDEX_FIRST], ids=["in the film", "at its end"])
-def test_a_full_disk_ends_a_film_with_its_cause_but_not_a_stream(tmp_path, layout):
+def test_a_full_disk_ends_a_rendered_film_with_its_cause(tmp_path, layout):
     (tmp_path / "film.mkv").symlink_to("/dev/full")
-
-    def write(dispensable):
-        output = FileOutput(tmp_path / "film.mkv", layout, "", dispensable)
-        with closing(FilmWriter([output], 10, False)) as writer:
-            writer.add_picture(film_frame(play_picture(0)))
-        return output.fault
-
-    assert "No space" in str(write(True))
-    with pytest.raises(InputError, match="No space"):
-        write(False)
+    output = FileOutput(tmp_path / "film.mkv", layout)
+    with pytest.raises(InputError, match="No space"), closing(FilmWriter([output], 10, False)) as writer:
+        writer.add_picture(film_frame(play_picture(0)))
 
 
 @pytest.mark.parametrize(

@@ -17,6 +17,8 @@ from tioc_ros.workflows.film import film_rig_settings
 
 def test_it_films_from_a_topic_and_obeys_the_controller(ros, tmp_path):
     from diagnostic_msgs.msg import DiagnosticArray
+    from rcl_interfaces.srv import SetParameters
+    from rclpy.parameter import Parameter
     from sensor_msgs.msg import CompressedImage, JointState
     from std_srvs.srv import Trigger
 
@@ -32,6 +34,13 @@ def test_it_films_from_a_topic_and_obeys_the_controller(ros, tmp_path):
 
     def says(text):
         return any(text in one.status[0].message for one in reports[-4:] if one.status[0].name == "/film")
+
+    def values():
+        return {one.key: one.value for one in [r.status[0] for r in reports if r.status[0].name == "/film"][-1].values}
+
+    def set_file(path):
+        parameters = [Parameter("film.file", value=str(path)).to_parameter_msg()]
+        return ros.call(SetParameters, "film/set_parameters", parameters=parameters).results[0].successful
 
     def pans_deg(last):
         return [joint_from(shot, "pan")[0] for shot in shots[-last:]]
@@ -49,6 +58,13 @@ def test_it_films_from_a_topic_and_obeys_the_controller(ros, tmp_path):
     assert ros.call(Trigger, "film/stop").message == "Not filming."
     assert ros.call(Trigger, "film/start").message == "Filming to film-2.mp4."
     ros.wait_for(lambda: (tmp_path / "film-2.mp4").stat().st_size, "the second film")
+    (tmp_path / "stick").write_text("no folder")
+    assert set_file(tmp_path / "stick" / "film.mp4")
+    assert ros.call(Trigger, "film/start").success
+    ros.wait_for(lambda: says("cannot be written"), "the fault")
+    assert (values()["recording"], values()["filmed_s"]) == ("False", "0.0")
+    (tmp_path / "stick").unlink()
+    ros.wait_for(lambda: values()["recording"] == "True", "the film to go on by itself")
     assert node.stop() == 0
     first, second = (frames_of(tmp_path / name) for name in ("film.mp4", "film-2.mp4"))
     assert first[-1].time > 2

@@ -16,6 +16,8 @@ from tioc_ros.files.manifest import MANIFEST_NAME, read_manifest
 
 FILM_MARK = "Filmed by tioc_ros"
 """The comment in a film's container, which tells it from footage."""
+LIVE_MARK = "Filmed live by tioc_ros"
+"""A live film cannot be made again, so nothing replaces it."""
 _TABLES = ("players.csv", "pan.csv", "ball.csv")
 _RECORDING_FILE = re.compile(r"(players|pan|ball)\.csv|recording\.json|metadata\.yaml|.*\.(db3|mcap)(\.zstd)?", re.I)
 _SAMPLE_BYTES = 2**16
@@ -40,7 +42,8 @@ RIG = Kind("rig file", rb".*^ +head:$.*^ +speeds_deg_s:")
 POINTS = Kind("points file", rb"u_px,v_px,x_m,y_m")
 POINTS_PICTURE = Kind("picture of the points", rb"\x89PNG")
 OVERLAY = Kind("overlay", rb"\x89PNG", ending="-overlay.png")
-FILM = Kind("film from tioc render", b".*" + FILM_MARK.encode())
+# The first live films bore the same mark. The encoder's note of its options tells them apart.
+FILM = Kind("film from tioc render", b"(?!.* bframes=0 ).*" + FILM_MARK.encode())
 _SETTINGS = rb"/\*\*:\n  ros__parameters:"
 REPORT = {
     "report.json": Kind("report", rb'\{\s*"format": "tioc_ros report"'),

@@ -11,7 +11,7 @@ from sensor_msgs.msg import JointState
 from std_srvs.srv import Trigger
 
 from tioc_ros.errors import InputError
-from tioc_ros.faults import Code, Fault, FaultError
+from tioc_ros.faults import Code
 from tioc_ros.files.bag.fields import TILT_JOINT, ZOOM_JOINT
 from tioc_ros.film.camera import VirtualCamera
 from tioc_ros.film.mounting import Commands
@@ -28,8 +28,6 @@ from tioc_ros.settings.film import Film
 from tioc_ros.settings.resolved import Settings
 from tioc_ros.settings.topics import Topics
 from tioc_ros.settings.vision import Detector, Video
-from tioc_ros.video.live import host_of
-from tioc_ros.video.streaming import StreamOutput
 from tioc_ros.workflows.film import LiveFilm
 
 REPORT_EVERY_S = 1.0
@@ -53,7 +51,6 @@ class FilmNode(Node):
         self._settings, self._wide = settings, WideCameraTopics(self, settings, films=True)
         self._shot, self._diagnostics = self.create_publisher(JointState, "~/shot", 10), Diagnostics(self)
         self._skipped, self._commanded_s = 0, 0.0
-        self._ended_by: Fault | None = None
         self._film = LiveFilm(self._wide.feed, self._wide.settings, self._pilot)
         if autostart and (settings.film.file or settings.film.stream):
             self._start()
@@ -79,11 +76,7 @@ class FilmNode(Node):
 
     def _work(self) -> None:
         while not (self._closing.is_set() or self._film.has_ended):
-            try:
-                self._film.step()
-            except FaultError as error:
-                self._ended_by = error.fault
-                self._film.close_outputs()
+            self._film.step()
 
     def _publish_shot(self) -> None:
         if (studio := self._film.studio) and studio.camera.pose_deg is not None:
@@ -93,7 +86,7 @@ class FilmNode(Node):
 
     def _change(self, settings: Settings) -> bool:
         changed = {name for name, value in settings.given.items() if value != self._settings.given.get(name)}
-        if taken := changed <= set(_OUTPUTS) and not self._film.is_filming:
+        if taken := changed <= set(_OUTPUTS):
             self._settings = settings
         return taken
 
@@ -109,38 +102,37 @@ class FilmNode(Node):
         if not (film.file or film.stream):
             raise InputError("set film.file or film.stream first")
         self._film.start(Path(film.file).expanduser() if film.file else None, film.stream)
-        self._ended_by = None
 
     def _on_start(self, request: Trigger.Request, response: Trigger.Response) -> Any:
         try:
-            if not self._film.is_filming:
-                self._start()
+            self._start()
         except (InputError, OSError) as error:
             return Trigger.Response(success=False, message=str(error))
         return Trigger.Response(success=True, message=self._doing())
 
     def _on_stop(self, request: Trigger.Request, response: Trigger.Response) -> Any:
         self._film.stop()
-        self._ended_by = None
         return Trigger.Response(success=True, message=self._doing())
 
     def _doing(self) -> str:
-        targets = filter(None, [self._film.path.name if self._film.path else "", host_of(self._settings.film.stream)])
-        return f"Filming to {' and '.join(targets)}." if self._film.is_filming else "Not filming."
+        file, stream = self._film.file, self._film.stream
+        targets = " and ".join(filter(None, [file.path.name if file else "", stream.name if stream else ""]))
+        return f"Filming to {targets}." if targets else "Not filming."
 
     def _report(self) -> None:
         film, (of_camera, figures) = self._film, self._wide.report()
-        faults = [self._ended_by, *(output.fault for output in film.outputs)]
+        file, stream, faults = film.file, film.stream, [output.fault for output in film.outputs]
         if film.backlog.skipped > self._skipped:
             faults.append(Code.FILM_TOO_SLOW.fault())
         if time.monotonic() - self._commanded_s > COMMANDS_STALE_S:
             faults.append(Code.FILM_NOT_STEERED.fault())
         figures |= {
-            "filming": film.is_filming,
-            "file": film.path or "",
-            "stream": host_of(self._settings.film.stream),
-            "streaming": any(isinstance(output, StreamOutput) and not output.fault for output in film.outputs),
-            "filmed_s": f"{film.filmed_s:.1f}",
+            "filming": bool(film.outputs),
+            "file": file.path if file else "",
+            "recording": bool(file and file.is_saving),
+            "filmed_s": f"{file.saved_s if file else 0:.1f}",
+            "stream": stream.name if stream else "",
+            "streaming": bool(stream and not stream.fault),
             "skipped_frames": film.backlog.skipped,
         }
         self._diagnostics.report(faults + of_camera, self._doing(), figures)

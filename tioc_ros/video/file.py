@@ -16,11 +16,11 @@ from tioc_ros.video.decoding import (
     TimedPicture,
     decoded,
     likely_rate_hz,
-    open_input,
     sound_tracks,
     upright_picture,
     upright_size,
 )
+from tioc_ros.video.fragments import open_whole
 from tioc_ros.video.picture import Picture, Size
 
 MAX_PIXELS = 8192 * 4320
@@ -38,7 +38,7 @@ class VideoFile:
         if not path.is_file():
             raise InputError(f"{path}: there is no such video file")
         try:
-            with self._open() as container:
+            with open_whole(path) as container:
                 stream = container.streams.video[0]
                 codec = stream.codec_context
                 if codec and codec.width * codec.height > MAX_PIXELS:
@@ -47,7 +47,7 @@ class VideoFile:
                 self.size, self.has_sound = upright_size(self.first), bool(sound_tracks(container))
                 rate_hz = float(stream.average_rate or stream.guessed_rate or 0)
                 length_s = stream.frames / rate_hz if stream.frames and rate_hz else (container.duration or 0) / 1e6
-        except (av.FFmpegError, IndexError, StopIteration) as error:
+        except (av.FFmpegError, OSError, IndexError, StopIteration) as error:
             cause = "it is not a video, or it was cut short before its index"
             raise InputError(f"{path}: no picture can be read; {cause}") from error
         self.rate_hz = likely_rate_hz(rate_hz)
@@ -89,15 +89,11 @@ class VideoFile:
                     return upright_picture(cast(av.VideoFrame, frame))
         raise InputError(f"{self.path}: the video ends before {time_s:g} s")
 
-    def _open(self) -> av.container.InputContainer:
-        # An absolute path cannot be taken for an address.
-        return open_input(str(self.path.resolve()))
-
     def _timed(self, sound: bool = False) -> Generator[Capture, None, None]:
         """Where stamps are missing or start again, go on at the last rate. End where the file cannot be read."""
         step_s = 1 / self.rate_hz
         time_s, last_s, offset_s = -step_s, None, -(self.first.time or 0.0)
-        with suppress(av.FFmpegError), self._open() as container:
+        with suppress(av.FFmpegError), open_whole(self.path) as container:
             container.streams.video[0].codec_context.thread_type = "AUTO"
             for frame in decoded(container, sound):
                 if isinstance(frame, av.AudioFrame):

@@ -18,17 +18,12 @@ from tioc_ros.settings.film import with_key
 from tioc_ros.video import sender
 from tioc_ros.video.live import host_of
 from tioc_ros.video.srt import library
-from tioc_ros.video.writing import mux_copy
+from tioc_ros.video.writing import RECENT_PACKETS, is_key_frame, mux_copy, packet_s
 
 RETRY_S = 1.0
 MAX_UNSENT_BYTES = 4_000_000
 FAREWELL_S = 5.0
-_RECENT_PACKETS = 300
 _log = logging.getLogger(__name__)
-
-
-def _time_s(packet: "av.Packet[Any]") -> float:
-    return float((packet.dts or 0) * (packet.time_base or 0))
 
 
 class _Unsent(bytearray):
@@ -39,7 +34,7 @@ class StreamOutput:
     """Never waits for the network. After a fault it connects again, and starts at a key frame."""
 
     def __init__(self, address: str) -> None:
-        self._address, self.name = with_key(address), host_of(address)
+        self.wanted, self._address, self.name = address, with_key(address), host_of(address)
         if address.startswith("srt"):
             library()
         self.fault: Fault | None = Code.STREAM_CONNECTING.fault(host=self.name)
@@ -47,18 +42,18 @@ class StreamOutput:
         self._child: subprocess.Popen[bytes] | None = None
         self._container: OutputContainer | None = None
         self._retry_s = self._start_s = 0.0
-        # Sound leaves its encoder before its picture does. Some servers line the two up by their first packets.
-        self._recent: deque[av.Packet[Any]] = deque(maxlen=_RECENT_PACKETS)
+        # Some servers line sound and picture up by their first packets.
+        self._recent: deque[av.Packet[Any]] = deque(maxlen=RECENT_PACKETS)
 
     def write(self, packet: "av.Packet[Any]", streams: Sequence[Any]) -> None:
         self._recent.append(packet)
         packets = [packet]
-        if not self._child and packet.stream is streams[0] and packet.is_keyframe and time.monotonic() > self._retry_s:
-            self._connect(_time_s(packet))
+        if not self._child and is_key_frame(packet, streams) and time.monotonic() > self._retry_s:
+            self._connect(packet_s(packet))
             packets = list(self._recent)
         if self._container:
             for one in packets:
-                if _time_s(one) >= self._start_s:
+                if packet_s(one) >= self._start_s:
                     mux_copy(self._container, one, streams, self._start_s)
             self._pump()
 

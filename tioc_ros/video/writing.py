@@ -1,8 +1,8 @@
 """Encoding a film once, as H.264 and AAC, which every browser and phone plays, for any number of outputs."""
 
 import io
-import logging
 import os
+from collections import deque
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
@@ -12,6 +12,7 @@ from typing import Any, Protocol
 
 import av
 from av.container import OutputContainer
+from av.video.frame import PictureType
 from av.video.reformatter import ColorRange
 
 from tioc_ros.faults import Code, Fault, FaultError
@@ -25,16 +26,10 @@ SOUND_QUALITY = {"b": "128k", "aac_coder": "fast"}
 KEY_FRAME_EVERY_S = 2.0
 # Layouts: the options of each container, by its suffix.
 INDEX_FIRST = {suffix: {"movflags": "faststart"} for suffix in (".mp4", ".mov")}
-# Each second of the file is whole in itself, and is handed to the system at once.
-_FRAGMENTS = {"movflags": "empty_moov+delay_moov+default_base_moof+frag_keyframe", "frag_duration": "1000000"}
-CRASH_PROOF = {
-    suffix: options | {"flush_packets": "1"}
-    for suffix, options in {".mp4": _FRAGMENTS, ".mov": _FRAGMENTS, ".mkv": {"cluster_time_limit": "1000"}}.items()
-}
+# Sound leaves its encoder before its picture does, so an output that starts late needs the packets before.
+RECENT_PACKETS = 300
 # How far sound may trail its picture: files may be coarsely interleaved, and a live film cannot wait.
 _FILE_PATIENCE_S, _LIVE_PATIENCE_S = 10.0, 0.5
-
-_log = logging.getLogger(__name__)
 
 
 class Output(Protocol):
@@ -47,6 +42,14 @@ class Output(Protocol):
     def write(self, packet: "av.Packet[Any]", streams: Sequence[Any]) -> None: ...
 
     def close(self) -> None: ...
+
+
+def packet_s(packet: "av.Packet[Any]") -> float:
+    return float((packet.dts or 0) * (packet.time_base or 0))
+
+
+def is_key_frame(packet: "av.Packet[Any]", streams: Sequence[Any]) -> bool:
+    return packet.stream is streams[0] and packet.is_keyframe
 
 
 def mux_copy(
@@ -65,13 +68,11 @@ def mux_copy(
 
 
 class FileOutput:
-    """A file in the container that its name implies. If it is `dispensable`, the film goes on when the disk is full."""
+    """A file in the container that its name implies. A full disk is an error."""
 
-    def __init__(
-        self, path: Path, layout: dict[str, dict[str, str]], comment: str = "", dispensable: bool = False
-    ) -> None:
+    def __init__(self, path: Path, layout: dict[str, dict[str, str]], comment: str = "") -> None:
         self.fault: Fault | None = None
-        self.has_failed, self._name, self._dispensable = False, path.name, dispensable
+        self.has_failed, self._name = False, path.name
         self._container = av.open(str(path.absolute()), "w", container_options=layout.get(path.suffix.lower()))
         self._container.metadata["comment"] = comment
 
@@ -92,9 +93,7 @@ class FileOutput:
         if self.has_failed:
             return
         self.fault, self.has_failed = Code.FILE_UNWRITABLE.fault(name=self._name, cause=error.strerror), True
-        if not self._dispensable:
-            raise FaultError(self.fault) from error
-        _log.error("%s The stream goes on.", self.fault)
+        raise FaultError(self.fault) from error
 
 
 class FilmWriter:
@@ -103,7 +102,9 @@ class FilmWriter:
     def __init__(
         self, outputs: Sequence[Output], rate_hz: float, sound: bool, live: bool = False, max_kbit_s: int = 0
     ) -> None:
-        self.outputs, self._rate_hz, self._count = outputs, rate_hz, 0
+        self.outputs, self._rate_hz, self._count = list(outputs), rate_hz, 0
+        self._recent: deque[av.Packet[Any]] = deque(maxlen=RECENT_PACKETS)
+        self._next_type = PictureType.NONE
         # On Linux, the encoder's threads take the priority of the thread that starts them. Detection must come first.
         self._niceness = 5 if live else 0
         options = dict(QUALITY)
@@ -123,6 +124,14 @@ class FilmWriter:
     def duration_s(self) -> float:
         return self._count / self._rate_hz
 
+    def add_output(self, output: Output) -> None:
+        """Let an output join the film. The next picture is a key frame, at which it can start."""
+        for packet in self._recent:
+            if packet.stream is self._audio:
+                output.write(packet, list(self._encoders.streams))
+        self.outputs.append(output)
+        self._next_type = PictureType.I
+
     def add_picture(self, frame: av.VideoFrame) -> None:
         if not self._count:
             codec = self._video.codec_context
@@ -132,6 +141,7 @@ class FilmWriter:
             with ThreadPoolExecutor(1, initializer=lambda: os.nice(self._niceness)) as starter:
                 starter.submit(self._encoders.start_encoding).result()
         frame.pts, frame.time_base, self._count = self._count, self._video.codec_context.time_base, self._count + 1
+        frame.pict_type, self._next_type = self._next_type, PictureType.NONE
         self._send(self._video.encode(frame))
         self._encode_sound(self._soundtrack.keep_up(self.duration_s))
 
@@ -140,9 +150,13 @@ class FilmWriter:
 
     def close(self) -> None:
         with ExitStack() as stack:
-            stack.enter_context(self._encoders)
             for output in self.outputs:
                 stack.callback(output.close)
+            self.flush()
+
+    def flush(self) -> None:
+        """End the film, but leave the outputs open."""
+        with self._encoders:
             if self._count:
                 self._send(self._video.encode())
                 self._encode_sound(self._soundtrack.silence_until(self.duration_s))
@@ -155,6 +169,7 @@ class FilmWriter:
 
     def _send(self, packets: "Iterable[av.Packet[Any]]") -> None:
         for packet in packets:
+            self._recent.append(packet)
             for output in self.outputs:
                 output.write(packet, list(self._encoders.streams))
 

@@ -5,13 +5,11 @@ import math
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
-from itertools import count
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from tioc_ros.errors import InputError
 from tioc_ros.files.model import read_model
-from tioc_ros.files.outputs import FILM, FILM_MARK, check_output
 from tioc_ros.files.points import read_points
 from tioc_ros.film.backlog import Backlog
 from tioc_ros.film.bounds import Bounds
@@ -24,10 +22,12 @@ from tioc_ros.settings.resolved import Settings
 from tioc_ros.settings.vision import is_live
 from tioc_ros.video.decoding import Capture
 from tioc_ros.video.file import VideoFile
+from tioc_ros.video.fragments import mend_folder
 from tioc_ros.video.live import ALSA, Reader
 from tioc_ros.video.planes import Planes
+from tioc_ros.video.saving import LiveFile
 from tioc_ros.video.streaming import StreamOutput
-from tioc_ros.video.writing import CRASH_PROOF, FileOutput, FilmWriter, Output
+from tioc_ros.video.writing import FilmWriter, Output
 from tioc_ros.vision.calibration.fit import calibrate
 from tioc_ros.vision.feed import Feed
 from tioc_ros.vision.wide_camera import WideFrame
@@ -58,23 +58,29 @@ def film_rig_settings(settings: Settings, model_path: Path) -> Settings:
 class LiveFilm:
     """Call `step` in a loop. `start` and `stop` may come from another thread."""
 
-    def __init__(self, feed: Feed, settings: Settings, pilot: Callable[[VirtualCamera], Pilot]) -> None:
+    def __init__(
+        self, feed: Feed, settings: Settings, pilot: Callable[[VirtualCamera], Pilot], may_stream: bool = True
+    ) -> None:
+        """The file and the stream share one encoder, so the bit rate of a film that `may_stream` is always capped."""
         self._feed, self._settings, self._pilot = feed, settings, pilot
         self.backlog, microphone = Backlog(), settings.film.microphone
         feed.on_capture.append(self.backlog.put)
         self._microphone = Reader(ALSA + microphone, self.backlog.put, sound=True) if microphone else None
         self.studio: Studio | None = None
-        self.path: Path | None = None
-        self.filmed_s = 0.0
-        self.outputs: list[Output] = []
-        self._stop_s, self._max_kbit_s = math.inf, 0
+        self.file: LiveFile | None = None
+        self.stream: StreamOutput | None = None
+        self._ending: dict[Output, float] = {}
+        """Outputs that were stopped, and when. They still get the pictures that were held back then."""
+        self._max_kbit_s = (settings.film.max_kbit_s or KBIT_S_PER_ROW * settings.film.height_px) * may_stream
+        # Closing an output can take seconds, for which the other must not wait.
+        self._chores = ThreadPoolExecutor(2)
         self._lock = threading.RLock()
         if feed.reader and feed.reader.file:
             self._prepare(Planes(feed.reader.file.first))
 
     @property
-    def is_filming(self) -> bool:
-        return bool(self.outputs) and self._stop_s == math.inf
+    def outputs(self) -> list[Output]:
+        return [output for output in (self.file, self.stream) if output]
 
     @property
     def has_ended(self) -> bool:
@@ -87,24 +93,24 @@ class LiveFilm:
             self._microphone.start()
 
     def start(self, path: Path | None, address: str) -> None:
-        """Film to a file, a stream or both. If the file's name is taken, a number is added to it."""
-        streams = [StreamOutput(address)] if address else []
+        """Film to this file and this stream from now on. One that is unchanged goes on undisturbed."""
         with self._lock:
-            self.close_outputs()
-            self.path = _claimed(path) if path else None
-            files = [FileOutput(self.path, CRASH_PROOF, FILM_MARK, bool(address))] if self.path else []
-            self.outputs, self.filmed_s = [*files, *streams], 0.0
-            film = self._settings.film
-            self._max_kbit_s = (film.max_kbit_s or KBIT_S_PER_ROW * film.height_px) if address else 0
-        if self.path:
-            _log.info("Filming to %s", self.path)
+            file, stream, earlier = self.file, self.stream, self.outputs
+            if not (stream and stream.wanted == address):
+                stream = StreamOutput(address) if address else None
+            if not (file and file.wanted == path):
+                file = LiveFile(path) if path else None
+            if file and file is not self.file:
+                _log.info("Filming to %s", file.path)
+                self._chores.submit(mend_folder, file.path.parent)
+            self.file, self.stream = file, stream
+            self._ending |= {output: time.monotonic() for output in earlier if output not in self.outputs}
+            if not (self.studio and self.studio.writer):
+                self._end_outputs(math.inf)
 
     def stop(self) -> None:
         """End the film with the present moment, once the pictures that are held back have reached it."""
-        with self._lock:
-            self._stop_s = time.monotonic()
-            if not (self.studio and self.studio.writer):
-                self.close_outputs()
+        self.start(None, "")
 
     def step(self) -> None:
         """Wait briefly for a frame or a sound, and film it."""
@@ -123,47 +129,36 @@ class LiveFilm:
             if self.studio and self.studio.writer:
                 self.studio.finish()
         finally:
-            self.close_outputs()
+            self.stop()
+            self._end_outputs(math.inf)
+            self._chores.shutdown()
             self._feed.close()
             if self._microphone:
                 self._microphone.close()
 
-    def close_outputs(self) -> None:
-        with self._lock:
-            outputs, self.outputs, self._stop_s = self.outputs, [], math.inf
-            if self.studio and (writer := self.studio.writer):
-                self.studio.writer, self.filmed_s = None, writer.duration_s
-                writer.close()
-            else:
-                for output in outputs:
-                    output.close()
-            if outputs and self.path and not self.filmed_s:
-                self.path.unlink(missing_ok=True)
-
     def _film(self, item: WideFrame | Capture, studio: Studio) -> None:
-        if self.outputs and not studio.writer:
-            studio.writer = FilmWriter(self.outputs, studio.rate_hz, sound=True, live=True, max_kbit_s=self._max_kbit_s)
+        for output in self.outputs:
+            studio.writer = studio.writer or FilmWriter(
+                [], studio.rate_hz, sound=True, live=True, max_kbit_s=self._max_kbit_s
+            )
+            if output not in studio.writer.outputs:
+                studio.writer.add_output(output)
         studio.take(item)
-        self.filmed_s = studio.writer.duration_s if studio.writer else self.filmed_s
-        if item.time_s - studio.pilot.hold_s >= self._stop_s:
-            self.close_outputs()
+        self._end_outputs(item.time_s - studio.pilot.hold_s)
+
+    def _end_outputs(self, filmed_until_s: float) -> None:
+        ended = [output for output, stop_s in self._ending.items() if stop_s <= filmed_until_s]
+        if self.studio and (writer := self.studio.writer):
+            if going_on := [output for output in writer.outputs if output not in ended]:
+                writer.outputs = going_on
+            else:
+                self.studio.writer = None
+                writer.flush()
+        for output in ended:
+            del self._ending[output]
+            self._chores.submit(output.close)
 
     def _prepare(self, first: Planes) -> None:
         assert self._feed.camera
         source_hz = self._feed.reader.rate_hz if self._feed.reader else 0.0
         self.studio = Studio(self._feed.camera.home, first, source_hz, self._settings, self._pilot)
-
-
-def _claimed(path: Path) -> Path:
-    """Create an empty file of this name or, if that is taken, of the first free one with a number."""
-    if path.suffix.lower() not in CRASH_PROOF:
-        raise InputError(f"{path}: the name of a live film ends in one of {', '.join(CRASH_PROOF)}")
-    for number in count(1):
-        numbered = path if number == 1 else path.with_stem(f"{path.stem}-{number}")
-        if not numbered.exists():
-            check_output(numbered, FILM)
-            numbered.parent.mkdir(parents=True, exist_ok=True)
-            with suppress(FileExistsError):
-                numbered.touch(exist_ok=False)
-                break
-    return numbered

@@ -86,11 +86,11 @@ def render_film(model_path: Path, video_path: Path, points_path: Path, out: Path
     return Rendered(out, studio.camera.head.lens.size, studio.writer.duration_s)
 
 
-def live_film(model: Model, feed: Feed, settings: Settings) -> LiveFilm:
+def live_film(model: Model, feed: Feed, settings: Settings, may_stream: bool = False) -> LiveFilm:
     """Return a live film that the model steers, with no controller."""
     detections = deque[Frame]()
     feed.on_detection.append(lambda found, _: detections.append(found))
-    return LiveFilm(feed, settings, partial(PolicyPilot, model, detections))
+    return LiveFilm(feed, settings, partial(PolicyPilot, model, detections), may_stream)
 
 
 def render_live(model_path: Path, source: str, points_path: Path, outs: Sequence[str], settings: Settings) -> Rendered:
@@ -101,22 +101,26 @@ def render_live(model_path: Path, source: str, points_path: Path, outs: Sequence
     model, points = read_model(model_path), read_points(points_path)
     settings = model.resolve(points.resolve(settings)).changed({"video.boxes_topic": ""})
     feed = Feed(source, points, settings, sound=not settings.film.microphone)
-    with _stop_signals() as signals, closing(live_film(model, feed, settings)) as film:
+    with _stop_signals() as signals, closing(live_film(model, feed, settings, bool(addresses))) as film:
         film.start(paths[0] if paths else None, addresses[0] if addresses else "")
+        file, outputs, writer = film.file, film.outputs, None
+        if file and file.fault:
+            raise FaultError(file.fault)
         film.open()
-        outputs = film.outputs
         while not (signals or film.has_ended):
             faults = {fault.code: fault for fault in feed.faults}
             if Code.PICTURE_UNREADABLE in faults and not film.studio:
                 raise FaultError(faults[Code.PICTURE_UNREADABLE])
-            progress.report("Waiting for pictures" if Code.NO_PICTURE in faults else "Filming")
+            doing = "Waiting for the disk; nothing is being saved" if file and file.fault else "Filming"
+            progress.report("Waiting for pictures" if Code.NO_PICTURE in faults else doing)
             film.step()
-    if not (film.studio and film.filmed_s):
+            writer = film.studio.writer if film.studio else None
+    if not (film.studio and writer and writer.duration_s):
         raise InputError("no picture came, so nothing was filmed")
     for output in outputs:
         if output.has_failed and output.fault:
             raise FaultError(output.fault)
-    return Rendered(film.path, film.studio.camera.head.lens.size, film.filmed_s)
+    return Rendered(file.path if file else None, film.studio.camera.head.lens.size, writer.duration_s)
 
 
 @contextmanager

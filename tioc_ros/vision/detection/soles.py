@@ -27,7 +27,7 @@ def feet_px(foreground: Mask, places: Floats32, people: Floats) -> Ints:
         tall_px, half_px = -place[HEAD_V_PX], _HALF_STANCE_M * place[ROW_PX_PER_M]
         reach, depth = round(_REACH * tall_px), max(2, round(_DEPTH * tall_px))
         first, lean = v - min(reach, _RISE_PX) - depth + 1, place[HEAD_U_PX] / min(place[HEAD_V_PX], -1.0)
-        if tall_px < place[PX_PER_M] or first < 0 or v + reach + depth >= height:
+        if half_px <= 0 or tall_px < place[PX_PER_M] or first < 0 or v + reach + depth >= height:
             continue
         filled = np.empty(v + reach + depth + 1 - first)
         for row in range(len(filled)):
