@@ -90,7 +90,9 @@ def _causes(play: ScoredPlay, score: Score, floor: Score, offset_deg: float, set
     """Yield each cause of the error that more teaching would not mend."""
     limits, delay_s, telling_deg2 = settings.limits, settings.control.delay_s, _SOME_OF_THE_ERROR * score.mse_deg2
     pan_deg = np.concatenate([pan.pan_deg for pan in play.operator])
-    beyond_deg = pan_deg - pan_deg.clip(limits.min_pan_deg, limits.max_pan_deg)
+    left_deg = -np.inf if limits.min_pan_deg is None else limits.min_pan_deg
+    right_deg = np.inf if limits.max_pan_deg is None else limits.max_pan_deg
+    beyond_deg = pan_deg - pan_deg.clip(left_deg, right_deg)
     beyond_deg2 = np.mean(beyond_deg**2)
     late_deg2 = np.mean((np.concatenate([pan.at(pan.time_s - delay_s) for pan in play.operator]) - pan_deg) ** 2)
     if beyond_deg2 > telling_deg2:
@@ -102,7 +104,8 @@ def _causes(play: ScoredPlay, score: Score, floor: Score, offset_deg: float, set
     if floor.mse_deg2 - beyond_deg2 > telling_deg2 or at_limit > _OFTEN_AT_A_LIMIT:
         yield (
             f"The rig is too slow for this play: it is at top speed for {score.share_at_speed_limit:.1%} of the time, "
-            f"and at top acceleration for {score.share_at_accel_limit:.1%}. tioc sweep shows what a quicker one gains."
+            f"and at top acceleration for {score.share_at_accel_limit:.1%}. With perfect foresight it would still be "
+            f"{floor.mse_deg2**0.5:.1f}° off. tioc sweep shows what a quicker rig gains."
         )
     if late_deg2 > telling_deg2:
         yield f"The head moves {delay_s:g} s late. tioc sweep shows what a shorter delay gains."
