@@ -10,7 +10,7 @@ import secrets
 import threading
 import time
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from tioc_ros.console.server import Refusal
 from tioc_ros.errors import InputError
@@ -24,6 +24,21 @@ from tioc_ros.settings.sports import SPORTS
 
 _MAX_BYTES = 2**20
 _CHOICES = {"sport": "", "simulated": False, "head_picture": "", "stream": "", "filming": "", "models": {}, "shots": {}}
+_CHOICES |= {"lesson": False}
+_SAVE_AGAIN_S = 3.0
+
+
+class Outputs(NamedTuple):
+    file: bool
+    stream: bool
+
+
+FILMING = {
+    "": Outputs(file=False, stream=False),
+    "file": Outputs(file=True, stream=False),
+    "stream": Outputs(file=True, stream=True),
+    "stream alone": Outputs(file=False, stream=True),
+}
 
 
 class Venue:
@@ -34,15 +49,25 @@ class Venue:
         self.choices: dict[str, Any] = _CHOICES | _read_json(self._choices_file)
         """What was chosen in the console. `models` and `shots` are by sport."""
         self._writing = threading.Lock()
+        self.unsaved, self._tried_s = False, 0.0
         if not _is_well_formed(self.choices):
             raise InputError(
                 f"{self._choices_file}: the sport, a model or a shot in it is not valid; mend it, or remove it"
             )
 
     def choose(self, **choices: Any) -> None:
+        """A choice holds even if the disk is full or gone. It is then `unsaved`, until `save_if_due` succeeds."""
         with self._writing:
-            _write_json(self._choices_file, self.choices | choices)
-            self.choices = self.choices | choices
+            self.choices, self._tried_s = self.choices | choices, time.monotonic()
+            try:
+                _write_json(self._choices_file, self.choices)
+                self.unsaved = False
+            except InputError:
+                self.unsaved = True
+
+    def save_if_due(self) -> None:
+        if self.unsaved and time.monotonic() - self._tried_s > _SAVE_AGAIN_S:
+            self.choose()
 
     @property
     def sport(self) -> str:
@@ -111,7 +136,7 @@ def _is_well_formed(choices: dict[str, Any]) -> bool:
         return (
             all(type(choices[name]) is type(default) for name, default in _CHOICES.items())
             and choices["sport"] in ("", *SPORTS)
-            and choices["filming"] in ("", "file", "stream")
+            and choices["filming"] in FILMING
             and all(name.endswith(".npz") for names in choices["models"].values() for name in names)
             and all("pan_deg" in shot and math.isfinite(sum(shot.values())) for shot in shots)
         )
