@@ -6,6 +6,7 @@ from typing import Literal
 
 import numpy as np
 
+from tioc_ros.camera.control.limiter import pan_envelope
 from tioc_ros.camera.metrics import Score, error_deg
 from tioc_ros.camera.world.recording import Track
 from tioc_ros.evaluation.play import ScoredPlay
@@ -88,11 +89,10 @@ def judge(
 
 def _causes(play: ScoredPlay, score: Score, floor: Score, offset_deg: float, settings: Settings) -> Iterator[str]:
     """Yield each cause of the error that more teaching would not mend."""
-    limits, delay_s, telling_deg2 = settings.limits, settings.control.delay_s, _SOME_OF_THE_ERROR * score.mse_deg2
+    rig, delay_s = pan_envelope(settings.limits), settings.control.delay_s
+    telling_deg2 = _SOME_OF_THE_ERROR * score.mse_deg2
     pan_deg = np.concatenate([pan.pan_deg for pan in play.operator])
-    left_deg = -np.inf if limits.min_pan_deg is None else limits.min_pan_deg
-    right_deg = np.inf if limits.max_pan_deg is None else limits.max_pan_deg
-    beyond_deg = pan_deg - pan_deg.clip(left_deg, right_deg)
+    beyond_deg = pan_deg - pan_deg.clip(rig.low_deg, rig.high_deg)
     beyond_deg2 = np.mean(beyond_deg**2)
     late_deg2 = np.mean((np.concatenate([pan.at(pan.time_s - delay_s) for pan in play.operator]) - pan_deg) ** 2)
     if beyond_deg2 > telling_deg2:
