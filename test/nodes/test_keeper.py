@@ -94,13 +94,17 @@ def test_the_node_keeps_what_is_published_through_a_kill(ros, tmp_path):
     keeper = ros.start("keeper", {"keep.folder": tmp_path / "kept", "simulated": True})
     players, ball = ros.publisher(PoseArray, "players"), ros.publisher(PoseArray, "ball")
 
-    def publish():
-        people, candidates = PLAY[int((time.time() - start_s) * 5) % 300]
-        ball.publish(ball_message(time.time(), candidates))
-        players.publish(players_message(time.time(), people))
+    def publish(time_s):
+        people, candidates = PLAY[int((time_s - start_s) * 5) % 300]
+        ball.publish(ball_message(time_s, candidates))
+        players.publish(players_message(time_s, people))
 
-    start_s = time.time()
-    ros.node.create_timer(0.2, publish)
+    # With a backlog of four seconds, the first save already has enough play.
+    ros.wait_for(lambda: players.get_subscription_count() and ball.get_subscription_count(), "the keeper")
+    start_s = time.time() - 4
+    for index in range(20):
+        publish(start_s + index / 5)
+    ros.node.create_timer(0.2, lambda: publish(time.time()))
     (path,) = ros.wait_for(lambda: kept_recordings(tmp_path / "kept"), "a kept recording", 120)
     keeper.stop(signal.SIGKILL)
     recording = read_recording(path)
