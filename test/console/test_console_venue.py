@@ -75,18 +75,16 @@ def test_a_trained_model_is_used_only_when_chosen_and_can_be_taken_back(opened):
     write_folder(console.venue.path("lessons", "first"), simulate_game(1, 2, 300, 10.0))
     console.train()
     console.train.__self__._jobs._thread.join()
-    assert (
-        not console.state()["outcome"]["failure"] and "60 s of play" in console.state()["teach"]["trained"]["verdict"]
-    )
+    assert not console.state()["outcome"]["failure"] and "60 s of lessons" in console.state()["teach"]["verdict"]
     assert console.nodes["controller"]["model"] == "builtin"
-    console.use_model()
-    (trained,) = console.venue.path("models").iterdir()
+    (trained,) = console.venue.path("models").glob("*.npz")
+    console.use_model(trained.name)
     assert opened(simulated=True).nodes["controller"]["model"] == str(trained)
-    console.go_back.__self__._rig.snapshot = Snapshot({"film": NodeStatus("", {"filming": "True"})})
+    console.use_model.__self__._rig.snapshot = Snapshot({"film": NodeStatus("", {"filming": "True"})})
     with pytest.raises(InputError, match="cut the film"):
-        console.go_back()
+        console.use_model("")
     console.state()
-    console.go_back()
+    console.use_model("")
     assert console.nodes["controller"]["model"] == "builtin" and trained.exists()
     with pytest.raises(InputError, match="no such lesson"):
         console.discard_lesson("../models")

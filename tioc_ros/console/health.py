@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 
 from tioc_ros.console.rig import NodeStatus
-from tioc_ros.faults import Fault, Level
+from tioc_ros.faults import Code, Fault, Level
 from tioc_ros.node_processes import RESTART_DELAYS_S
 
 STARTING_S = 60.0
@@ -43,7 +43,8 @@ def health(
     if silent and since_s > STARTING_S:
         return "bad", f"{PARTS[silent[0]]} does not answer. If this lasts, restart the computer."
     faults = [(part, fault) for name, part in PARTS.items() if name in statuses and (fault := statuses[name].fault)]
-    if silent or "controller" not in statuses or (faults and since_s < SETTLING_S):
+    is_starting = silent or "controller" not in statuses or (faults and since_s < SETTLING_S)
+    if is_starting and not any(fault.code is Code.FILE_UNWRITABLE for _, fault in faults):
         return "wait", "Starting…"
     if faults:
         part, worst = max(faults, key=lambda one: one[1].code.level)

@@ -1,18 +1,20 @@
 """`tioc console` as the parent of the console's node and of the rig's, so that the rig films on if the console dies.
 
-The console writes the nodes that it wants into a file. The parent keeps those running, and renames the file to say so.
+The console asks for nodes over a socket, which works with a full disk too. The parent keeps those running.
 """
 
 import importlib.util
 import json
 import math
 import os
+import select
 import signal
+import socket
 import subprocess
 import threading
 import time
 from collections.abc import Mapping
-from contextlib import ExitStack, closing, nullcontext, suppress
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -20,7 +22,6 @@ from typing import Any
 from tioc_ros.console.server import Refusal
 from tioc_ros.console.venue import Venue
 from tioc_ros.errors import InputError
-from tioc_ros.files.atomic import atomic_path
 from tioc_ros.node_processes import (
     END_WITH_PARENT,
     FAULT_FILE_VARIABLE,
@@ -41,20 +42,23 @@ RETRY_REFUSED_S = 10.0
 PATIENCE_S = 30.0
 # A node gets only the passwords that it needs, so that a new stream key restarts no driver.
 _PASSWORD_KINDS = {"driver": ("HEAD",), "detector": ("VIDEO",), "film": ("VIDEO", "STREAM")}
-_WANTED, _RUNNING = "wanted.json", "running.json"
+_SOCKET_VARIABLE = "TIOC_PARENT_SOCKET"
+_MAX_REQUEST_BYTES = 2**18
+_asking = threading.Lock()
 
 
 def ask_for_nodes(venue: Venue, nodes: Mapping[str, Mapping[str, Any]]) -> None:
     """Return once these executables are started with these parameters, and all others have ended."""
-    with atomic_path(venue.logs / _WANTED) as draft:
-        draft.touch(0o600)
-        draft.write_text(json.dumps(nodes, default=str), encoding="utf-8")
     deadline_s = time.monotonic() + PATIENCE_S
-    # Once the parent is ending, nobody will answer.
-    while (venue.logs / _WANTED).exists() and threading.main_thread().is_alive():
-        if time.monotonic() > deadline_s:
-            raise Refusal("The rig does not answer. Restart the computer.")
-        time.sleep(POLL_S / 2)
+    request = json.dumps({"nodes": nodes, "passwords": venue.passwords(), "deadline_s": deadline_s}, default=str)
+    with _asking, socket.socket(fileno=os.dup(int(os.environ[_SOCKET_VARIABLE]))) as parent:
+        parent.send(request.encode())
+        # The answer repeats the request, so a late one is told apart. Once the parent is ending, none will come.
+        while threading.main_thread().is_alive():
+            if select.select([parent], [], [], POLL_S)[0] and parent.recv(_MAX_REQUEST_BYTES) == request.encode():
+                return
+            if time.monotonic() > deadline_s:
+                raise Refusal("The rig does not answer. Restart the computer.")
 
 
 def _joy_node() -> Path | None:
@@ -67,20 +71,25 @@ class _Supervised:
 
     def __init__(self, name: str, command: list[str], environment: dict[str, str], logs: Path | None) -> None:
         self.recipe, self._name, self._log = (command, environment), name, logs and logs / f"{name}.log"
-        if self._log:
+        with suppress(OSError):
             for suffix in (".ended.log", ".fault.json"):
-                self._log.with_suffix(suffix).unlink(missing_ok=True)
+                if self._log:
+                    self._log.with_suffix(suffix).unlink(missing_ok=True)
         self._start()
 
     def _start(self) -> None:
         command, environment = self.recipe
         fault_file = str(self._log.with_suffix(".fault.json")) if self._log else ""
         environment = {**os.environ, **environment, FAULT_FILE_VARIABLE: fault_file}
-        # In a session of its own it misses the terminal's Ctrl-C, and is ended in good order instead.
-        with self._log.open("w") if self._log else nullcontext() as log:
+        shared = [int(environment[_SOCKET_VARIABLE])] if _SOCKET_VARIABLE in environment else []
+        with ExitStack() as files:
+            log = None
+            with suppress(OSError):  # The node runs even if its log cannot be written.
+                log = files.enter_context(self._log.open("w")) if self._log else None
             command = [*END_WITH_PARENT.split(), *command]
+            # In a session of its own it misses the terminal's Ctrl-C, and is ended in good order instead.
             self.process = subprocess.Popen(
-                command, env=environment, stdin=subprocess.DEVNULL, stderr=log, start_new_session=True
+                command, env=environment, stdin=subprocess.DEVNULL, stderr=log, start_new_session=True, pass_fds=shared
             )
         self._started_s = time.monotonic()
         self._due_s: float | None = None
@@ -141,31 +150,34 @@ def _interrupt(*_: object) -> None:
 
 def _keep_running(venue: Venue, parameters: Mapping[str, Any], environment: dict[str, str]) -> int:
     """Run the console's node and those that it asks for, until an interrupt. Return 1 if it refuses to start."""
-    venue.logs.mkdir(parents=True, exist_ok=True)
-    for name in (_WANTED, _RUNNING):
-        (venue.logs / name).unlink(missing_ok=True)
+    with suppress(OSError):
+        venue.logs.mkdir(parents=True, exist_ok=True)
     environment = environment | {"ROS_LOG_DIR": str(venue.logs)}
-    console = _Supervised(
-        "console", node_command("console", parameters, "--disable-external-lib-logs"), environment, None
-    )
+    requests, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+    command = node_command("console", parameters, "--disable-external-lib-logs")
+    console = _Supervised("console", command, environment | {_SOCKET_VARIABLE: str(theirs.fileno())}, None)
     nodes: dict[str, _Supervised] = {}
+    request = b""
     try:
-        while console.process.poll() != 1 or (venue.logs / _RUNNING).exists():
-            if (venue.logs / _WANTED).exists():
-                _change(nodes, venue, environment)
+        while console.process.poll() != 1 or request:
+            if select.select([requests], [], [], POLL_S)[0]:
+                request = requests.recv(_MAX_REQUEST_BYTES)
+                _change(nodes, json.loads(request), venue.logs, environment)
+                requests.send(request)
             for node in (console, *nodes.values()):
                 node.restart_if_due()
-            time.sleep(POLL_S)
         return 1
     finally:
         # The console goes first, as it may be turning the head.
         _stop_all([console.process])
         _stop_all([node.process for node in nodes.values()])
+        requests.close()
+        theirs.close()
 
 
-def _change(nodes: dict[str, _Supervised], venue: Venue, environment: dict[str, str]) -> None:
-    passwords, recipes = venue.passwords(), {}
-    for name, parameters in json.loads((venue.logs / _WANTED).read_bytes()).items():
+def _change(nodes: dict[str, _Supervised], request: dict[str, Any], logs: Path, environment: dict[str, str]) -> None:
+    passwords, recipes = request["passwords"], {}
+    for name, parameters in request["nodes"].items():
         given, hidden = without_secrets(parameters)
         own = {key: text for key, text in passwords.items() if key.split("_")[1] in _PASSWORD_KINDS.get(name, ())}
         recipes[name] = node_command(name, given, "--disable-external-lib-logs"), environment | hidden | own
@@ -173,8 +185,7 @@ def _change(nodes: dict[str, _Supervised], venue: Venue, environment: dict[str, 
         recipes["joy_node"] = [str(joy)], environment
     _stop_all([nodes.pop(name).process for name in list(nodes) if nodes[name].recipe != recipes.get(name)])
     for name in recipes.keys() - nodes.keys():
-        nodes[name] = _Supervised(name, *recipes[name], venue.logs)
-    (venue.logs / _WANTED).replace(venue.logs / _RUNNING)
+        nodes[name] = _Supervised(name, *recipes[name], logs)
 
 
 def _stop_all(processes: list[subprocess.Popen[bytes]]) -> None:

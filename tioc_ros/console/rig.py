@@ -46,6 +46,10 @@ class Snapshot:
     people_m: Floats = field(default_factory=lambda: np.empty((0, 2)))
     ball_m: Floats = field(default_factory=lambda: np.empty((0, 2)))
     angles: Angles = field(default_factory=dict)
+    """The head's reading or, without one, the command."""
+    head: Angles = field(default_factory=dict)
+    film: Angles = field(default_factory=dict)
+    """Where the film is cut from the wide picture, in the virtual head's angles."""
     simulated: Angles = field(default_factory=dict)
     """Where the simulated head truly points."""
     jpeg: bytes = b""
@@ -95,6 +99,7 @@ class RunningRig:
         self.changed_s = time.monotonic()
         self.failure = ""
         self.lesson: Path | None = None
+        self._nodes: dict[str, dict[str, Any]] = {}
 
     def last_fault(self, node: str) -> Fault | None:
         """Return why a node last ended, if it has ended since it was asked for."""
@@ -115,7 +120,17 @@ class RunningRig:
         except (InputError, OSError) as error:
             own, self.failure = {}, explained(error)
         self.expected, self.changed_s = tuple(own), time.monotonic()
-        ask_for_nodes(self._venue, nodes | own)
+        self._nodes = nodes | own
+        ask_for_nodes(self._venue, self._nodes)
+
+    def end_lesson(self) -> None:
+        """End the recorder alone. This reads no settings, as the disk may be gone."""
+        assert self._venue is not None
+        ask_for_nodes(self._venue, {name: one for name, one in self._nodes.items() if name != "recorder"})
+        self.forget_lesson()
+
+    def forget_lesson(self) -> None:
+        self.lesson, self.expected = None, tuple(name for name in self.expected if name != "recorder")
 
     def _simulated_cameras(self, settings: Settings) -> dict[str, dict[str, Any]]:
         if not (self._venue and self._venue.choices["simulated"] and self._venue.sport):

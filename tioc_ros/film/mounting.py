@@ -6,10 +6,9 @@ import numpy as np
 
 from tioc_ros.arrays import Floats
 from tioc_ros.camera.control.limiter import pan_envelope
-from tioc_ros.camera.world.shot import angles_of, depth_of, geometry_of, shots_along
-from tioc_ros.camera.world.viewpoint import Viewpoint
 from tioc_ros.film.bounds import Bounds
 from tioc_ros.film.cutting import VirtualHead
+from tioc_ros.film.sight import seen_points_m
 from tioc_ros.settings.resolved import Settings
 from tioc_ros.video.picture import Size
 
@@ -17,6 +16,7 @@ from tioc_ros.video.picture import Size
 MIN_SOURCE_PX = 480
 MAX_FOV_DEG = 80.0
 _SAME_PLACE_M = 0.5
+_CHEST_HEIGHT_M = 1.0
 _MAX_COMMANDS = 10_000
 
 
@@ -50,30 +50,36 @@ def is_elsewhere(settings: Settings, head: VirtualHead) -> bool:
 
 
 def without_other_head(settings: Settings, head: VirtualHead) -> Settings:
-    """Return the settings less the ranges of a real head elsewhere, whose angles mean nothing here."""
-    ranges = ("min_deg", "max_deg", "min_pan_deg", "max_pan_deg") if is_elsewhere(settings, head) else ()
+    """Return the settings less the ranges of a real head with another place or zero: its angles mean nothing here."""
+    if not (is_elsewhere(settings, head) or abs(_zero_deg(settings, head)).max() > 1e-3):
+        return settings
+    ranges = "min_deg", "max_deg", "min_pan_deg", "max_pan_deg"
     given, *defaults = (
         {name: value for name, value in layer.items() if not name.endswith(ranges)}
         for layer in (settings.given, *settings.defaults)
     )
-    return Settings.of(given, tuple(defaults))
+    return Settings.of(given | {"tilt.max_deg": 89.0}, tuple(defaults))
+
+
+def _zero_deg(settings: Settings, head: VirtualHead) -> Floats:
+    """Return what to add to a pose of the head at `mount.*`, to have it in the virtual head's angles."""
+    mount, own_deg = settings.mount, head.viewpoint.zero_bearing_deg
+    turn_deg = 0.0 if mount.zero_bearing_deg is None else mount.zero_bearing_deg - own_deg
+    return np.array([turn_deg, mount.zero_tilt_deg or 0.0, 0.0])
 
 
 class Commands:
     """The poses that a policy with `settings` has commanded, by the time of the picture that each is for.
 
-    If that policy steers a real head elsewhere, they are turned to show the same part of the court from here.
+    If that policy steers a real head elsewhere, they are turned to show the same part of the hall from here.
     """
 
     def __init__(self, head: VirtualHead, settings: Settings) -> None:
-        self._head, self._court, mount, own = head, settings.court, settings.mount, head.viewpoint
+        self._head, self._court, mount = head, settings.court, settings.mount
         self._ahead_s = settings.control.look_ahead_s - settings.control.delay_s
-        bearing_deg = own.zero_bearing_deg if mount.zero_bearing_deg is None else mount.zero_bearing_deg
-        self._zero_deg = np.array([bearing_deg - own.zero_bearing_deg, mount.zero_tilt_deg or 0.0, 0.0])
-        self._other = None
-        if is_elsewhere(settings, head):
-            place = mount.x_m or 0.0, mount.y_m or 0.0, bearing_deg, mount.z_m or self._court.camera_z_m
-            self._other = geometry_of(self._court, Viewpoint(*place, self._zero_deg[1]))
+        self._zero_deg = _zero_deg(settings, head)
+        place_m = mount.x_m, mount.y_m, mount.z_m or self._court.camera_z_m
+        self._other_m = np.array(place_m) if is_elsewhere(settings, head) else None
         self._idle_deg = np.array([0.0, head.tilt_deg, head.fov_deg])
         self._poses: deque[tuple[float, Floats]] = deque(maxlen=_MAX_COMMANDS)
 
@@ -96,9 +102,17 @@ class Commands:
         return np.where(np.isnan(pose_deg), self._idle_deg, self._from_here(pose_deg))
 
     def _from_here(self, pose_deg: Floats) -> Floats:
-        if self._other is None:
-            return np.asarray(pose_deg + self._zero_deg)
-        pan_deg, tilt_deg, fov_deg = pose_deg[:, None]
-        depth = np.nan_to_num(depth_of(pan_deg, tilt_deg, self._other)).clip(-1, 1)
-        shot = shots_along(pan_deg, depth, np.nan_to_num(fov_deg, nan=1.0), self._other)
-        return np.asarray(angles_of(shot, geometry_of(self._court, self._head.viewpoint), 0.0)[:, 0])
+        pose_deg = pose_deg + self._zero_deg
+        if self._other_m is None:
+            return pose_deg
+        own, (pan_deg, tilt_deg, fov_deg) = self._head.viewpoint, pose_deg
+        bearing = np.radians(own.zero_bearing_deg + pan_deg)
+        # A head that does not tilt is taken to look at the court's long axis.
+        middle_m = max(self._court.width_m / 2 - self._other_m[1], 0.5) / max(np.cos(bearing), 0.01)
+        rise = (_CHEST_HEIGHT_M - self._other_m[2]) / middle_m if np.isnan(tilt_deg) else np.tan(np.radians(tilt_deg))
+        sight = np.array([np.sin(bearing), np.cos(bearing), rise])
+        seen_m = seen_points_m(self._court, self._other_m, sight, _CHEST_HEIGHT_M)
+        x_m, y_m, up_m = offset_m = seen_m - (own.x_m, own.y_m, own.z_m)
+        half_width_m = np.tan(np.radians(fov_deg) / 2) * np.linalg.norm(seen_m - self._other_m)
+        tilt, half_fov = np.arctan2(up_m, np.hypot(x_m, y_m)), np.arctan2(half_width_m, np.linalg.norm(offset_m))
+        return np.array([own.pan_to(*seen_m[:2]), np.degrees(tilt), 2 * np.degrees(half_fov)])

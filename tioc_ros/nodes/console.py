@@ -36,6 +36,7 @@ from tioc_ros.settings.console import SECRET_VARIABLE, Console
 from tioc_ros.settings.passwords import masked
 from tioc_ros.settings.topics import Topics
 
+FILM_SHOT_TOPIC = "film/shot"
 STALE_S = 1.0
 SILENT_S = 4.0
 MOST_MESSAGES_PER_TICK = 50
@@ -100,7 +101,8 @@ class ConsoleNode(Node):
             snapshot.people_m = people_from(players)[:, :2]
         if ball := self._fresh(self.topics.ball):
             snapshot.ball_m = ball_from(ball)[:, :2]
-        snapshot.angles = self._angles(self.topics.head) or self._angles(self.topics.command)
+        snapshot.head, snapshot.film = self._angles(self.topics.head), self._angles(FILM_SHOT_TOPIC)
+        snapshot.angles = snapshot.head or self._angles(self.topics.command)
         snapshot.simulated = self._angles(TRUTH_TOPIC)
         if picture := self._newest.pop(PREVIEW_TOPIC, None):
             snapshot.jpeg = bytes(picture[1].data)
@@ -140,7 +142,7 @@ class ConsoleNode(Node):
         if watched and not self._watching:
             topics = self.topics
             kinds = {topics.players: PoseArray, topics.ball: PoseArray}
-            kinds |= dict.fromkeys((topics.head, topics.command, TRUTH_TOPIC), JointState)
+            kinds |= dict.fromkeys((topics.head, topics.command, FILM_SHOT_TOPIC, TRUTH_TOPIC), JointState)
             for topic, kind in (*kinds.items(), (PREVIEW_TOPIC, CompressedImage)):
                 # Best effort would lose most pictures, as one lost fragment loses the whole.
                 qos = 1 if kind is CompressedImage else any_publisher(1)

@@ -1,5 +1,5 @@
 // Game night: the picture, the modes, the arrows, the saved shots and the film.
-import { $, all, clock, dots, element, follow, say, send, state, watch } from "./link.js";
+import { $, all, clock, dots, element, fill, follow, offer, say, send, watch } from "./link.js";
 import { makePad } from "./pad.js";
 
 const BUTTON_OF = { tracking: "auto", idle: "auto", empty: "auto", stale: "auto" };
@@ -7,8 +7,6 @@ const BUTTON_OF = { tracking: "auto", idle: "auto", empty: "auto", stale: "auto"
 makePad($("pad"));
 follow($("wide"), "wide");
 for (const button of all("[data-mode]")) button.onclick = () => send("mode", { mode: button.dataset.mode });
-$("film-file").onclick = () => send("film", { output: state.film.wanted ? "" : "file" });
-$("film-stream").onclick = () => send("film", { output: state.film.wanted === "stream" ? "file" : "stream" });
 $("save-shot").onsubmit = (event) => {
   event.preventDefault();
   send("save_shot", { name: event.target.elements.name.value });
@@ -22,7 +20,8 @@ watch("court has_picture", ({ court, has_picture }) => {
 });
 
 watch("scene", ({ scene }) => {
-  $("shot").setAttribute("d", scene?.shot ?? "");
+  for (const name of ["shot", "cut"]) $(name).setAttribute("d", scene?.[name] ?? "");
+  $("cut-key").hidden = !scene?.cut;
   for (const name of ["people", "ball"]) $(name).setAttribute("d", dots(scene?.[name] ?? []));
 });
 
@@ -35,17 +34,18 @@ watch("mode axes", ({ mode, axes }) => {
 });
 
 watch("shots", ({ shots }) => {
-  const button = (action, name, text) => element("button", { onclick: () => send(action, { name }) }, text);
-  $("shots").replaceChildren(...shots.map((name) => button("go_to_shot", name, name)));
-  $("saved").replaceChildren(...shots.map((name) => element("li", {}, name, button("remove_shot", name, "Remove"))));
+  const button = (action, name, text) => offer(element("button", {}, text), action, { name });
+  fill("shots", shots.map((name) => button("go_to_shot", name, name)));
+  fill("saved", shots.map((name) => element("li", {}, name, button("remove_shot", name, "Remove"))));
 });
 
 watch("film", ({ film }) => {
   $("film").hidden = !film;
   if (!film) return;
-  const time = film.filming === "True" ? clock(film.filmed_s) : "…", streams = film.wanted === "stream";
-  say("film-file", film.wanted ? `■ Stop recording ${time}` : "● Record");
-  say("film-stream", !streams ? "Go live" : film.streaming === "True" ? "■ Live: stop the stream" : "■ Connecting…");
-  $("film-file").className = film.wanted ? "running" : "";
-  Object.assign($("film-stream"), { className: streams ? "running" : "", hidden: !film.can_stream });
+  const { wanted, recording, streaming } = film;
+  say("film-file", !wanted.file ? "● Record" : recording ? `■ Stop recording ${clock(film.filmed_s)}` : "■ Not recording yet: cancel");
+  say("film-stream", !wanted.stream ? "Go live" : streaming ? "■ Live: stop the stream" : "■ Connecting…");
+  offer($("film-file"), "record", { on: !wanted.file }).className = wanted.file && recording ? "running" : "";
+  offer($("film-stream"), "go_live", { on: !wanted.stream }).className = wanted.stream && streaming ? "running" : "";
+  $("film-stream").hidden = !film.can_stream;
 });

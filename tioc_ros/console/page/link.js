@@ -1,6 +1,6 @@
 // The connection to the console, and the few helpers that every screen uses. Text only ever goes in as textContent.
 
-const SILENCE_MS = 4000, RETRY_MS = 1000, NOTICE_MS = 5000;
+const SILENCE_MS = 4000, RETRY_MS = 1000, NOTICE_MS = 5000, SETTLE_MS = 700;
 const watchers = [];
 let socket, silence, noticeTimer;
 
@@ -29,6 +29,38 @@ export function watch(names, draw) {
 export function send(action, details = {}) {
   if (socket.readyState === WebSocket.OPEN) socket.send(JSON.stringify({ do: action, ...details }));
 }
+
+/** Say what a button now does. When that has just changed, a tap was meant for the old button, and is ignored. */
+export function offer(button, action, details = {}) {
+  const meaning = JSON.stringify([action, details]), was = button.dataset.meaning;
+  button.onclick = () => button.ariaDisabled || send(action, details);
+  button.dataset.meaning = meaning;
+  if (was && was !== meaning) settle(button);
+  return button;
+}
+
+function settle(button) {
+  button.ariaDisabled = true;
+  setTimeout(() => (button.ariaDisabled = null), SETTLE_MS);
+}
+
+/** Fill a list whose buttons come from `offer`. Its rows may have moved under a finger, so they settle first. */
+export function fill(id, rows) {
+  const content = rows.map((row) => row.outerHTML).join("");
+  if ($(id).content === content) return;
+  $(id).content = content;
+  $(id).replaceChildren(...rows);
+  $(id).querySelectorAll("button").forEach(settle);
+}
+
+// The second half of a double tap lands on this shield, and not on whatever the first half brought under the finger.
+addEventListener("click", ({ target, detail, clientX, clientY }) => {
+  if (!detail || !target.closest("button, summary, .switch") || target.closest(".pad")) return;
+  const shield = element("div", { className: "shield" });
+  Object.assign(shield.style, { left: `${clientX}px`, top: `${clientY}px` });
+  document.body.append(shield);
+  setTimeout(() => shield.remove(), SETTLE_MS);
+}, true);
 
 export function notify(text) {
   Object.assign($("notice"), { textContent: text, hidden: !text });

@@ -1,12 +1,12 @@
 // The frame: the health light, the tabs, and the progress of long work.
-import { $, all, connect, element, notify, say, send, state, update, watch } from "./link.js";
+import { $, all, connect, element, notify, offer, say, send, state, update, watch } from "./link.js";
 import "./game.js";
 import "./teach.js";
 import "./set_up.js";
 import "./landmarks.js";
 
 for (const button of all("[data-do]")) button.onclick = () => send(button.dataset.do);
-for (const button of all("[data-tab]")) button.onclick = () => update({ tab: button.dataset.tab });
+for (const button of all("[data-tab]")) button.onclick = () => update({ tab: (sessionStorage.tab = button.dataset.tab) });
 
 watch("online health landmarks", ({ online, health, alone, saved, landmarks }) => {
   let [level, text] = online ? health ?? ["wait", ""] : ["bad", "No connection. Check the Wi-Fi; trying again."];
@@ -17,11 +17,17 @@ watch("online health landmarks", ({ online, health, alone, saved, landmarks }) =
   document.querySelector("main").inert = !online;
 });
 
+watch("undo online", ({ undo, online }) => {
+  $("undo-bar").hidden = !(undo && online);
+  say("undo-done", undo?.done ?? "");
+  offer($("take-back"), "take_back", { offer: undo?.offer });
+});
+
 watch("refusal", ({ refusal }) => refusal && notify(refusal));
 
 watch("online tab landmarks", ({ set_up, landmarks, alone }) => {
   if (!state.online) return;
-  state.tab ??= set_up && Object.values(set_up.done).includes(false) ? "set-up" : "game";
+  state.tab ??= set_up && Object.values(set_up.done).includes(false) ? "set-up" : (set_up && sessionStorage.tab) || "game";
   const tab = landmarks && (alone || state.tab === "set-up") ? "landmarks" : alone ? "" : state.tab;
   $("tabs").hidden = !set_up;
   document.querySelector("header").hidden = tab === "landmarks";
