@@ -193,7 +193,7 @@ class Code(Enum):
     MODEL_UNREADABLE = (
         ERROR,
         "{path}: {cause}",
-        "The trained model cannot be read. Go back to the one before, under Teach.",
+        "The trained model cannot be read. Use another, under Teach.",
     )
     KEPT_PLAY_LEFT_OUT = (
         WARN,
