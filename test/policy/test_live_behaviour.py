@@ -106,6 +106,13 @@ def test_benches_and_spectators_do_not_draw_the_camera(model):
     assert watched.pan_deg[-600:] == pytest.approx(alone.pan_deg[-600:], abs=2)
 
 
+@pytest.mark.parametrize("place", ["court.camera_", "mount."])
+def test_on_another_field_it_faces_the_attack_from_where_the_camera_stands(model, place):
+    venue = {"court.length_m": 40, "court.width_m": 20, f"{place}x_m": 20, f"{place}y_m": -8}
+    track = run(model, team(lambda now_s: 7, 20, extras=[(38.5, 10)]), venue)
+    assert track.pan_deg[-300:].mean() == pytest.approx(np.degrees(np.arctan2(7 - 20, 7.5 + 8)), abs=8)
+
+
 def test_a_bench_alone_is_an_empty_court(model):
     policy, bench = make_policy(model, {}), Detections.from_frames(np.zeros(1), [np.c_[BENCH, np.ones(len(BENCH))]])
     assert policy.step(0.0, [bench.frame(0)]).mode is Mode.EMPTY

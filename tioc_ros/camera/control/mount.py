@@ -20,14 +20,17 @@ class Mounting:
 
     def __init__(self, model: Model, settings: Settings) -> None:
         court, mount = model.court_at(settings.court), settings.mount
-        x_m = court.camera_x_m if mount.x_m is None else mount.x_m
-        y_m = court.camera_y_m if mount.y_m is None else mount.y_m
-        z_m = court.camera_z_m if mount.z_m is None else mount.z_m
+        # The lesson's tripod never stood on another field, so there the venue says where the camera is.
+        same_field = (court.length_m, court.width_m) == (model.court.length_m, model.court.width_m)
+        stand = court if same_field else settings.court
+        x_m = stand.camera_x_m if mount.x_m is None else mount.x_m
+        y_m = stand.camera_y_m if mount.y_m is None else mount.y_m
+        z_m = stand.camera_z_m if mount.z_m is None else mount.z_m
         if abs(y_m - court.width_m / 2) < 1.0:
             raise InputError("mount.y_m puts the head in line with both goals, where panning cannot follow play")
         zero_deg = float(Viewpoint(x_m, y_m).pan_to(court.length_m / 2, court.width_m / 2))
         if model.has_operator:
-            zero_deg = model.zero_bearing_deg + (bearing_scale_deg(court)[0] - bearing_scale_deg(model.court)[0])
+            zero_deg = model.zero_bearing_deg + (bearing_scale_deg(stand)[0] - bearing_scale_deg(model.court)[0])
         zero_deg = zero_deg if mount.zero_bearing_deg is None else mount.zero_bearing_deg
         zero_tilt_deg = model.zero_tilt_deg if mount.zero_tilt_deg is None else mount.zero_tilt_deg
         self.viewpoint = Viewpoint(x_m, y_m, zero_deg, z_m, zero_tilt_deg)
