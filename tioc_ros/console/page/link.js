@@ -96,6 +96,8 @@ export function connect() {
   };
   socket = new WebSocket(`ws://${location.host}/socket`);
   socket.onclose = lost;
+  // With the cable out, the browser would wait minutes for this attempt to fail.
+  silence = setTimeout(lost, 2 * SILENCE_MS);
   socket.onmessage = ({ data }) => {
     clearTimeout(silence);
     silence = setTimeout(lost, SILENCE_MS);

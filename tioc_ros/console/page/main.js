@@ -18,6 +18,7 @@ watch("online health landmarks", ({ online, health, alone, saved, landmarks }) =
 });
 
 watch("undo online", ({ undo, online }) => {
+  if (undo) notify("");
   $("undo-bar").hidden = !(undo && online);
   say("undo-done", undo?.done ?? "");
   offer($("take-back"), "take_back", { offer: undo?.offer });
