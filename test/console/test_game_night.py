@@ -110,6 +110,7 @@ def test_a_full_disk_is_red_and_takes_every_tap(opened, monkeypatch):
     console.record(True)
     console.nodes.film_fault = Code.FILE_UNWRITABLE.fault(name="film.mp4", cause="full")
     assert console.state()["health"][0] == "bad" and not console.state()["film"]["recording"]
+    assert not console.state()["scene"]["cut"]
     choices = console.venue.folder / "console.json"
     choices.unlink()
     choices.mkdir()
@@ -217,7 +218,7 @@ def test_a_still_lesson_is_left_out_and_the_verdict_is_fair_and_outlasts_a_resta
 
     monkeypatch.setattr(training, "_error_deg", spied)
     verdict = trained(console)
-    assert "60 s of lessons and 10 s of watching" in verdict and "“a” was left out" in verdict
+    assert "60 s of lessons and 10 s of watching" in verdict and verdict.endswith("play there: a.")
     assert "better than the built-in model" in verdict and shares == [0, 0]
     console = opened()
     ((name, _),) = console.state()["teach"]["models"]

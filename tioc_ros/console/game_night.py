@@ -140,6 +140,8 @@ class GameNight(Content):
             self.show("wide", snapshot.jpeg)
             self._pictured_s = time.monotonic()
         controller, film = (snapshot.statuses.get(name) for name in ("controller", "film"))
+        outputs = self._film_state()
+        films = outputs["recording"] or outputs["streaming"]
         return {
             "health": self._health(),
             "refusal": refusal(snapshot.refused),
@@ -147,9 +149,9 @@ class GameNight(Content):
             "has_picture": time.monotonic() - self._pictured_s < FROZEN_S,
             "axes": sorted(snapshot.angles),
             "shots": list(self._shots()),
-            "film": self._film_state() if film or "film" in self._rig.expected else None,
+            "film": outputs if film or "film" in self._rig.expected else None,
             "court": self._court(layout) if layout else None,
-            "scene": layout and scene(layout, snapshot, "driver" in self._rig.expected, any(self._wanted)),
+            "scene": layout and scene(layout, snapshot, "driver" in self._rig.expected, films),
             "undo": self.undo.state(),
         }
 

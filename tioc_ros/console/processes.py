@@ -1,20 +1,19 @@
 """`tioc console` as the parent of the console's node and of the rig's, so that the rig films on if the console dies.
 
-The console asks for nodes over a socket, which works with a full disk too. The parent keeps those running.
+The console asks for nodes through a pipe, which works with a full disk too. The parent keeps those running.
 """
 
 import importlib.util
 import json
 import math
 import os
-import select
 import signal
-import socket
 import subprocess
 import threading
 import time
 from collections.abc import Mapping
 from contextlib import ExitStack, closing, suppress
+from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -42,8 +41,7 @@ RETRY_REFUSED_S = 10.0
 PATIENCE_S = 30.0
 # A node gets only the passwords that it needs, so that a new stream key restarts no driver.
 _PASSWORD_KINDS = {"driver": ("HEAD",), "detector": ("VIDEO",), "film": ("VIDEO", "STREAM")}
-_SOCKET_VARIABLE = "TIOC_PARENT_SOCKET"
-_MAX_REQUEST_BYTES = 2**18
+_PIPE_VARIABLE = "TIOC_PARENT_PIPE"
 _asking = threading.Lock()
 
 
@@ -51,11 +49,11 @@ def ask_for_nodes(venue: Venue, nodes: Mapping[str, Mapping[str, Any]]) -> None:
     """Return once these executables are started with these parameters, and all others have ended."""
     deadline_s = time.monotonic() + PATIENCE_S
     request = json.dumps({"nodes": nodes, "passwords": venue.passwords(), "deadline_s": deadline_s}, default=str)
-    with _asking, socket.socket(fileno=os.dup(int(os.environ[_SOCKET_VARIABLE]))) as parent:
-        parent.send(request.encode())
-        # The answer repeats the request, so a late one is told apart. Once the parent is ending, none will come.
+    with _asking, Connection(os.dup(int(os.environ[_PIPE_VARIABLE]))) as parent:
+        parent.send_bytes(request.encode())
+        # The answer repeats the deadline, so a late one is told apart. Once the parent is ending, none will come.
         while threading.main_thread().is_alive():
-            if select.select([parent], [], [], POLL_S)[0] and parent.recv(_MAX_REQUEST_BYTES) == request.encode():
+            if parent.poll(POLL_S) and float(parent.recv_bytes()) == deadline_s:
                 return
             if time.monotonic() > deadline_s:
                 raise Refusal("The rig does not answer. Restart the computer.")
@@ -81,7 +79,7 @@ class _Supervised:
         command, environment = self.recipe
         fault_file = str(self._log.with_suffix(".fault.json")) if self._log else ""
         environment = {**os.environ, **environment, FAULT_FILE_VARIABLE: fault_file}
-        shared = [int(environment[_SOCKET_VARIABLE])] if _SOCKET_VARIABLE in environment else []
+        shared = [int(environment[_PIPE_VARIABLE])] if _PIPE_VARIABLE in environment else []
         with ExitStack() as files:
             log = None
             with suppress(OSError):  # The node runs even if its log cannot be written.
@@ -153,17 +151,17 @@ def _keep_running(venue: Venue, parameters: Mapping[str, Any], environment: dict
     with suppress(OSError):
         venue.logs.mkdir(parents=True, exist_ok=True)
     environment = environment | {"ROS_LOG_DIR": str(venue.logs)}
-    requests, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+    requests, theirs = Pipe()
     command = node_command("console", parameters, "--disable-external-lib-logs")
-    console = _Supervised("console", command, environment | {_SOCKET_VARIABLE: str(theirs.fileno())}, None)
+    console = _Supervised("console", command, environment | {_PIPE_VARIABLE: str(theirs.fileno())}, None)
     nodes: dict[str, _Supervised] = {}
-    request = b""
+    request = None
     try:
         while console.process.poll() != 1 or request:
-            if select.select([requests], [], [], POLL_S)[0]:
-                request = requests.recv(_MAX_REQUEST_BYTES)
-                _change(nodes, json.loads(request), venue.logs, environment)
-                requests.send(request)
+            if requests.poll(POLL_S):
+                request = json.loads(requests.recv_bytes())
+                _change(nodes, request, venue.logs, environment)
+                requests.send_bytes(str(request["deadline_s"]).encode())
             for node in (console, *nodes.values()):
                 node.restart_if_due()
         return 1

@@ -38,15 +38,17 @@ def teach(paths: Sequence[Path], out: Path, in_use: Path, settings: Settings) ->
     model = train(lessons, settings)
     taught_s, watched_s = model.summary["training_s"], model.summary["watched_s"]
     sources = [f"{taught_s:.0f} s of lessons"] * bool(taught_s) + [f"{watched_s:.0f} s of watching"] * bool(watched_s)
-    sentences = [f"It learned from {' and '.join(sources)}.", _compared(lessons, in_use, settings)]
-    sentences += [model.summary.get("advice", ""), *left_out]
+    sentences = [_compared(lessons, in_use, settings), f"It learned from {' and '.join(sources)}."]
+    sentences.append(str(model.summary.get("advice", "")))
+    if left_out:
+        sentences.append(f"Left out, as no camera follows any play there: {', '.join(left_out)}.")
     write_model(out, model)
     with atomic_path(out.with_suffix(".txt")) as draft:
         draft.write_text(" ".join(sentences), encoding="utf-8")
 
 
 def _usable(paths: Sequence[Path], settings: Settings) -> tuple[list[Recording], list[str]]:
-    """Return the recordings, and a sentence for each path that is left out. Raise if all are."""
+    """Return the recordings, and the names of those that are left out. Raise if all are."""
     lessons, left_out = list[Recording](), list[str]()
     for count, path in enumerate(paths):
         progress.report("Reading the lessons", count / len(paths))
@@ -55,7 +57,7 @@ def _usable(paths: Sequence[Path], settings: Settings) -> tuple[list[Recording],
         except (InputError, OSError):
             if not lessons and path == paths[-1]:
                 raise
-            left_out.append(f"“{dated(path.name)}” was left out, as it shows no camera following any play.")
+            left_out.append(dated(path.name))
     return lessons, left_out
 
 
