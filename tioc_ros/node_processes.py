@@ -15,7 +15,7 @@ from typing import Any
 from tioc_ros.errors import InputError
 from tioc_ros.faults import Code, Fault
 from tioc_ros.folders import temporary_folder
-from tioc_ros.settings.passwords import hide_path, masked
+from tioc_ros.settings.passwords import HIDDEN_PATHS, hide_path, masked
 
 # Above the ids that people pick by hand, and below those whose ports Linux hands out to other programs.
 PRIVATE_DOMAINS = range(50, 102)
@@ -80,8 +80,9 @@ def node_command(executable: str, parameters: Mapping[str, Any], *ros_arguments:
 def without_secrets(parameters: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, str]]:
     """Return the parameters that are not empty, and the environment variables for what no parameter may show."""
     given, hidden = {name: value for name, value in parameters.items() if value not in ("", [], None)}, dict[str, str]()
-    if "video.source" in given:
-        given["video.source"], hidden = hide_path(given["video.source"])
+    for name in HIDDEN_PATHS.keys() & given:
+        given[name], path = hide_path(given[name], name)
+        hidden |= path
     return given, hidden
 
 

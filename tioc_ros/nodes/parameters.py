@@ -15,7 +15,7 @@ from rclpy.parameter import Parameter
 from rclpy.validate_topic_name import validate_topic_name
 
 from tioc_ros.errors import InputError
-from tioc_ros.settings.passwords import hide_path, masked
+from tioc_ros.settings.passwords import HIDDEN_PATHS, hide_path, masked
 from tioc_ros.settings.resolved import Settings, all_settings, checked_overrides
 from tioc_ros.settings.section import Section, Setting, declared_settings
 
@@ -47,8 +47,7 @@ def declare_settings(
     # First, as a section may refuse a value, such as a password, that declaring would publish.
     settings = Settings.of(overrides)
     values = {name: value for one in sections for name, value in getattr(settings, one.prefix).as_overrides().items()}
-    if "video.source" in values:
-        values["video.source"] = hide_path(values["video.source"])[0]
+    values |= {name: hide_path(values[name], name)[0] for name in HIDDEN_PATHS.keys() & values}
     declarations: list[Any] = [
         (one.name, (overrides if section in from_model else values).get(one.name), _descriptor(one))
         for section in (*sections, *from_model)

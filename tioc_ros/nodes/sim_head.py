@@ -3,6 +3,7 @@
 import asyncio
 import os
 import time
+from contextlib import AsyncExitStack
 
 from rcl_interfaces.msg import SetParametersResult
 from rclpy.node import Node
@@ -16,6 +17,7 @@ from tioc_ros.nodes.runner import run_node, steady_timer
 from tioc_ros.rigs.loop_thread import LoopThread
 from tioc_ros.rigs.sim.head import SimulatedHead, parse_faults
 from tioc_ros.rigs.sim.server import serving
+from tioc_ros.settings.camera import Court
 from tioc_ros.settings.head import PASSWORD_VARIABLE, HeadSimulation
 from tioc_ros.settings.topics import Topics
 
@@ -28,9 +30,9 @@ LINGER_S = 1.0
 class SimHead(Node):
     def __init__(self) -> None:
         super().__init__("sim_head")
-        settings = declare_settings(self, HeadSimulation, Topics, on_change=lambda settings: True)
+        settings = declare_settings(self, Court, HeadSimulation, Topics, on_change=lambda settings: True)
         self.add_on_set_parameters_callback(self._on_change)
-        self._joint = settings.topics.joint
+        self._joint, self._court = settings.topics.joint, settings.court
         self._head = SimulatedHead(settings.sim)
         self._truth = self.create_publisher(JointState, TRUTH_TOPIC, 10)
         self._thread = LoopThread(self._serve())
@@ -44,7 +46,13 @@ class SimHead(Node):
 
     async def _serve(self) -> None:
         password = os.environ.get(PASSWORD_VARIABLE, "") if self._head.settings.protocol == "onvif" else ""
-        async with serving(self._head, password) as address:
+        async with serving(self._head, password) as address, AsyncExitStack() as servers:
+            if port := self._head.settings.picture_port:
+                # OpenCV is slow to load, and a head with no picture does without it.
+                from tioc_ros.rigs.sim.picture import SimulatedPicture
+
+                picture = await asyncio.to_thread(SimulatedPicture, self._head, self._court)
+                servers.callback((await picture.serve(port)).close)
             self.get_logger().info(f"A simulated head is at {address}")
             while True:
                 now = {name: axis.true_state(time.monotonic()) for name, axis in self._head.axes.items()}

@@ -2,6 +2,8 @@
 
 import itertools
 import math
+import os
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -10,6 +12,7 @@ from tioc_ros.settings.passwords import refuse_password
 from tioc_ros.settings.section import Section, setting
 
 PASSWORD_VARIABLE = "TIOC_HEAD_PASSWORD"
+PICTURE_PASSWORD_VARIABLE = "TIOC_PICTURE_PASSWORD"
 
 
 def listed(numbers: Iterable[float], digits: int = 6) -> str:
@@ -52,10 +55,18 @@ class Head(Section):
     zoom_speeds: str | None = setting(None, "The zoom's speed at each step. Unset, it has no zoom.", "counts/s")
     zoom_accel: float | None = setting(None, "How quickly the zoom changes its speed.", "counts/s^2", (1e-6, 1e9))
     zoom_delay_s: float | None = setting(None, "The zoom motor's delay; unset, the pan's.", "s", (0, 1))
+    picture: str = setting(
+        "",
+        "The camera's own picture: an rtsp:// or http:// address, or a device such as /dev/video1.",
+        flag="--picture",
+    )
+    picture_delay_s: float = setting(0.2, "Time from a moment to the arrival of its picture.", "s", (0, 3))
+    picture_upside_down: bool = setting(False, "Its picture comes upside down, as from a ceiling.")
 
     def __post_init__(self) -> None:
         super().__post_init__()
         refuse_password("head.url", self.url, PASSWORD_VARIABLE)
+        refuse_password("head.picture", self.picture, PICTURE_PASSWORD_VARIABLE)
         for name in ("counts_per_degree", "tilt_counts_per_degree"):
             if getattr(self, name) == 0:
                 raise InputError(f"head.{name} must not be 0")
@@ -65,6 +76,13 @@ class Head(Section):
         is_ordered = all(a < b for row in (counts, [0, *fovs_deg[::-1], 180]) for a, b in itertools.pairwise(row))
         if (counts or fovs_deg or self.zoom_speeds) and not (is_ordered and len(counts) == len(fovs_deg) > 1):
             raise InputError("head.zoom_counts must rise and head.zoom_fov_deg fall, with as many numbers in each")
+
+    @property
+    def picture_password_variable(self) -> str:
+        """A picture with no password of its own takes the head's, but only to the head's own host."""
+        own, head = (re.findall(r"^[^/]+://(?:[^/?]*@)?(\[.*?\]|[^/:?{]+)", url) for url in (self.picture, self.url))
+        is_shared = own and own == head and not os.environ.get(PICTURE_PASSWORD_VARIABLE)
+        return PASSWORD_VARIABLE if is_shared else PICTURE_PASSWORD_VARIABLE
 
     def numbers(self, name: str) -> tuple[float, ...]:
         """Parse a setting whose text is a list of numbers."""
@@ -109,3 +127,8 @@ class HeadSimulation(Section):
     ceiling: bool = setting(False, "It hangs upside down, so its right is the court's left.")
     axes: str = setting("pan,tilt,zoom", "The motors that it has, with commas between.")
     faults: str = setting("", "Faults to show, with spaces between. May be changed while it runs.")
+    picture_port: int | None = setting(None, "The port of its picture. Unset, it has none.", bounds=(1, 65535))
+    picture_delay_s: float = setting(0.25, "Time from a moment to the sending of its picture.", "s", (0, 3))
+    x_m: float | None = setting(None, "Its place along the court; unset, the operator's.", "m", (-200, 400))
+    y_m: float | None = setting(None, "Its place across the court; unset, the operator's.", "m", (-200, 400))
+    z_m: float | None = setting(None, "Its height; unset, the operator's.", "m", (1, 200))

@@ -9,8 +9,9 @@ from urllib.parse import quote
 
 from tioc_ros.errors import InputError
 
-PASSWORD, PATH = "{password}", "{path}"
-PATH_VARIABLE = "TIOC_VIDEO_PATH"
+PASSWORD = "{password}"
+HIDDEN_PATHS = {"video.source": ("{path}", "TIOC_VIDEO_PATH"), "head.picture": ("{picture_path}", "TIOC_PICTURE_PATH")}
+"""For each setting that names a stream: what stands for its path, and the environment variable that holds the path."""
 _BEFORE_HOST = re.compile(r"(:/+[^\s/:@]*:)(?!\{password\}@).+@|([^\s/:]+:)(?![/\s]|\{password\}@)\S+@")
 _NAMES = "pass(?:word|wd|phrase|code)?|pas|pwd?|pswd?|(?<!profile)(?<!profile_)token|secret|auth(?:basic)?|key"
 # Some cameras put an underscore between their fields, as in /user=admin_password=_channel=1.
@@ -32,20 +33,23 @@ def refuse_password(setting_name: str, url: str, variable: str) -> None:
         )
 
 
-def hide_path(source: str) -> tuple[str, dict[str, str]]:
+def hide_path(source: str, setting_name: str = "video.source") -> tuple[str, dict[str, str]]:
     """Replace all after a stream's host with {path}. Return that address, and the environment variable for the rest.
 
     Some cameras have a secret there that nothing marks as one, such as rtsps://host/0aZ9xQ.
     """
     found = re.fullmatch(r"(.+?://[^/?]*)([/?].+)", source)
-    return (found[1] + PATH, {PATH_VARIABLE: found[2]}) if found else (source, {})
+    placeholder, variable = HIDDEN_PATHS[setting_name]
+    return (found[1] + placeholder, {variable: found[2]}) if found else (source, {})
 
 
 def with_password(url: str, variable: str) -> str:
     """Return the address with its path and password filled in from the environment. Never show or log it."""
-    if PATH in url and PATH_VARIABLE not in os.environ:
-        raise InputError(f"the camera's address has {PATH}; write the stream's path in its place")
-    url, password = url.replace(PATH, os.environ.get(PATH_VARIABLE, "")), os.environ.get(variable, "")
+    for placeholder, path_variable in HIDDEN_PATHS.values():
+        if placeholder in url and path_variable not in os.environ:
+            raise InputError(f"the camera's address has {placeholder}; write the stream's path in its place")
+        url = url.replace(placeholder, os.environ.get(path_variable, ""))
+    password = os.environ.get(variable, "")
     if not password:
         if PASSWORD in url:
             raise InputError(f"the camera's address has {PASSWORD}, but the environment variable {variable} is not set")

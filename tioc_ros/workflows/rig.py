@@ -33,6 +33,7 @@ def rig_settings(settings: Settings, model_path: Path | None) -> Settings:
         play = {"limits.min_pan_deg": left_deg - JOYSTICK_ROOM_DEG, "limits.max_pan_deg": right_deg + JOYSTICK_ROOM_DEG}
         settings = model.resolve(settings).with_defaults(play)
     axes = driven_axes(settings)
+    with_password(settings.head.picture, settings.head.picture_password_variable)
     found = settings.court.as_overrides() | settings.limits.as_overrides()
     for axis in axes.values():
         found |= limit_settings(axis)
@@ -60,7 +61,9 @@ def with_simulated_head(settings: Settings) -> Settings:
     """Put the simulated head in the place of any real one."""
     kept = {name: value for name, value in settings.given.items() if not name.startswith(("head.", "joints."))}
     port = settings.sim.port or free_port(settings.sim.protocol)
-    head = matching_head(SimulatedHead(settings.sim), f"{settings.sim.protocol}://{LOOPBACK}:{port}")
+    simulated = SimulatedHead(settings.sim)
+    head = matching_head(simulated, f"{settings.sim.protocol}://{LOOPBACK}:{port}")
+    kept |= mount_at(simulated.place(settings.court)) if head.picture else {}
     return Settings.of(kept | head.as_overrides() | {"sim.port": port, "control.delay_s": head.delay_s})
 
 

@@ -9,9 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tioc_ros.camera.world.viewpoint import Viewpoint
 from tioc_ros.errors import InputError
 from tioc_ros.rigs.lens import field_of_view_deg, focal_length
 from tioc_ros.rigs.motor import Motor
+from tioc_ros.settings.camera import Court
 from tioc_ros.settings.head import HeadSimulation
 
 END_STOP_DEG = 170.0
@@ -37,6 +39,9 @@ class SimFault(enum.Enum):
     CLOCK_RESET = "clock-reset"
     STUCK_READING = "stuck-reading"
     SLOW_MODE_OFF = "slow-mode-off"
+    BUMPED = "bumped"
+    COVERED = "covered"
+    NO_PICTURE = "no-picture"
 
 
 def parse_faults(text: str) -> set[SimFault]:
@@ -158,6 +163,12 @@ class SimulatedHead(SimulatedAxis):
         self.tilt_limits: list[int | None] = [None, None]
         self.slow_mode = False
         self._free_s = 0.0
+
+    def place(self, court: Court) -> Viewpoint:
+        """Return where it stands. It is level, and at zero pan it faces the centre of the court."""
+        given, usual = (self.settings.x_m, self.settings.y_m, self.settings.z_m), Viewpoint.of(court)
+        x_m, y_m, z_m = (b if a is None else a for a, b in zip(given, (usual.x_m, usual.y_m, usual.z_m), strict=True))
+        return Viewpoint(x_m, y_m, float(Viewpoint(x_m, y_m).pan_to(court.length_m / 2, court.width_m / 2)), z_m)
 
     def handled_s(self, sent_s: float) -> float:
         """Return when the camera gets round to a message. A slow one queues them."""

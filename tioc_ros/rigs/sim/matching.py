@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from tioc_ros.rigs.sim.head import END_STOP_DEG, TILT_RANGE_DEG, ZOOM_COUNTS_PER_PERCENT, SimulatedHead
+from tioc_ros.rigs.sim.server import picture_url
 from tioc_ros.rigs.visca.frames import STEP_COUNTS
 from tioc_ros.settings.head import Head, listed
 
@@ -28,6 +29,9 @@ def matching_head(simulated: SimulatedHead, url: str) -> Head:
         speeds_deg_s=listed(speeds_deg_s),
         accel_deg_s2=settings.accel_deg_s2,
         delay_s=settings.delay_s + settings.latency_s,
+        picture=picture_url(settings.picture_port) if settings.picture_port else "",
+        picture_delay_s=settings.picture_delay_s,
+        picture_upside_down=settings.ceiling,
     )
     if "tilt" in simulated.axes:
         head = replace(

@@ -33,6 +33,10 @@ async def serving(head: SimulatedHead, password: str = "") -> AsyncIterator[Addr
         server.close()
 
 
+def picture_url(port: int) -> str:
+    return f"http://{LOOPBACK}:{port}/picture"
+
+
 def free_port(protocol: str) -> int:
     """Return a port for a head that another process will serve."""
     with socket.socket(type=socket.SOCK_DGRAM if protocol.endswith("udp") else socket.SOCK_STREAM) as probe:
