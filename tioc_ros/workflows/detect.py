@@ -5,10 +5,12 @@ from array import array
 from bisect import bisect_right
 from collections import Counter
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
 
+from tioc_ros import progress
 from tioc_ros.arrays import Floats, Ints
 from tioc_ros.camera.world.recording import BallCandidates, Detections
 from tioc_ros.errors import InputError
@@ -22,6 +24,8 @@ from tioc_ros.video.file import VideoFile
 from tioc_ros.vision.wide_camera import MAX_DETECT_HZ, Pace, WideCamera
 
 NOBODY_SEEN = "nobody was seen on the court; check the points with tioc calibrate-court"
+# A video's start is looked at twice, as the floor behind those in its first picture shows only once they have moved.
+_PREVIEW_S, _PREVIEW_HZ = 5.0, 5.0
 
 _log = logging.getLogger(__name__)
 
@@ -52,6 +56,8 @@ class _Rows:
 
 
 def detect_players(video: VideoFile, wide: WideCamera) -> Detected:
+    for _ in wide.watch(takewhile(lambda one: one.time_s < _PREVIEW_S, video.captures()), _PREVIEW_HZ):
+        progress.report("Learning the empty court")
     times_s, people, ball = array("d"), _Rows(3), _Rows(4)
     faults, pace = Counter[Fault | None](), Pace(MAX_DETECT_HZ)
     for capture in (one for one in video.captures(stage="Detecting") if pace.is_due(one.time_s)):

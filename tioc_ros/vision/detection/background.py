@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from tioc_ros.arrays import Floats32
 from tioc_ros.compiled import njit
 from tioc_ros.video.picture import Picture, Size
+from tioc_ros.vision.detection.lighting import BLACK, Lighting, fit_lighting, relight
 from tioc_ros.vision.detection.window import Mask
 
 LEARN_EVERY_S = 0.2
@@ -29,12 +30,12 @@ UPHEAVAL_S = 1.0
 # A lamp was switched if some region's light changes by this share, and this much turns foreground in the same instant.
 _SWITCH_CHANGE = 0.08
 _SWITCH_M2 = 2.0
+_SWITCH_CELLS = 3
 _LARGEST_GROUP_M2 = 15.0
 
 _CELL_PX = 64
 _SAMPLES = 12
-# Added to every level, so that ratios stay calm near black.
-_BLACK = np.float32(8.0)
+_PATTERN_LEFT = 0.7
 # In levels of 255, over the three channels together.
 _MIN_DIFFERENCE = 14.0
 _MIN_RELATIVE_DIFFERENCE = 0.05
@@ -54,12 +55,19 @@ class Background:
         self._restart(first, time_s)
 
     def _restart(self, picture: Picture, time_s: float) -> None:
-        self.picture = picture.astype(np.float32) + _BLACK
+        self.picture = picture.astype(np.float32) + BLACK
         self._variance = np.zeros(picture.shape[:2], np.float32)
         self._still_for_s = np.zeros(picture.shape[:2], np.float32)
         self._gain = np.ones_like(self.picture)
         self._earlier, self._foreground_px = picture, 0
         self._started_s = self._learned_s = self._calm_s = time_s
+        self._lighting: Lighting | None = None
+
+    def evened(self, picture: Picture, covered: Mask) -> Picture:
+        """Return the picture without bands or a change of exposure. The other methods take this one."""
+        self._flickers = self._lighting is not None
+        self._lighting = fit_lighting(picture, self.picture, covered)
+        return self._lighting.undone(picture, self.picture) if self._lighting else picture
 
     def foreground(self, picture: Picture, time_s: float, occupied: Mask, unseen: Mask | None) -> Mask | None:
         """Return how surely each pixel is foreground, or None if the picture is nothing like the background."""
@@ -76,7 +84,8 @@ class Background:
             if time_s - self._calm_s > UPHEAVAL_S:
                 self._restart(picture, time_s)
             return None
-        if change.max() > _SWITCH_CHANGE and foreground_px - self._foreground_px > _SWITCH_M2 * self._px_per_m2:
+        switched = np.count_nonzero(change.max(axis=2) > _SWITCH_CHANGE) >= _SWITCH_CELLS and not self._flickers
+        if switched and foreground_px - self._foreground_px > _SWITCH_M2 * self._px_per_m2:
             self._relight(picture, occupied)
             foreground = measure()
         self._calm_s, self._foreground_px = time_s, cv2.countNonZero(foreground)
@@ -84,14 +93,16 @@ class Background:
 
     def _relight(self, picture: Picture, occupied: Mask) -> None:
         """Make this picture the background. Under people, scale the old one as their surroundings have changed."""
-        seen, free = picture + _BLACK, (occupied == 0)[..., None]
+        seen, free = picture + BLACK, (occupied == 0)[..., None]
         around = (_CELL_PX // 2, _CELL_PX // 2)
         now, before = (np.asarray(cv2.blur(image * free, around)) for image in (seen, self.picture))
         nearby = (now + self._gain) / (before + 1)
         self.picture = np.where(free, seen, self.picture * nearby).astype(np.float32)
         self._gain.fill(1)
 
-    def learn(self, picture: Picture, time_s: float, foreground: Mask, occupied: Mask, ghosts: Mask) -> None:
+    def learn(
+        self, picture: Picture, time_s: float, foreground: Mask, occupied: Mask, ghosts: Mask, before_lens: Mask
+    ) -> None:
         """Blend the latest picture into the background: not under people (`occupied`), and at once at `ghosts`."""
         elapsed_s = min(time_s - self._learned_s, 1.0)
         if elapsed_s < LEARN_EVERY_S - 1e-3:
@@ -100,14 +111,16 @@ class Background:
         still = (self._still_for_s > JUDGE_AFTER_S).view(np.uint8)
         count, patches = cv2.connectedComponents(still)
         self.picture *= self._gain
-        gone = _without_outline(
-            picture, self.picture, foreground, np.asarray(patches), count, _LARGEST_GROUP_M2 * self._px_per_m2
-        )
+        largest_px = _LARGEST_GROUP_M2 * self._px_per_m2
+        gone = _without_outline(picture, self.picture, foreground, np.asarray(patches), count, largest_px, before_lens)
+        occupied = occupied | before_lens
         gone |= still & (ghosts > 0) & (occupied == 0)
         mend = np.asarray(cv2.dilate(gone, np.ones((3, 3), np.uint8)), np.uint8)
         rate = elapsed_s / min(MEMORY_S, time_s - self._started_s + 1.0)
         memory = self.picture, self._variance, self._still_for_s
         _learn(picture, *memory, foreground, occupied, mend, rate, self._still_s)
+        if self._lighting:
+            relight(self.picture, *self._lighting, elapsed_s / MEMORY_S)
         self._earlier, self._learned_s = picture, time_s
 
 
@@ -120,10 +133,15 @@ def _light(picture: Picture, background: Floats32, occupied: Mask) -> tuple[Floa
         cells = samples.reshape(rows, _SAMPLES, columns, _SAMPLES, -1).transpose(0, 2, 4, 1, 3)
         return cells.reshape(rows * columns, -1, _SAMPLES**2)
 
-    seen, known, free = by_cell(picture) + _BLACK, by_cell(background), by_cell(occupied) == 0
+    seen, known, free = by_cell(picture) + BLACK, by_cell(background), by_cell(occupied) == 0
     counts = free.sum(axis=2, keepdims=True)
     gains = np.take_along_axis(np.sort(np.where(free, seen / known, np.float32(np.inf))), counts // 2, axis=2)
     measured = counts.ravel() > _SAMPLES**2 / 5
+    # Light leaves the room's pattern as it was. A cell that changed alone and lost its pattern is covered.
+    alone = abs(np.log(gains / np.median(gains, axis=0))).max(axis=(1, 2)) > _SWITCH_CHANGE
+    for cell in np.flatnonzero(measured & alone):
+        now, lit = seen[cell][:, free[cell, 0]], (gains[cell] * known[cell])[:, free[cell, 0]]
+        measured[cell] = abs(now - lit).mean() < _PATTERN_LEFT * abs(now - np.median(now, axis=1)[:, None]).mean()
     if not measured.all():
         gains[~measured] = np.median(gains[measured], axis=0) if measured.any() else 1.0
     left = (seen - gains * known)[:, 1, ::5]
@@ -142,13 +160,13 @@ def _foreground(picture: Picture, background: Floats32, gain: Floats32, variance
         foreground.ravel(),
     )
     f32 = np.float32
-    zero, top = f32(0), f32(255) + _BLACK
+    zero, top = f32(0), f32(255) + BLACK
     least = f32(max(_MIN_DIFFERENCE**2, 2 * _NOISE_SIGMAS**2 * noise))
     for pixel in range(len(out)):
         power = along = difference = zero
         for channel in range(3):
             expected = min(known[3 * pixel + channel] * lit[3 * pixel + channel], top)
-            change = f32(seen[3 * pixel + channel]) + _BLACK - expected
+            change = f32(seen[3 * pixel + channel]) + BLACK - expected
             power += expected * expected
             along += expected * change
             difference += change * change
@@ -179,16 +197,23 @@ def contrast(one: Picture, other: Picture) -> float:
 
 @njit(cache=True, nogil=True)
 def _without_outline(
-    picture: Picture, background: Floats32, foreground: Mask, patches: NDArray[np.int32], count: int, largest_px: float
+    picture: Picture,
+    background: Floats32,
+    foreground: Mask,
+    patches: NDArray[np.int32],
+    count: int,
+    largest_px: float,
+    before_lens: Mask,
 ) -> Mask:
     """Mark the still patches that stand out from their surroundings less than the background did, or are too large."""
     height, width = foreground.shape
-    now, before, area, outline = np.zeros(count), np.zeros(count), np.zeros(count), np.zeros(count)
+    now, before, area, large, outline = np.zeros((5, count))
     for v in range(height):
         for u in range(width):
             patch = patches[v, u]
             if patch:
                 area[patch] += 1
+                large[patch] += not before_lens[v, u]
                 for near_v, near_u in ((v - 2, u), (v + 2, u), (v, u - 2), (v, u + 2)):
                     if 0 <= near_v < height and 0 <= near_u < width and not foreground[near_v, near_u]:
                         outline[patch] += 1
@@ -197,7 +222,7 @@ def _without_outline(
     is_gone = np.zeros(count, np.uint8)
     for patch in range(1, count):
         faded = now[patch] < _OUTLINE_RATIO * before[patch]
-        is_gone[patch] = (faded and outline[patch] > _MIN_OUTLINE * np.sqrt(area[patch])) or area[patch] > largest_px
+        is_gone[patch] = (faded and outline[patch] > _MIN_OUTLINE * np.sqrt(area[patch])) or large[patch] > largest_px
     gone = np.empty_like(foreground)
     for v in range(height):
         for u in range(width):
@@ -222,11 +247,11 @@ def _learn(
             if mend[v, u] or still_for_s[v, u] > (still_s if occupied[v, u] else min(CLUTTER_S, still_s)):
                 still_for_s[v, u] = 0.0
                 for channel in range(3):
-                    background[v, u, channel] = picture[v, u, channel] + _BLACK
+                    background[v, u, channel] = picture[v, u, channel] + BLACK
             elif not occupied[v, u] and foreground[v, u] < 255:
                 difference = 0.0
                 for channel in range(3):
-                    change = picture[v, u, channel] + _BLACK - background[v, u, channel]
+                    change = picture[v, u, channel] + BLACK - background[v, u, channel]
                     background[v, u, channel] += rate * change
                     difference += change * change
                 variance[v, u] += rate * (min(difference, 2 * variance[v, u] + _MIN_DIFFERENCE**2) - variance[v, u])

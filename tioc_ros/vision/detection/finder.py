@@ -28,7 +28,7 @@ class Finder:
         self._people = (
             NetworkDetector(Path(settings.onnx), window, settings)
             if settings.onnx
-            else MotionDetector(home, window, settings.still_s)
+            else MotionDetector(home, window, court, settings.still_s)
         )
         self._steady, self._balls = SteadyWindow(window), BallFinder(home, court)
         self.freezes = FreezeWatch(home, window)

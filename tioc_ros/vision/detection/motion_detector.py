@@ -6,8 +6,10 @@ import numpy as np
 
 from tioc_ros.arrays import Bools, Floats, Ints
 from tioc_ros.errors import InputError
+from tioc_ros.settings.camera import Court
 from tioc_ros.vision.detection import silhouettes, soles
 from tioc_ros.vision.detection.background import Background
+from tioc_ros.vision.detection.clutter import Clutter
 from tioc_ros.vision.detection.silhouettes import GAIN, KEEP_GAIN, PX_PER_M, STATURE, SUPPORT, U_PX, V_PX, X_M, Y_M
 from tioc_ros.vision.detection.window import Steadied, Window
 from tioc_ros.vision.view import View
@@ -40,8 +42,8 @@ class _Person:
 
 
 class MotionDetector:
-    def __init__(self, view: View, window: Window, still_s: float) -> None:
-        self._view, self._window, self._still_s = view, window, still_s
+    def __init__(self, view: View, window: Window, court: Court, still_s: float) -> None:
+        self._view, self._window, self._court, self._still_s = view, window, court, still_s
         self._places = silhouettes.places_table(view, window)
         self._occupied = np.zeros(self._places.shape[:2], np.uint8)
         self._background: Background | None = None
@@ -53,10 +55,10 @@ class MotionDetector:
         if not scales.any():
             raise InputError("by these points, people are too small in the picture to be made out; are they metres?")
         self._px_per_m = float(np.median(scales[scales > 0]))
+        self.clutter = Clutter(self._places, self._px_per_m, court)
         # Load the compiled code now, so that a camera's first picture does not wait for it.
-        blank = np.full((*self._occupied.shape, 3), 128, np.uint8)
-        for time_s in (-1.0, 0.0):
-            self.find(Steadied(blank), time_s)
+        for time_s, level in ((-1.0, 128), (0.0, 160)):
+            self.find(Steadied(np.full((*self._occupied.shape, 3), level, np.uint8)), time_s)
         self.restart()
 
     def restart(self) -> None:
@@ -69,17 +71,22 @@ class MotionDetector:
         if self._background is None:
             self._people, self._occupied = [], np.zeros_like(self._occupied)
             self._background = Background(small, time_s, self._still_s, self._px_per_m)
-        foreground = self._background.foreground(small, time_s, self._occupied, steadied.unseen)
+            self.clutter = Clutter(self._places, self._px_per_m, self._court)
+        covered = self._occupied | self.clutter.mask
+        small = self._background.evened(small, covered)
+        foreground = self._background.foreground(small, time_s, covered, steadied.unseen)
         if foreground is None:
             return None
         elapsed_s, self._fitted_s = float(np.clip(time_s - self._fitted_s, 1e-3, _LONGEST_STEP_S)), time_s
         expected = self._expected(elapsed_s)
-        fitted = silhouettes.fit_people(foreground, self._places, expected, self._stature, 0.2 + 2 * elapsed_s)
+        self.clutter.update(foreground, elapsed_s)
+        hidden = self.clutter.mask
+        fitted = silhouettes.fit_people(foreground, hidden, self._places, expected, self._stature, 0.2 + 2 * elapsed_s)
         sharp = silhouettes.new_edges(fitted, self._places, small, self._background.picture) > MIN_SHARPNESS
         present = sharp & (fitted[:, SUPPORT] > HIDDEN_SUPPORT)
         self._occupied = silhouettes.occupied_by(fitted[present], self._places)
         ghosts = silhouettes.occupied_by(fitted[~sharp & (fitted[:, GAIN] >= KEEP_GAIN)], self._places)
-        self._background.learn(small, time_s, foreground, self._occupied, ghosts)
+        self._background.learn(small, time_s, foreground, self._occupied, ghosts, self.clutter.before_lens)
         self._learn_stature(fitted[present], elapsed_s)
         return self._follow(fitted, soles.feet_px(foreground, self._places, fitted), present, elapsed_s)
 

@@ -64,12 +64,15 @@ def _places_at(view: View, window: Window, feet_px: Floats) -> Floats:
 
 
 @njit(cache=True, nogil=True)
-def fit_people(foreground: Mask, places: Floats32, expected: Floats, stature: float, reach_m: float) -> Floats:
+def fit_people(
+    foreground: Mask, hidden: Mask, places: Floats32, expected: Floats, stature: float, reach_m: float
+) -> Floats:
     """Return (people, 5): first those `expected` (people, 3), each moved by about `reach_m` at most, then any new.
 
     An expected person whose gain is under KEEP_GAIN explains nothing of their own, and is hidden or gone.
+    `hidden` pixels count neither for nor against anyone.
     """
-    cover = np.zeros_like(foreground)
+    cover = hidden & np.uint8(1)
     people = np.zeros((MAX_PEOPLE, 5))
     count = len(expected)
     for index in range(count):
@@ -81,9 +84,8 @@ def fit_people(foreground: Mask, places: Floats32, expected: Floats, stature: fl
     count = _add_people(foreground, cover, places, people, count, stature)
     for index in range(len(expected), count):
         _refit(foreground, cover, places, people[index], people[index], stature, np.inf)
-    nobody = np.zeros_like(foreground)
     for person in people[:count]:
-        person[SUPPORT] = _score(foreground, nobody, places, person[U_PX], person[V_PX], person[STATURE], _FINE)[1]
+        person[SUPPORT] = _score(foreground, hidden, places, person[U_PX], person[V_PX], person[STATURE], _FINE)[1]
     return people[:count]
 
 
