@@ -92,6 +92,11 @@ class Code(Enum):
         "{points}",
         "Some landmarks do not fit, and are left out. Place them again under Set-up.",
     )
+    POINTS_UNCHECKED = (
+        WARN,
+        "{name}: a wrong point would not show among these; it takes eight or more, far apart",
+        "There are too few landmarks to tell whether they fit. Place more under Set-up, far apart.",
+    )
     NOBODY_SEEN = (
         WARN,
         "Nobody is seen. Have someone walk on the court, and check again.",

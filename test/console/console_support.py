@@ -104,6 +104,7 @@ def place_landmark(page, pixels, miss_px=0):
     """Press near the landmark that is asked for, and slide onto it under the magnifier. Return its name."""
     page.wait_for_function("() => document.getElementById('still').naturalWidth")
     prompt, box = page.inner_text("#prompt"), page.locator("#still").bounding_box()
+    taps = page.get_attribute("#taps", "d")
     name = prompt.partition("ap the ")[2]
     scale = box["width"] / page.eval_on_selector("#still", "one => one.naturalWidth")
     u_px, v_px = pixels[name]
@@ -113,7 +114,7 @@ def place_landmark(page, pixels, miss_px=0):
     page.mouse.move(x + 6, y + 6)
     assert page.is_visible("#magnifier")
     page.mouse.up()
-    page.wait_for_function("old => document.getElementById('prompt').textContent !== old", arg=prompt)
+    page.wait_for_function("old => document.getElementById('taps').getAttribute('d') !== old", arg=taps)
     return name
 
 

@@ -53,7 +53,8 @@ def test_calibrate_court_opens_the_landmarks_alone(browser, ros, tmp_path):
         see(page, f"The {wrong} seems wrong")
         look(page, "landmarks")
         tap(page, "Undo")
-        see(page, f"Tap the {wrong}")
+        page.get_by_text("seems wrong").wait_for(state="hidden")
+        see(page, f"ap the {wrong}")
         placed.append(place_landmark(page, pixels))
         assert page.get_attribute("#lines", "d").count("M") > 10
         tap(page, "Save")

@@ -151,7 +151,7 @@ def test_a_stored_password_stays_with_its_camera(opened):
     console.set_cameras(**CAMERAS | {"wide": "rtsp://me:p%40ss@127.0.0.1:1/main", "password": "head"})
     console.set_cameras(**CAMERAS)
     console.set_stream("rtmp://127.0.0.1:1/live/streamkey", "")
-    assert sorted(console.venue.passwords().values()) == ["head", "p@ss", "streamkey"]
+    assert sorted(filter(None, console.venue.passwords().values())) == ["head", "p@ss", "streamkey"]
     assert not [word for word in ("p@ss", "p%40ss", "streamkey", "main") if word in json.dumps(console.state())]
     console.set_cameras(**CAMERAS | {"wide": "rtsp://me@127.0.0.1:2/main", "host": "127.0.0.1:2"})
     assert list(filter(None, console.venue.passwords().values())) == ["streamkey"]

@@ -2,7 +2,6 @@
 
 import asyncio
 import math
-import re
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -17,8 +16,7 @@ from tioc_ros.console.venue import Venue
 from tioc_ros.rigs.address import Address, parse_address
 from tioc_ros.rigs.connect import make_link
 from tioc_ros.rigs.link import Link, RefusedError
-from tioc_ros.settings.head import PASSWORD_VARIABLE
-from tioc_ros.settings.passwords import with_password
+from tioc_ros.settings.head import PICTURE_PASSWORD_VARIABLE
 from tioc_ros.settings.resolved import Settings
 from tioc_ros.video.live import LiveSource
 from tioc_ros.video.picture import Picture, Size, jpeg_bytes, shrunk
@@ -71,10 +69,8 @@ class Aiming:
         if self._venue.choices["simulated"]:
             angles = ("pan_deg", "tilt_deg")
             yield lambda: head_picture(settings.court, *(self._rig.snapshot.simulated.get(one, 0.0) for one in angles))
-        elif source := self._venue.choices["head_picture"]:
-            # A user's name with no password after it would be given the wide camera's.
-            address = re.sub(r"^(\w+://[^/:@]*)@", r"\1:@", with_password(source, PASSWORD_VARIABLE))
-            with closing(LiveSource(address, lambda: None)) as camera:
+        elif source := self._venue.head_picture:
+            with closing(LiveSource(source, lambda: None, PICTURE_PASSWORD_VARIABLE)) as camera:
                 camera.start()
                 yield lambda: frame.picture if (frame := camera.take()) else None
         else:

@@ -23,16 +23,16 @@ def require_valid(typed: Overrides, advice: str) -> Settings:
         raise Refusal(advice) from error
 
 
-def video_source(address: str, password: str, venue: Venue) -> tuple[str, str]:
-    """Return a camera's address without its password, and the password."""
-    address = address.strip()
+def video_source(address: str, password: str, venue: Venue, stored: str = "") -> tuple[str, str]:
+    """Return a camera's address without its password, and the password. A blank address means the `stored` one."""
+    address = address.strip() or stored
     if found := _STREAM.fullmatch(address):
         typed = unquote((found["password"] or "").replace("{password}", ""))
         user = f"{found['user']}@" if found["user"] else ""
         if password and not user and "{password}" not in address:
             raise Refusal("Put the camera's user name into its address too, as in rtsp://admin@CAMERA/stream.")
         return f"{found['scheme']}://{user}{found['rest']}", password or typed
-    if re.fullmatch(r"/dev/(video\d+|v4l/by-(id|path)/[\w.:-]+)", address):
+    if (stored and address == stored) or re.fullmatch(r"/dev/(video\d+|v4l/by-(id|path)/[\w.:-]+)", address):
         return address, ""
     if ":" in address or not (file := venue.inside(Path(address))).is_file():
         raise Refusal("Give the camera as rtsp://CAMERA/stream, as /dev/video0, or as a video in the venue's folder.")

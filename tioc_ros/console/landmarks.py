@@ -1,6 +1,7 @@
 """Tapping the court's landmarks on a still of the wide camera: a step of the set-up, or a page by itself."""
 
 import asyncio
+import math
 import threading
 import webbrowser
 from collections.abc import Callable
@@ -16,7 +17,7 @@ from tioc_ros.video.picture import Picture, Size, jpeg_bytes
 from tioc_ros.vision.calibration.fit import MIN_POINTS, calibrate
 from tioc_ros.vision.calibration.points import CourtPoints
 from tioc_ros.vision.drawing import court_path_m
-from tioc_ros.vision.markings import court_landmarks_m
+from tioc_ros.vision.markings import SAME_PLACE_M, court_landmarks_m
 
 GOOD_POINTS = 8
 
@@ -36,29 +37,54 @@ class Landmarks:
         content.add(self.place, self.choose, self.undo, self.save_landmarks)
         content.actions["close_landmarks"] = self.close
 
-    def open(self, picture: Picture, court: Court) -> None:
+    def open(self, picture: Picture, court: Court, saved: CourtPoints | None = None) -> None:
         self._picture, self._court, self._size = picture, court, Size.of(picture)
         self._landmarks = list(court_landmarks_m(court).items())
         self._taps: dict[int, tuple[float, float]] = {}
+        self._before: list[tuple[int, dict[int, tuple[float, float]]]] = []
+        self._wrong: list[int] = []
+        if saved:
+            for (u_px, v_px), (x_m, y_m) in zip(saved.pixels_in(self._size).tolist(), saved.ground_m, strict=True):
+                self._taps[self._landmark_at(float(x_m), float(y_m))] = u_px, v_px
         self._content.show("still", jpeg_bytes(picture, quality=92))
-        self._ask(0)
+        self._judge_and_ask(-1)
+
+    def _landmark_at(self, x_m: float, y_m: float) -> int:
+        """A file that was written by hand may have places of its own."""
+        for index, (_, place_m) in enumerate(self._landmarks):
+            if math.dist(place_m, (x_m, y_m)) <= SAME_PLACE_M:
+                return index
+        self._landmarks.append((f"point at x {x_m:g} m, y {y_m:g} m", (x_m, y_m)))
+        return len(self._landmarks) - 1
 
     def close(self) -> None:
         self.state = None
 
     def place(self, index: float, u_px: float, v_px: float) -> None:
         asked = self._index(index)
-        self._taps.pop(asked, None)
+        self._before.append((asked, dict(self._taps)))
         self._taps[asked] = u_px, v_px
-        later = [*range(asked + 1, len(self._landmarks)), *range(asked + 1)]
-        self._ask(next((one for one in later if one not in self._taps), asked))
+        self._judge_and_ask(asked)
 
     def choose(self, index: float) -> None:
         self._ask(self._index(index))
 
     def undo(self) -> None:
-        if self.state and self._taps:
-            self._ask(self._taps.popitem()[0])
+        """Remove the tap that is known to be wrong, or else take back the last one."""
+        if not (self.state and self.state["can_undo"]):
+            return
+        if self._wrong:
+            del self._taps[index := self._wrong[0]]
+        else:
+            index, self._taps = self._before.pop()
+        self._fitted = self._fit()
+        self._ask(index)
+
+    def _judge_and_ask(self, last: int) -> None:
+        """Ask for a wrong landmark again, or else for the next that is missing."""
+        self._fitted = self._fit()
+        later = [*range(last + 1, len(self._landmarks)), *range(last + 1)]
+        self._ask(next(iter(self._wrong or [one for one in later if one not in self._taps]), max(last, 0)))
 
     def save_landmarks(self) -> None:
         if not (self.state and self.state["usable"]):
@@ -85,26 +111,32 @@ class Landmarks:
             "all": self._landmarks,
             "asking": index,
             "taps": [(one, *pixel) for one, pixel in self._taps.items()],
-            **self._fit(),
+            "wrong": self._wrong,
+            "can_undo": bool(self._wrong or self._before),
+            **self._fitted,
         }
 
     def _fit(self) -> State:
-        fit: State = {"usable": False, "enough": False, "lines": "", "wrong": []}
+        fit: State = {"usable": False, "enough": False, "lines": ""}
+        self._wrong = []
         if (missing := MIN_POINTS - len(self._taps)) > 0:
             return fit | {"advice": f"Place {missing} more to see the lines."}
         try:
             calibration = calibrate(self._points(), self._size)
         except InputError as error:
             return fit | {"advice": explained(error)}
-        wrong = [index for index, kept in zip(self._taps, calibration.kept, strict=True) if not kept]
+        wrong_m, is_sure = calibration.verdict
+        self._wrong = [list(self._taps)[index] for index in wrong_m]
+        usable = not wrong_m and bool(calibration.kept.all())
         advice = "Do the blue lines lie on the real ones? Then save."
-        enough = len(self._taps) >= min(GOOD_POINTS, len(self._landmarks)) and not wrong
-        if wrong:
-            advice = f"The {self._landmarks[wrong[0]][0]} seems wrong. Undo, or pick it on the plan and place it again."
-        elif not enough:
-            advice = f"It fits. {GOOD_POINTS} or more, far apart, fit better."
+        if self._wrong:
+            advice = f"The {self._landmarks[self._wrong[0]][0]} seems wrong. Place it again, or Undo to remove it."
+        elif not usable:
+            advice = "One landmark is wrong. Place more, to find out which."
+        elif not is_sure:
+            advice = f"A wrong one would not show yet. Place {GOOD_POINTS} or more, far apart."
         lines = svg_path(calibration.view.pixels(court_path_m(self._court)))
-        return {"usable": True, "enough": enough, "lines": lines, "wrong": wrong, "advice": advice}
+        return {"usable": usable, "enough": usable and is_sure, "lines": lines, "advice": advice}
 
 
 class _LandmarksAlone(Content):

@@ -1,10 +1,9 @@
 """Set-up, step by step: the sport, the cameras, the landmarks, the head and the check."""
 
-import re
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -13,11 +12,12 @@ from tioc_ros.camera.world.viewpoint import Viewpoint
 from tioc_ros.console import simulated
 from tioc_ros.console.aiming import Aiming
 from tioc_ros.console.cameras import head_url, require_valid, video_source, without_path
+from tioc_ros.console.earlier import change_set_up, for_another_sport, uncalibrated
 from tioc_ros.console.jobs import Jobs
 from tioc_ros.console.landmarks import Landmarks
 from tioc_ros.console.rig import RunningRig
 from tioc_ros.console.server import Content, Refusal, State, explained
-from tioc_ros.console.venue import Venue
+from tioc_ros.console.venue import PASSWORD_VARIABLES, Venue
 from tioc_ros.errors import InputError
 from tioc_ros.faults import Code
 from tioc_ros.files.outputs import POINTS, POINTS_PICTURE, check_output
@@ -26,7 +26,6 @@ from tioc_ros.rigs.address import parse_address
 from tioc_ros.rigs.axis_settings import read_axis
 from tioc_ros.rigs.sim.head import TILT_RANGE_DEG
 from tioc_ros.rigs.sim.server import LOOPBACK, free_port
-from tioc_ros.settings import head, vision
 from tioc_ros.settings.camera import AXES
 from tioc_ros.settings.resolved import Settings
 from tioc_ros.settings.section import Overrides
@@ -40,18 +39,10 @@ from tioc_ros.workflows.check.finding import Verdict
 from tioc_ros.workflows.film import film_rig_settings
 from tioc_ros.workflows.rig import has_head, mount_at, with_simulated_head, with_wide_camera
 
-# Settings that a new calibration, head or court outdates. Others are kept, as the user may have added them by hand.
-_CALIBRATED = r"head\.(?!url|\w+_timeout_s)|mount\.|tilt\.|zoom\.|control\.(delay_s|axes)|limits\.(min|max)_pan"
-_OF_THE_HEAD = rf"{_CALIBRATED}|limits\."
-_OF_THE_COURT = rf"{_CALIBRATED}|court\.|video\.points|keep\.folder"
 _STANDARDS = {
     name: [(rules, one.length_m, one.width_m) for rules, one in sport.standards.items()]
     for name, sport in SPORTS.items()
 }
-
-
-def _without(settings: Settings, pattern: str) -> dict[str, Any]:
-    return {name: value for name, value in settings.given.items() if not re.match(pattern, name)}
 
 
 def _worded(line: Line) -> str:
@@ -67,7 +58,15 @@ class SetUp:
         self._summary = self._summarise()
         self._findings: list[tuple[str, str]] = []
         self._verdict = ""
-        steps = self.choose_sport, self.set_cameras, self.take_picture, self.calibrate_head, self.check
+        self._applied = 0
+        steps = (
+            self.choose_sport,
+            self.set_cameras,
+            self.take_picture,
+            self.see_landmarks,
+            self.calibrate_head,
+            self.check,
+        )
         content.add(*steps)
         if self._simulated:
             content.add(self.skip_set_up)
@@ -79,6 +78,8 @@ class SetUp:
     def state(self) -> State:
         return {
             "set_up": self._summary,
+            # It grows with each change that is accepted, which tells the page that it may clear its form.
+            "applied": self._applied,
             "landmarks": self._landmarks.state,
             "aiming_at": self.aiming.target,
             "check": {"findings": self._findings, "verdict": self._verdict},
@@ -86,66 +87,79 @@ class SetUp:
 
     def apply(self) -> None:
         """Read the venue's files again, and film if they are complete."""
+        os.environ.update(self._venue.passwords())
         self._summary = self._summarise()
+        self._applied += 1
         self._rig.run(filming=self.is_ready)
 
     def choose_sport(self, sport: str, length_m: float, width_m: float) -> None:
-        """A sport that is set up already keeps its files, unless its court changes size."""
+        """A sport that is new starts with the cameras of the one in use."""
         self.require_idle()
         court = {"court.sport": sport, "court.length_m": length_m, "court.width_m": width_m}
         require_valid(court, "Choose a sport, and give its court's real length and width in metres.")
-        settings = self._venue.settings(sport)
-        if not settings.given or (settings.court.length_m, settings.court.width_m) != (length_m, width_m):
-            settings = Settings.of(
-                _without(settings if settings.given else self._venue.settings(), _OF_THE_COURT) | court
-            )
-        if self._simulated and not settings.sim.port:
-            port = free_port(settings.sim.protocol)
-            settings = settings.changed({"sim.port": port, "head.url": f"{settings.sim.protocol}://{LOOPBACK}:{port}"})
+        first = None if self._venue.settings(sport).given else for_another_sport(self._venue.settings()) | court
         self._venue.choose(sport=sport)
-        self._landmarks.close()
-        self._write(settings.given)
+        if first:
+            self._venue.write_settings(first)
+        if self._simulated and not (sim := self._venue.settings().sim).port:
+            port = free_port(sim.protocol)
+            court |= {"sim.port": port, "head.url": f"{sim.protocol}://{LOOPBACK}:{port}"}
+        self._change(court)
 
     def set_cameras(
-        self, wide: str, wide_password: str, kind: str, host: str, user: str, password: str, picture: str
+        self,
+        wide: str,
+        wide_password: str,
+        kind: str,
+        host: str,
+        user: str,
+        password: str,
+        picture: str,
+        picture_password: str = "",
     ) -> None:
-        """What is left empty stays as it is, but a stored password never goes to a new address."""
+        """What is left empty stays as it is. Each password is stored for its own address alone."""
         self.require_idle()
-        if self._simulated or not self._venue.sport:
+        venue = self._venue
+        if self._simulated or not venue.sport:
             raise Refusal("The cameras cannot be changed here.")
-        settings, passwords = self._venue.settings(), {}
-        given, url = dict(settings.given), head_url(kind, host, user) if kind else ""
-        if url != settings.head.url:
-            given = _without(settings, _OF_THE_HEAD) | {"head.url": url}
-        if wide.strip() or not settings.video.source:
-            given["video.source"], wide_password = video_source(wide, wide_password, self._venue)
-        if wide_password or wide.strip():
-            passwords[vision.PASSWORD_VARIABLE] = wide_password
-        if password or url != settings.head.url:
-            passwords[head.PASSWORD_VARIABLE] = password
-        if given["video.source"] != settings.video.source:
-            given.pop("video.points", None)
-        head_picture = self._venue.choices["head_picture"] if url == settings.head.url else ""
-        if url and picture.strip():
-            head_picture, typed = video_source(picture, "", self._venue)
-            passwords |= {head.PASSWORD_VARIABLE: typed} if typed and not password else {}
-        # Both are checked before anything is stored.
-        for one in ({"video.source": head_picture}, given):
+        url, pictures = head_url(kind, host, user) if kind else "", venue.choices["head_pictures"]
+        wide, wide_password = video_source(wide, wide_password, venue, venue.settings().video.source)
+        if url and (picture.strip() or url in pictures):
+            picture, picture_password = video_source(picture, picture_password, venue, pictures.get(url, ""))
+        else:
+            picture = ""
+        for one in ({"video.source": picture}, changes := {"video.source": wide, "head.url": url}):
             require_valid(one, "Check the addresses. They must not hold a password, which has a box of its own.")
-        for variable, text in passwords.items():
-            self._venue.set_password(variable, text)
-        self._venue.choose(head_picture=head_picture)
-        self._write(given)
+        for address, text in ((wide, wide_password), (url, password), (picture, picture_password)):
+            if address and text:
+                venue.set_password(address, text)
+        venue.choose(head_pictures=pictures | {url: picture} if picture else pictures)
+        self._change(changes)
+
+    def _change(self, changes: Overrides) -> None:
+        self._landmarks.close()
+        change_set_up(self._venue, changes)
+        self._findings, self._verdict = [], ""
+        self.apply()
+
+    def see_landmarks(self) -> None:
+        """Show the saved landmarks, on the picture that they were placed on if that is known."""
+        settings = self._settings_after("landmarks")
+        saved = read_points(self._venue.path("points.csv"))
+        if saved.picture is None:
+            return self._open_landmarks(settings, saved)
+        return self._landmarks.open(saved.picture, settings.court, saved)
 
     def take_picture(self) -> None:
-        settings = self._settings_after("cameras")
+        self._open_landmarks(self._settings_after("cameras"), None)
 
+    def _open_landmarks(self, settings: Settings, saved: CourtPoints | None) -> None:
         def work() -> None:
             progress.report("Waiting for the wide camera")
             if self._simulated:
-                return self._landmarks.open(simulated.empty_court(settings.court), settings.court)
+                return self._landmarks.open(simulated.empty_court(settings.court), settings.court, saved)
             with self._cameras_free() if settings.video.source.startswith("/dev/") else nullcontext():
-                return self._landmarks.open(still_picture(settings.video.source), settings.court)
+                return self._landmarks.open(still_picture(settings.video.source), settings.court, saved)
 
         self._jobs.start("landmarks", work)
 
@@ -160,7 +174,7 @@ class SetUp:
     def calibrate_head(self, x_m: float, y_m: float, wide_deg: float, tele_deg: float) -> None:
         """The lens's angles are 0 where they are not known."""
         before = self._settings_after("landmarks")
-        kept = _without(before, _CALIBRATED) | {"lens.wide_deg": wide_deg or None, "lens.tele_deg": tele_deg or None}
+        kept = uncalibrated(before) | {"lens.wide_deg": wide_deg or None, "lens.tele_deg": tele_deg or None}
         said = {name: value for name, value in kept.items() if value is not None}
         advice = "Check the camera's place, in metres, and its lens's angles, of which the wide one is the larger."
         settings = require_valid(said | {"mount.x_m": x_m, "mount.y_m": y_m}, advice)
@@ -256,7 +270,8 @@ class SetUp:
             "wide": without_path(settings.video.source),
             "head": address
             and {"kind": address.scheme, "host": str(address).split("/")[-1].split("@")[-1], "user": address.user},
-            "head_picture": without_path(self._venue.choices["head_picture"]),
+            "head_picture": without_path(self._venue.head_picture),
+            "has_password": [bool(text) for text in map(self._venue.passwords().get, PASSWORD_VARIABLES.values())],
             "stream": without_path(self._venue.choices["stream"]),
             "place_m": place_m if settings.mount.x_m is None else (settings.mount.x_m, settings.mount.y_m),
             "keeps_games": bool(settings.keep.folder),

@@ -9,6 +9,7 @@ import os
 import secrets
 import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,14 +18,15 @@ from tioc_ros.errors import InputError
 from tioc_ros.files.atomic import atomic_path
 from tioc_ros.files.config import read_config, write_config
 from tioc_ros.files.model import BUILTIN
+from tioc_ros.settings import head, vision
 from tioc_ros.settings.console import SECRET_VARIABLE
 from tioc_ros.settings.resolved import Settings
 from tioc_ros.settings.section import Overrides
 from tioc_ros.settings.sports import SPORTS
 
 _MAX_BYTES = 2**20
-_CHOICES = {"sport": "", "simulated": False, "head_picture": "", "stream": "", "filming": "", "models": {}, "shots": {}}
-_CHOICES |= {"lesson": False}
+_CHOICES = {"sport": "", "simulated": False, "stream": "", "filming": "", "models": {}, "shots": {}}
+_CHOICES |= {"lesson": False, "head_pictures": {}}
 _SAVE_AGAIN_S = 3.0
 
 
@@ -39,6 +41,11 @@ FILMING = {
     "stream": Outputs(file=True, stream=True),
     "stream alone": Outputs(file=False, stream=True),
 }
+PASSWORD_VARIABLES = {
+    "video.source": vision.PASSWORD_VARIABLE,
+    "head.url": head.PASSWORD_VARIABLE,
+    "head.picture": head.PICTURE_PASSWORD_VARIABLE,
+}
 
 
 class Venue:
@@ -47,13 +54,19 @@ class Venue:
         self.logs = self.folder / "logs"
         self._choices_file, self._passwords_file = self.folder / "console.json", self.folder / "passwords.json"
         self.choices: dict[str, Any] = _CHOICES | _read_json(self._choices_file)
-        """What was chosen in the console. `models` and `shots` are by sport."""
+        """What was chosen in the console. `models` and `shots` are by sport, and `head_pictures` by head."""
         self._writing = threading.Lock()
         self.unsaved, self._tried_s = False, 0.0
         if not _is_well_formed(self.choices):
             raise InputError(
                 f"{self._choices_file}: the sport, a model or a shot in it is not valid; mend it, or remove it"
             )
+        if isinstance(picture := self.choices.pop("head_picture", None), str) and picture:
+            self.choices["head_pictures"] = dict.fromkeys(self._owners_in_version_1("head.url"), picture)
+        # On a full disk it still opens, and is upgraded as it is read.
+        if (stored := self._stored_passwords()) != _read_json(self._passwords_file):
+            with suppress(InputError):
+                _write_json(self._passwords_file, stored, mode=0o600)
 
     def choose(self, **choices: Any) -> None:
         """A choice holds even if the disk is full or gone. It is then `unsaved`, until `save_if_due` succeeds."""
@@ -112,22 +125,47 @@ class Venue:
     def write_settings(self, given: Overrides) -> None:
         write_config(self.path("rig.yaml"), Settings.of(given).given)
 
+    @property
+    def head_picture(self) -> str:
+        return str(self.choices["head_pictures"].get(self.settings().head.url, ""))
+
     def passwords(self) -> dict[str, str]:
-        """Return the stored passwords, by the environment variable that each one feeds."""
-        stored = _read_json(self._passwords_file)
+        """Return the sport's passwords, by the environment variable that each one feeds. A missing one is blank."""
+        given = {"head.picture": self.head_picture, **self.settings().given}
+        stored = self._stored_passwords()
+        cameras = {variable: stored.get(given.get(name, ""), "") for name, variable in PASSWORD_VARIABLES.items()}
+        return {name: text for name, text in stored.items() if name.startswith("TIOC_")} | cameras
+
+    def set_password(self, owner: str, password: str) -> None:
+        """The owner is a camera's whole address, or the variable of the stream's key or of the console's secret."""
+        _write_json(self._passwords_file, self._stored_passwords() | {owner: password}, mode=0o600)
+        os.environ.update(self.passwords())
+
+    def _stored_passwords(self) -> dict[str, str]:
+        stored = {owner: str(text) for owner, text in _read_json(self._passwords_file).items()}
         if stored and self._passwords_file.stat().st_mode & 0o077:
             self._passwords_file.chmod(0o600)
-        return {name: str(value) for name, value in stored.items() if name.startswith("TIOC_")}
+        # Version 1 had one password for any wide camera, and one for any head and its picture.
+        if text := stored.pop(vision.PASSWORD_VARIABLE, ""):
+            stored |= dict.fromkeys(self._owners_in_version_1("video.source"), text)
+        if text := stored.pop(head.PASSWORD_VARIABLE, ""):
+            stored |= dict.fromkeys(
+                [*self._owners_in_version_1("head.url"), *self.choices["head_pictures"].values()], text
+            )
+        return stored
 
-    def set_password(self, variable: str, password: str) -> None:
-        _write_json(self._passwords_file, self.passwords() | {variable: password}, mode=0o600)
-        os.environ[variable] = password
+    def _owners_in_version_1(self, setting: str) -> list[str]:
+        """Return every address of the camera that the sport in use has, or else of the only camera on the network."""
+        addresses = {sport: self.settings(sport).given.get(setting, "") for sport in SPORTS}
+        hosts = {sport: address.split("/")[2] for sport, address in addresses.items() if "://" in address}
+        owners = {hosts[self.sport]} if self.sport in hosts else set(hosts.values())
+        return [addresses[sport] for sport, host in hosts.items() if {host} == owners]
 
     def secret(self) -> str:
         """Return what a tablet on the network must show. It is kept, so that tablets get in again after a power cut."""
-        if not self.passwords().get(SECRET_VARIABLE):
+        if not self._stored_passwords().get(SECRET_VARIABLE):
             self.set_password(SECRET_VARIABLE, secrets.token_urlsafe(16))
-        return self.passwords()[SECRET_VARIABLE]
+        return self._stored_passwords()[SECRET_VARIABLE]
 
 
 def _is_well_formed(choices: dict[str, Any]) -> bool:
@@ -135,6 +173,7 @@ def _is_well_formed(choices: dict[str, Any]) -> bool:
         shots = [shot for of_sport in choices["shots"].values() for shot in dict(of_sport).values()]
         return (
             all(type(choices[name]) is type(default) for name, default in _CHOICES.items())
+            and all(isinstance(address, str) for address in choices["head_pictures"].values())
             and choices["sport"] in ("", *SPORTS)
             and choices["filming"] in FILMING
             and all(name.endswith(".npz") for names in choices["models"].values() for name in names)

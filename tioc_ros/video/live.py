@@ -76,9 +76,14 @@ class Reader:
     """Decodes in a thread of its own, and hands each capture to `deliver`, stamped by `time.monotonic`."""
 
     def __init__(
-        self, source: str, deliver: Callable[[Capture], object], device_size: Size | None = None, sound: bool = False
+        self,
+        source: str,
+        deliver: Callable[[Capture], object],
+        device_size: Size | None = None,
+        sound: bool = False,
+        password_variable: str = PASSWORD_VARIABLE,
     ) -> None:
-        self._address, self._device_size = with_password(source, PASSWORD_VARIABLE), device_size or _DEVICE_SIZE
+        self._address, self._device_size = with_password(source, password_variable), device_size or _DEVICE_SIZE
         self._sound = sound
         self.file = None if is_live(source) else VideoFile(Path(source).expanduser())
         self.name = host_of(source)
@@ -166,8 +171,8 @@ class Reader:
 class LiveSource(Reader):
     """Keeps only the newest picture. One that nobody takes is never converted."""
 
-    def __init__(self, source: str, notify: Callable[[], object]) -> None:
-        super().__init__(source, self._keep)
+    def __init__(self, source: str, notify: Callable[[], object], password_variable: str = PASSWORD_VARIABLE) -> None:
+        super().__init__(source, self._keep, password_variable=password_variable)
         self._notify = notify
         self._newest: deque[Capture] = deque(maxlen=1)
 

@@ -18,8 +18,8 @@ from tioc_ros.files.config import write_config
 from tioc_ros.files.outputs import RIG, check_output
 from tioc_ros.files.points import read_points
 from tioc_ros.rigs.address import Address, parse_address
-from tioc_ros.rigs.axis import SLOWEST_REFRESH_S
-from tioc_ros.rigs.axis_settings import UNSET_LIMIT_DEG, read_axis
+from tioc_ros.rigs.axis import ACCEL_HEADROOM, SLOWEST_REFRESH_S
+from tioc_ros.rigs.axis_settings import LIMIT_SETTINGS, UNSET_LIMIT_DEG, read_axis
 from tioc_ros.rigs.calibration.landmarks import Alignment, LandmarkReading, align, check_landmarks, facing_centre
 from tioc_ros.rigs.calibration.scale import Scale
 from tioc_ros.rigs.calibration.speeds import measure_head
@@ -35,6 +35,8 @@ from tioc_ros.settings.resolved import Settings
 PATIENT_TIMEOUT_S = 2.0
 COURT_MARGIN_DEG = 10.0
 WIDEST_PAN_DEG = 170.0
+# The same step, measured again, may come out this much faster.
+REMEASURED_RATIO = 1.05
 
 Landmark = tuple[float, float]
 Pointer = Callable[[Landmark], None]
@@ -87,7 +89,7 @@ async def measure_rig(
 
     With `ask`, a person measures the lens. Every axis that can be measured is turned on, unless `control.axes` is set.
     """
-    wanted = _wanted_axes(settings)
+    wanted, settings = _wanted_axes(settings), with_asked_limits(settings)
     # An earlier calibration's speeds must not outlive an axis that fails this one.
     earlier = ("head.tilt_speeds_deg_s", "head.zoom_speeds", "control.axes")
     settings = Settings.of(
@@ -131,6 +133,26 @@ async def measure_rig(
     if alignment:
         rig |= Mount(viewpoint.x_m, viewpoint.y_m, round(viewpoint.zero_bearing_deg, 2)).as_overrides()
     return rig
+
+
+def with_asked_limits(settings: Settings) -> Settings:
+    """Undo a calibration's lowering of the limits to what it measured, or else each one could only lower them more.
+
+    The speed that was asked for lay between the step that became the limit and the next step.
+    """
+    given, usual = dict(settings.given), Settings.of({}, settings.defaults)
+    for name in ("pan", "tilt"):
+        axis, default = read_axis(settings, name), read_axis(usual, name)
+        speed_name, accel_name = LIMIT_SETTINGS[name][2:]
+        if (top_deg_s := given.get(speed_name)) in axis.speeds_deg_s:
+            next_deg_s = min((speed for speed in axis.speeds_deg_s if speed > top_deg_s), default=math.inf)
+            given[speed_name] = round(min(REMEASURED_RATIO * top_deg_s, (top_deg_s + next_deg_s) / 2), 3)
+            if top_deg_s <= default.max_speed_deg_s < next_deg_s:
+                del given[speed_name]
+        is_the_motors = axis.speeds_deg_s and given.get(accel_name) == round(axis.accel_deg_s2 / ACCEL_HEADROOM, 1)
+        if is_the_motors and axis.max_accel_deg_s2 < default.max_accel_deg_s2:
+            del given[accel_name]
+    return Settings.of(given, settings.defaults)
 
 
 def _wanted_axes(settings: Settings) -> tuple[str, ...]:

@@ -1,8 +1,8 @@
 // Tapping the landmarks. A finger hides what it touches, so a magnifier shows the place, and sliding moves it slowly.
 import { $, dots, follow, say, send, state, watch } from "./link.js";
 
-const ZOOM = 4, MAGNIFIER_PX = 140, PLAN_MARGIN = 0.06;
-let press;
+const ZOOM = 4, MAGNIFIER_PX = 140, PLAN_MARGIN = 0.06, DOUBLE_TAP_MS = 350, FINGER_PX = 12;
+let press, placed;
 
 /** Return the picture's pixel for this event. Whole numbers are the pixels' centres. */
 function pixelAt({ clientX, clientY }) {
@@ -41,7 +41,10 @@ $("canvas").onpointermove = (event) => event.isPrimary && (press || event.pointe
 $("canvas").onpointerup = (event) => {
   if (event.pointerId !== press?.pointerId) return;
   const [u_px, v_px] = pixelAt(event);
-  send("place", { index: state.landmarks.asking, u_px, v_px });
+  // The second half of a double tap would put the next landmark in the same place.
+  const isRepeat = placed && press.timeStamp - placed.timeStamp < DOUBLE_TAP_MS && Math.hypot(press.x - placed.x, press.y - placed.y) < FINGER_PX;
+  if (!isRepeat) send("place", { index: state.landmarks.asking, u_px, v_px });
+  placed = event;
   letGo();
 };
 $("canvas").onpointercancel = $("canvas").onpointerleave = letGo;
@@ -53,9 +56,9 @@ $("plan").onclick = ({ clientX, clientY }) => {
   send("choose", { index: distances.indexOf(Math.min(...distances)) });
 };
 
-watch("landmarks", ({ landmarks }) => {
+watch("landmarks online", ({ landmarks, online }) => {
   if (!landmarks) return;
-  const { size, court_m: [length, width], plan, all, asking, taps, wrong, lines, advice, usable, enough } = landmarks;
+  const { size, court_m: [length, width], plan, all, asking, taps, wrong, lines, advice, usable, enough, can_undo } = landmarks;
   const margin = PLAN_MARGIN * length, pixels = (some) => dots(some.map((tap) => tap.slice(1)));
   $("plan").setAttribute("viewBox", `${-margin} ${-width - margin} ${length + 2 * margin} ${width + 2 * margin}`);
   $("marks").setAttribute("viewBox", `-0.5 -0.5 ${size.join(" ")}`);
@@ -64,8 +67,8 @@ watch("landmarks", ({ landmarks }) => {
     lines, taps: pixels(taps), wrong: pixels(taps.filter(([index]) => wrong.includes(index))),
   };
   for (const [id, path] of Object.entries(paths)) $(id).setAttribute("d", path);
-  say("prompt", `${enough ? "Save, or tap" : "Tap"} the ${all[asking][0]}`);
+  say("prompt", online ? `${enough ? "Save, or tap" : "Tap"} the ${all[asking][0]}` : "No connection. Check the Wi-Fi; trying again.");
   say("advice", advice);
-  $("undo").disabled = !taps.length;
+  $("undo").disabled = !can_undo;
   $("save-landmarks").disabled = !usable;
 });

@@ -3,13 +3,13 @@ import { $, all, element, follow, say, send, state, watch } from "./link.js";
 import { makePad } from "./pad.js";
 
 const [sport, cameras, head] = ["sport", "cameras", "head"].map((id) => $(id).elements);
-let chosen;
+let chosen, submitted, drawn;
 
 function onSubmit(id, act) {
   $(id).onsubmit = (event) => {
     event.preventDefault();
     act(Object.fromEntries(new FormData(event.target)));
-    for (const secret of all("[type=password]")) secret.value = "";
+    submitted = id;
   };
 }
 
@@ -43,10 +43,7 @@ function showKind() {
 $("standard").onchange = ({ target }) => target.value && ([sport.length_m.value, sport.width_m.value] = target.value.split(","));
 sport.length_m.oninput = sport.width_m.oninput = showStandard;
 cameras.kind.onchange = showKind;
-onSubmit("sport", (form) => {
-  send("choose_sport", { sport: chosen, length_m: Number(form.length_m), width_m: Number(form.width_m) });
-  if (chosen === state.set_up.sport) openNextStep();
-});
+onSubmit("sport", (form) => send("choose_sport", { sport: chosen, length_m: Number(form.length_m), width_m: Number(form.width_m) }));
 onSubmit("cameras", (form) => send("set_cameras", form));
 onSubmit("head", (form) => send("calibrate_head", {
   x_m: Number(form.x_m), y_m: -Number(form.back_m), wide_deg: Number(form.wide_deg), tele_deg: Number(form.tele_deg),
@@ -55,7 +52,12 @@ onSubmit("stream", (form) => send("set_stream", form));
 makePad($("aim-pad"), 4);
 follow($("head-picture"), "head");
 
-watch("set_up", ({ set_up }) => {
+// What was typed stays until it is accepted: through a refusal, and through a lost connection.
+watch("set_up applied", ({ set_up, applied }) => {
+  const now = JSON.stringify([set_up, submitted && applied]), before = JSON.stringify([drawn?.set_up, submitted && drawn?.applied]);
+  drawn = { set_up, applied };
+  if (now === before) return;
+  submitted = undefined;
   const sports = Object.keys(set_up.standards);
   $("sports").replaceChildren(...sports.map((name) => element("button", { type: "button", onclick: () => chooseSport(name) }, name)));
   chooseSport(set_up.sport || sports[0]);
@@ -65,6 +67,10 @@ watch("set_up", ({ set_up }) => {
   $("stream").reset();
   cameras.wide.placeholder = set_up.simulated ? "Simulated" : set_up.wide || "rtsp://USER@CAMERA/stream";
   cameras.picture.placeholder = set_up.head_picture || "rtsp://USER@CAMERA/stream";
+  ["wide_password", "password", "picture_password"].forEach((name, index) => {
+    cameras[name].placeholder = set_up.has_password[index] ? "Kept for the same address" : "";
+  });
+  $("see-landmarks").hidden = !set_up.done.landmarks;
   cameras.kind.value = set_up.head?.kind ?? (set_up.done.cameras ? "" : "visca+udp");
   for (const name of ["host", "user"]) cameras[name].value = set_up.head?.[name] ?? "";
   showKind();

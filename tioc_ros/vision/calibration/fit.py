@@ -2,23 +2,27 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from tioc_ros.arrays import Bools, Floats
 from tioc_ros.errors import InputError
-from tioc_ros.faults import Code
+from tioc_ros.faults import Code, Fault
 from tioc_ros.video.picture import Size
 from tioc_ros.vision.calibration import homography
 from tioc_ros.vision.calibration.homography import (
     BARREL,
     CYLINDER,
+    OFF_RADII,
     HomographyFit,
     best_fit,
     linear_homography,
+    outliers,
     spread_out,
 )
 from tioc_ros.vision.calibration.points import CourtPoints
+from tioc_ros.vision.calibration.verdict import Verdict, judge
 from tioc_ros.vision.view import Panorama, View
 
 MIN_POINTS = 4
@@ -26,9 +30,6 @@ MAX_POINTS = 500
 # Wrong points are left out only if this many, and this share, remain to vouch for one another.
 MIN_KEPT = 6
 MIN_KEPT_SHARE = 0.7
-# A point is off only if it is so both on the floor and in the picture: far away, one pixel is much floor.
-OFF_M = 0.5
-OFF_RADII = 0.005
 USUAL_FOCAL_RADII = 1.2
 # A right point is taken for a wrong one at most this often.
 _CHANCE = 0.005
@@ -44,6 +45,32 @@ class Calibration:
     points: CourtPoints
     errors_m: Floats
     kept: Bools
+    fit: HomographyFit
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        size = self.view.size
+        return judge(self.points.pixels_in(size), self.points.ground_m, size, self.fit, self.kept)
+
+    def doubt(self) -> Fault | None:
+        """Return why the points cannot be said to fit, if so."""
+        if not self.verdict.is_sure and self.kept.all():
+            return Code.POINTS_UNCHECKED.fault(name=self.points.name)
+        return Code.POINTS_LEFT_OUT.fault(points=text) if (text := self._name_wrong()) else None
+
+    def left_out(self) -> str:
+        """Name the points that the view does without, if there are any."""
+        return "" if self.kept.all() else self._name_wrong()
+
+    def _name_wrong(self) -> str:
+        wrong, is_sure = self.verdict
+        if not is_sure:
+            return f"{self.points.name}: a point is wrong, but it takes more to tell which"
+        named = ", ".join(
+            "point {} (x {:.4g}, y {:.4g}) is {:.1f} m off".format(index + 1, *self.points.ground_m[index], error_m)
+            for index, error_m in wrong.items()
+        )
+        return named and f"{self.points.name}: the others disagree: {named}"
 
     def describe(self) -> str:
         errors_m, (x_m, y_m, height_m) = self.errors_m[self.kept], self.view.position_m
@@ -57,11 +84,6 @@ class Calibration:
             lens = "too few to measure the lens"
         return f"{count} points, {error}; {lens}; camera near x {x_m:.1f}, y {y_m:.1f} m, {height_m:.1f} m up"
 
-    def left_out(self) -> str:
-        """Name the wrong points, if there are any."""
-        off = _name_all(~self.kept, self.points.ground_m, self.errors_m)
-        return off and f"{self.points.name}: left out, as the others disagree: {off}"
-
 
 def calibrate(points: CourtPoints, size: Size) -> Calibration:
     """Fit the view for a picture of `size`, leaving out a few outliers. Raise InputError if the points disagree."""
@@ -69,7 +91,7 @@ def calibrate(points: CourtPoints, size: Size) -> Calibration:
         pixels = points.pixels_in(size)
         _check_layout(pixels, points.ground_m, size)
         fit, kept = _robust_fit(pixels, points.ground_m, size)
-        return Calibration(_upright_view(fit), points, fit.errors_m(pixels, points.ground_m), kept)
+        return Calibration(_upright_view(fit), points, fit.errors_m(pixels, points.ground_m), kept, fit)
     except InputError as error:
         raise InputError(f"{points.name}: {error}") from error
 
@@ -98,21 +120,14 @@ def _robust_fit(pixels: Floats, ground_m: Floats, size: Size) -> tuple[Homograph
     if whole.residuals_radii(pixels, ground_m).max() < OFF_RADII / 2:
         return whole, everyone
     fit, kept = _Consensus(pixels, ground_m, size).best() or (whole, everyone)
-    if kept.sum() >= max(MIN_KEPT, MIN_KEPT_SHARE * len(kept)) and not _outliers(fit, pixels, ground_m, 2)[kept].any():
+    if kept.sum() >= max(MIN_KEPT, MIN_KEPT_SHARE * len(kept)) and not outliers(fit, pixels, ground_m, 2)[kept].any():
         return fit, kept
-    if not _outliers(whole, pixels, ground_m, 2).any():
+    if not outliers(whole, pixels, ground_m, 2).any():
         return whole, everyone
-    suspects = _name_all(~kept, ground_m, fit.errors_m(pixels, ground_m))
-    named = f", perhaps as {suspects}" if MIN_KEPT_SHARE <= kept.mean() < 1 else ""
     raise Code.LANDMARKS_DISAGREE.error(
-        cause=f"the points disagree{named}; "
+        cause="the points disagree; "
         "check the court's size and that no two are swapped, or add more to single out the wrong ones"
     )
-
-
-def _outliers(fit: HomographyFit, pixels: Floats, ground_m: Floats, leeway: float) -> Bools:
-    misses = fit.residuals_radii(pixels, ground_m)
-    return ((misses > leeway * OFF_RADII) & (fit.errors_m(pixels, ground_m) > OFF_M)) | (misses > 1)
 
 
 class _Consensus:
@@ -157,7 +172,7 @@ class _Consensus:
         for _ in range(4):
             if self._enough(kept):
                 leeway = max(1.0, 3 * float(np.median(self._misses(kept)[kept])) / OFF_RADII)
-                kept = ~_outliers(self._fit(kept), self._pixels, self._ground_m, min(leeway, 2))
+                kept = ~outliers(self._fit(kept), self._pixels, self._ground_m, min(leeway, 2))
         return kept
 
     def _cost(self, kept: Bools) -> float:
@@ -177,13 +192,6 @@ class _Consensus:
         if (key := kept.tobytes()) not in self._fits:
             self._fits[key] = best_fit(self._pixels[kept], self._ground_m[kept], self._size)
         return self._fits[key]
-
-
-def _name_all(chosen: Bools, ground_m: Floats, errors_m: Floats) -> str:
-    return ", ".join(
-        f"point {index + 1} (x {ground_m[index, 0]:.4g}, y {ground_m[index, 1]:.4g}) is {errors_m[index]:.1f} m off"
-        for index in np.flatnonzero(chosen)
-    )
 
 
 def _upright_view(fit: HomographyFit) -> View:

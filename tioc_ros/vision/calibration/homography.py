@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import least_squares
 
-from tioc_ros.arrays import Floats
+from tioc_ros.arrays import Bools, Floats
 from tioc_ros.video.picture import Size
 from tioc_ros.vision.view import Lens, Panorama, SphericalPanorama
 
@@ -15,6 +15,9 @@ CLICK_NOISE_RADII = 0.001
 # How many times the noise's variance a lens term must explain.
 SIGNIFICANT = 12.0
 UNSEEN_RADII = 3.0
+# A point is off only if it is so both on the floor and in the picture: far away, one pixel is much floor.
+OFF_M = 0.5
+OFF_RADII = 0.005
 
 
 class LensModel(NamedTuple):
@@ -43,6 +46,8 @@ class HomographyFit(NamedTuple):
     """Maps (x_m, y_m, 1) to the lens's rays. (3, 3), or (candidates, 3, 3) during RANSAC."""
     sum_of_squares: float = 0.0
     freedom: int = 0
+    redundancies: Floats = np.empty(0)
+    """For each point, the least share of its squared error that shows in the residuals, over all directions."""
 
     def offsets_radii(self, pixels: Floats, ground_m: Floats) -> Floats:
         seen = self.lens.pixels(_homogeneous(ground_m) @ np.swapaxes(self.homography, -1, -2))
@@ -58,6 +63,11 @@ class HomographyFit(NamedTuple):
     @property
     def variance(self) -> float:
         return max(self.sum_of_squares / max(self.freedom, 1), CLICK_NOISE_RADII**2)
+
+
+def outliers(fit: HomographyFit, pixels: Floats, ground_m: Floats, leeway: float) -> Bools:
+    misses = fit.residuals_radii(pixels, ground_m)
+    return ((misses > leeway * OFF_RADII) & (fit.errors_m(pixels, ground_m) > OFF_M)) | (misses > 1)
 
 
 def best_fit(pixels: Floats, ground_m: Floats, size: Size) -> HomographyFit:
@@ -94,7 +104,10 @@ def _fit(pixels: Floats, ground_m: Floats, size: Size, model: LensModel) -> Homo
         max_nfev=15,
         ftol=1e-3,
     )
-    return unpack(found.x)._replace(sum_of_squares=2 * found.cost, freedom=2 * len(pixels) - len(found.x))
+    # Each point's 2 x 2 block of the hat matrix, Q Q', says how closely the fit follows that point.
+    basis = np.linalg.qr(found.jac)[0].reshape(len(pixels), 2, -1)
+    redundancies = 1 - np.linalg.norm(basis, ord=2, axis=(1, 2)) ** 2
+    return HomographyFit(*unpack(found.x)[:2], 2 * found.cost, 2 * len(pixels) - len(found.x), redundancies)
 
 
 def linear_homography(rays: Floats, ground_m: Floats) -> Floats:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from tioc_ros.files.points import read_points
 from tioc_ros.rigs.axis_settings import driven_axes
 from tioc_ros.settings.passwords import masked
 from tioc_ros.settings.resolved import Settings
+from tioc_ros.vision.calibration.fit import calibrate
 from tioc_ros.vision.calibration.points import CourtPoints
 from tioc_ros.workflows.check.files import check_model, check_settings, describe_court
 from tioc_ros.workflows.check.finding import Finding, Verdict, fail, found, ok, warn
@@ -79,6 +81,10 @@ class _Checklist:
             points = read_points(Path(video.points).expanduser())
             self._settings, self._points = points.resolve(self._settings), points
             yield ok(f"{len(points.pixels)} points load.")
+            # Without their picture's size they are judged with the picture. A fit that fails is told there too.
+            with suppress(InputError):
+                if points.size and (fit := calibrate(points, points.size)).kept.all() and (doubt := fit.doubt()):
+                    yield found(doubt)
         elif video.source:
             yield fail("video.source needs video.points. Run tioc calibrate-court.")
 

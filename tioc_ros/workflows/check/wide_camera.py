@@ -17,6 +17,7 @@ from tioc_ros.settings.vision import is_live
 from tioc_ros.video.decoding import Capture
 from tioc_ros.video.file import VideoFile
 from tioc_ros.video.picture import pixel_grid
+from tioc_ros.vision.calibration.fit import calibrate
 from tioc_ros.vision.calibration.points import CourtPoints
 from tioc_ros.vision.feed import Feed
 from tioc_ros.vision.wide_camera import WideCamera, WideFrame
@@ -74,6 +75,8 @@ def check_source(points: CourtPoints, settings: Settings, watch_s: float) -> Ite
         yield found(Code.PICTURE_STILL.fault())
     else:
         yield ok(f"Pictures of {camera.size} come, and fit the points.")
+        if not points.size and (fit := calibrate(points, camera.size)).kept.all() and (doubt := fit.doubt()):
+            yield found(doubt)
         people = tally.people
         yield ok(f"Up to {people} people are seen on the court.") if people else found(Code.NOBODY_SEEN.fault())
         yield from map(found, faults)
