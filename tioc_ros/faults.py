@@ -87,6 +87,11 @@ class Code(Enum):
         "The camera has moved by {shift_px} px, and the points are corrected for it.",
         "The wide camera has moved a little, which is allowed for. Tighten its mount after the game.",
     )
+    COURT_HIDDEN = (
+        WARN,
+        "Something before the camera hides about {percent}% of the court, and the players there are not seen.",
+        "Someone or something hides part of the court from the wide camera. Clear its view, or mount it higher.",
+    )
     POINTS_LEFT_OUT = (
         WARN,
         "{points}",

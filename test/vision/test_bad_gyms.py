@@ -1,9 +1,13 @@
 """Simulated troubles of a gym, none of which is a player."""
 
+from functools import partial
+
 import cv2
 import numpy as np
 import pytest
 from vision_support import NOBODY, gym, matched, pipeline
+
+from tioc_ros.faults import Code
 
 PEOPLE_M = np.array([[5.8, 7.6], [2.0, 4.5], [4.0, 10.5], [9.0, 5.0], [10.5, 12.0]])
 
@@ -43,6 +47,17 @@ def watch(detector, trouble):
 def test_only_the_players_are_found(trouble):
     for people in watch(pipeline(), trouble):
         assert (matched(people, PEOPLE_M), len(people)) == (5, 5)
+
+
+@pytest.mark.parametrize(
+    ("trouble", "codes"), [(screen, []), (partial(spectator, half_width_px=130), [Code.COURT_HIDDEN])]
+)
+def test_a_warning_stands_while_much_of_the_court_is_hidden(trouble, codes):
+    watch(detector := pipeline(), trouble)
+    assert [fault.code for fault in detector.faults] == codes
+    for index in range(15, 30):
+        detector.see(gym().picture(PEOPLE_M, index), index / 2)
+    assert not detector.faults
 
 
 def test_a_row_of_players_at_the_side_line_is_no_screen():

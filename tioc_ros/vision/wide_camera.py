@@ -80,7 +80,7 @@ class WideCamera:
         lasting = [self.fault] if self.fault and self._searched_s - self._good_s >= TELL_AFTER_S else []
         shift_px = self._steadier.shift_px * self.size.width_px / self.home.size.width_px
         moved = [Code.CAMERA_MOVED.fault(shift_px=round(shift_px))] if self._steadier.shift_px >= KNOCK_PX else []
-        return lasting + moved + self._left_out
+        return lasting + self.finder.faults + moved + self._left_out
 
     @property
     def frozen_for_s(self) -> float:

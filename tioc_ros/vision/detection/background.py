@@ -38,7 +38,7 @@ _SAMPLES = 12
 _PATTERN_LEFT = 0.7
 # In levels of 255, over the three channels together.
 _MIN_DIFFERENCE = 14.0
-_MIN_RELATIVE_DIFFERENCE = 0.05
+_MIN_RELATIVE_DIFFERENCE = 0.035
 _NOISE_SIGMAS = 2.5
 _STILL_DIFFERENCE = 45
 # A shadow or a reflection keeps the floor's hue and at least this much of its brightness.
@@ -80,7 +80,8 @@ class Background:
 
         foreground = measure()
         foreground_px, change = cv2.countNonZero(foreground), abs(np.log(gains))
-        if foreground_px > UPHEAVAL_SHARE * foreground.size or change.mean() > np.log(UPHEAVAL_GAIN):
+        unexplained_px = cv2.countNonZero(foreground * (occupied == 0))
+        if unexplained_px > UPHEAVAL_SHARE * foreground.size or change.mean() > np.log(UPHEAVAL_GAIN):
             if time_s - self._calm_s > UPHEAVAL_S:
                 self._restart(picture, time_s)
             return None

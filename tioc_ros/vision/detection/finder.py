@@ -19,6 +19,8 @@ from tioc_ros.vision.detection.window import SteadyWindow, Window
 from tioc_ros.vision.steadier import Scene
 from tioc_ros.vision.view import View
 
+_MUCH_HIDDEN = 0.08
+
 
 class Finder:
     """`home` is the view that the points give."""
@@ -33,6 +35,11 @@ class Finder:
         self._steady, self._balls = SteadyWindow(window), BallFinder(home, court)
         self.freezes = FreezeWatch(home, window)
         self._scene: Scene | None = None
+
+    @property
+    def faults(self) -> list[Fault]:
+        share = self._people.clutter.hidden_share if isinstance(self._people, MotionDetector) else 0.0
+        return [Code.COURT_HIDDEN.fault(percent=10 * round(10 * share))] if share >= _MUCH_HIDDEN else []
 
     def find(self, picture: Picture, view: View, scene: Scene, time_s: float) -> Frame | Fault:
         """Return what is on the court, or why the picture is not to be believed. Times must rise."""
