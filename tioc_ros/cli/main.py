@@ -20,8 +20,15 @@ INTERRUPTED = 130
 PROGRESS_EVERY_S = 5.0
 
 
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        print(f"tioc {importlib.import_module('importlib.metadata').version('tioc_ros')}")
+        parser.exit()
+
+
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="tioc", description="Film a game with a robotic camera. Start with console.")
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for module in pkgutil.iter_modules(commands.__path__):
         importlib.import_module(f"{commands.__name__}.{module.name}")
@@ -56,11 +63,19 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _progress_printer() -> progress.Listener:
     """Return a listener that prints a line every few seconds, so that quick work prints none."""
     printed_s = time.monotonic()
+    began = "", 0.0, 0.0
 
     def show(stage: str, done: float | None) -> None:
-        nonlocal printed_s
-        if time.monotonic() - printed_s >= PROGRESS_EVERY_S:
-            printed_s = time.monotonic()
-            print(f"{stage}..." if done is None else f"{stage}: {done:.0%}", file=sys.stderr)
+        nonlocal printed_s, began
+        now_s = time.monotonic()
+        if done is not None and (stage != began[0] or done < began[2]):
+            began = stage, now_s, done
+        if now_s - printed_s >= PROGRESS_EVERY_S:
+            printed_s, (_, began_s, began_at) = now_s, began
+            line = f"{stage}..." if done is None else f"{stage}: {done:.0%}"
+            if done is not None and began_at < done < 1:
+                left_s = (now_s - began_s) * (1 - done) / (done - began_at)
+                line += f", about {left_s:.0f} s left" if left_s < 90 else f", about {left_s / 60:.0f} min left"
+            print(line, file=sys.stderr)
 
     return show

@@ -19,7 +19,8 @@ from tioc_ros.errors import InputError
 from tioc_ros.faults import Code, Fault
 from tioc_ros.files.outputs import LIVE_MARK
 from tioc_ros.video.fragments import mend, open_whole
-from tioc_ros.video.writing import RECENT_PACKETS, is_key_frame, mux_copy, packet_s
+from tioc_ros.video.timeline import Timeline, timeline_path
+from tioc_ros.video.writing import RECENT_PACKETS, is_key_frame, mux_copy, packet_s, set_chapters
 
 # Each second of the file is whole in itself, and is handed to the system at once. Closing adds an index and a length.
 _FRAGMENTS = {
@@ -45,6 +46,8 @@ class LiveFile:
         self.fault: Fault | None = None
         """It stays until a new file holds pictures, so a disk that takes only a few bytes does not clear it."""
         self.saved_s = self._start_s = self._last_s = 0.0
+        self.timeline, self._noted = Timeline(), ""
+        """That of the writer. Each file gets its own part of it."""
         self._claim: ExitStack | None = None
         self._container: OutputContainer | None = None
         self._recent: deque[av.Packet[Any]] = deque(maxlen=RECENT_PACKETS)
@@ -96,7 +99,8 @@ class LiveFile:
         options = CRASH_PROOF[self.path.suffix.lower()]
         self._container = av.open(str(self.path.absolute()), "w", container_options=options)
         self._container.metadata["comment"] = LIVE_MARK
-        self._start_s = self._last_s = start_s
+        self._start_s, self._last_s, self._noted = start_s, start_s, ""
+        self._save_timeline()
         for packet in self._recent:
             if packet_s(packet) >= start_s:
                 mux_copy(self._container, packet, streams, start_s)
@@ -110,8 +114,17 @@ class LiveFile:
                 self.fault = None
                 _log.info("Filming to %s", self.path)
             self._require_room(1)
+            self._save_timeline()
         if packet.stream is streams[0] and not self.fault:
             self.saved_s, self._last_s = self.saved_s + time_s - self._last_s, time_s
+
+    def _save_timeline(self) -> None:
+        """Add what is new. Like the film, it does not wait for the disk."""
+        timeline = self.timeline.since(self._start_s)
+        if timeline.entries and (text := timeline.text()) != self._noted:
+            with timeline_path(self.path).open("a" if self._noted else "w") as file:
+                file.write(text.removeprefix(self._noted))
+            self._noted = text
 
     def _require_room(self, reserves: int) -> None:
         disk = shutil.disk_usage(self.wanted.parent)
@@ -123,7 +136,10 @@ class LiveFile:
         if claim:
             with claim:
                 if container:
+                    duration_s = self._last_s - self._start_s
+                    set_chapters(container, self.timeline.since(self._start_s).chapters(duration_s), duration_s)
                     container.close()
+                    self._save_timeline()
                 else:
                     self.path.unlink(missing_ok=True)
 
@@ -133,6 +149,7 @@ class LiveFile:
                 self._end()
             with suppress(OSError):
                 if self.fault or not _holds_pictures(self.path):
+                    timeline_path(self.path).unlink(missing_ok=True)
                     self.path.unlink()
             mend(self.path)
         if not self.fault:

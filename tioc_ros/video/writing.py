@@ -7,6 +7,8 @@ from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from fractions import Fraction
+from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -19,6 +21,7 @@ from tioc_ros.faults import Code, Fault, FaultError
 from tioc_ros.video.picture import Picture
 from tioc_ros.video.planes import BT709, UNSPECIFIED, film_frame
 from tioc_ros.video.sound import SOUND_HZ, Soundtrack
+from tioc_ros.video.timeline import Chapter, Entry, Event, Timeline
 
 FILM_SUFFIXES = (".mp4", ".mov", ".mkv", ".avi")
 QUALITY = {"preset": "veryfast", "crf": "20"}
@@ -67,6 +70,21 @@ def mux_copy(
     container.mux(copy)
 
 
+def set_chapters(container: OutputContainer, chapters: Sequence[Chapter], duration_s: float) -> None:
+    """Call this at any time before the file is closed. One chapter alone would say nothing."""
+    if len(chapters) > 1:
+        edges_ms = [round(1000 * time_s) for time_s in (0, *(one.start_s for one in chapters[1:]), duration_s)]
+        common: Any = {"time_base": Fraction(1, 1000)}
+        container.set_chapters(
+            [
+                common | {"id": number, "start": start_ms, "end": end_ms, "metadata": {"title": chapter.title}}
+                for number, (chapter, (start_ms, end_ms)) in enumerate(
+                    zip(chapters, pairwise(edges_ms), strict=True), 1
+                )
+            ]
+        )
+
+
 class FileOutput:
     """A file in the container that its name implies. A full disk is an error."""
 
@@ -75,6 +93,7 @@ class FileOutput:
         self.has_failed, self._name = False, path.name
         self._container = av.open(str(path.absolute()), "w", container_options=layout.get(path.suffix.lower()))
         self._container.metadata["comment"] = comment
+        self.set_chapters = partial(set_chapters, self._container)
 
     def write(self, packet: "av.Packet[Any]", streams: Sequence[Any]) -> None:
         try:
@@ -107,10 +126,11 @@ class FilmWriter:
         self._next_type = PictureType.NONE
         # On Linux, the encoder's threads take the priority of the thread that starts them. Detection must come first.
         self._niceness = 5 if live else 0
-        options = dict(QUALITY)
+        self.timeline = Timeline()
+        # Only at a key frame can a viewer join, or the film be cut.
+        options = QUALITY | {"g": str(round(KEY_FRAME_EVERY_S * rate_hz))}
         if live:
-            # Viewers can join only at a key frame, and WebRTC takes no reordered frames.
-            options |= {"g": str(round(KEY_FRAME_EVERY_S * rate_hz)), "bf": "0", "sc_threshold": "0"}
+            options |= {"bf": "0", "sc_threshold": "0"}  # WebRTC takes no reordered frames.
         if max_kbit_s:
             options |= {"maxrate": f"{max_kbit_s}k", "bufsize": f"{2 * max_kbit_s}k"}
         # This container only holds the encoders.
@@ -131,6 +151,10 @@ class FilmWriter:
                 output.write(packet, list(self._encoders.streams))
         self.outputs.append(output)
         self._next_type = PictureType.I
+
+    def note(self, event: Event, text: str = "", in_s: float = 0.0) -> None:
+        """Put something in the timeline, at the next picture or so long after it. Repeats are left out."""
+        self.timeline.add(Entry(self.duration_s + in_s, event, text))
 
     def add_picture(self, frame: av.VideoFrame) -> None:
         if not self._count:

@@ -105,6 +105,19 @@ def render(arguments: Namespace) -> None:
     print(f"{film.path or 'Streamed'}: {film.size}, {film.duration_s:.1f} s")
 
 
+@argument("film", "A film from the console or tioc render, with its timeline beside it.", type=Path, metavar="FILM")
+@argument("--play-only", "Leave out the warm-up, the breaks and the time-outs.", action="store_true")
+@argument("--marks", "Keep only the marked moments.", action="store_true")
+@argument("--out", "A new file.", type=Path, required=True, metavar="FILE")
+def cut(arguments: Namespace) -> None:
+    """Shorten a film to its play, or to its marked moments. It copies, so no quality is lost."""
+    from tioc_ros.workflows.cut import cut_film
+
+    if arguments.play_only == arguments.marks:
+        raise InputError("give either --play-only or --marks")
+    print(f"{arguments.out}: {cut_film(arguments.film, arguments.out, arguments.marks):.1f} s")
+
+
 @argument("out", "A new folder.", type=Path, metavar="OUT")
 @argument("--seconds", "The game's length. Default: 60.", type=float, default=60.0, metavar="S")
 @argument("--seed", "Which game. Default: 0.", type=int, default=0)
