@@ -104,6 +104,8 @@ def place_landmark(page, pixels, miss_px=0):
     """Press near the landmark that is asked for, and slide onto it under the magnifier. Return its name."""
     page.wait_for_function("() => document.getElementById('still').naturalWidth")
     prompt, box = page.inner_text("#prompt"), page.locator("#still").bounding_box()
+    page.wait_for_timeout(360)  # A quicker tap nearby counts as half of a double tap.
+    page.locator(".shield").last.wait_for(state="detached")
     taps = page.get_attribute("#taps", "d")
     name = prompt.partition("ap the ")[2]
     scale = box["width"] / page.eval_on_selector("#still", "one => one.naturalWidth")

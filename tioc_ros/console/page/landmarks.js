@@ -50,6 +50,9 @@ $("canvas").onpointerup = (event) => {
 $("canvas").onpointercancel = $("canvas").onpointerleave = letGo;
 $("canvas").oncontextmenu = (event) => event.preventDefault();
 $("hidden-mark").onclick = () => send("choose", { index: state.landmarks.asking + 1 });
+document.querySelector("[data-do=close_landmarks]").addEventListener("click", (event) => {
+  if (state.landmarks.can_undo && !confirm("Leave without saving these landmarks?")) event.stopImmediatePropagation();
+}, true);
 $("plan").onclick = ({ clientX, clientY }) => {
   const at = new DOMPoint(clientX, clientY).matrixTransform($("plan-lines").getScreenCTM().inverse());
   const distances = state.landmarks.all.map(([, [x, y]]) => Math.hypot(x - at.x, y - at.y));

@@ -48,7 +48,10 @@ onSubmit("cameras", (form) => send("set_cameras", form));
 onSubmit("head", (form) => send("calibrate_head", {
   x_m: Number(form.x_m), y_m: -Number(form.back_m), wide_deg: Number(form.wide_deg), tele_deg: Number(form.tele_deg),
 }));
-onSubmit("stream", (form) => send("set_stream", form));
+onSubmit("stream", (form) => {
+  const removes = !form.address.trim() && !form.key.trim();
+  if (!removes || (state.set_up.stream && confirm("Remove the stream's address and key?"))) send("set_stream", form);
+});
 makePad($("aim-pad"), 4);
 follow($("head-picture"), "head");
 
