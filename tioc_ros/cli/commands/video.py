@@ -43,9 +43,9 @@ def calibrate_court(arguments: Namespace) -> None:
     )
     print("point     x_m     y_m  error_m")
     for index, (x_m, y_m) in enumerate(calibration.points.ground_m):
-        note = "" if calibration.kept[index] else "  left out"
+        note = "  wrong" if index in calibration.verdict.wrong_m else ""
         print(f"{index + 1:5} {x_m:7.2f} {y_m:7.2f} {calibration.errors_m[index]:8.2f}{note}")
-    print(*filter(None, [calibration.left_out(), calibration.describe()]), sep="\n")
+    print(*filter(None, [calibration.doubt(), calibration.describe()]), sep="\n")
     print(f"{overlay}: the court drawn over the picture; its lines should lie on the real ones")
 
 
