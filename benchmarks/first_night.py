@@ -23,11 +23,11 @@ from tioc_ros.workflows.train import train
 NOISY = SPLITS["nba-noisy"]
 
 
-def framing(track: Track) -> str:
+def framing(track: Track, truth: Path = SPLITS["nba"].test) -> str:
     """Return what score_framing.py, which shares no code with the product, says of a track."""
     with tempfile.TemporaryDirectory() as scratch:
         write_track(path := Path(scratch, "track.csv"), track)
-        command = [sys.executable, SHARED / "tools/score_framing.py", SPLITS["nba"].test / "ball.csv", path]
+        command = [sys.executable, SHARED / "tools/score_framing.py", truth / "ball.csv", path]
         return str(json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout))
 
 

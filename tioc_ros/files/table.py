@@ -128,14 +128,25 @@ class _DecimalMarks:
             raise InputError(f"{path}: the comma in {self.comma} could mark decimals or thousands; {fix}")
 
 
-def write_table(path: Path, columns: Mapping[str, Floats], decimals: int | None = None) -> None:
-    """Write columns of equal length. Without `decimals`, each column gets the fewest that lose nothing, up to 9."""
+def write_table(
+    path: Path,
+    columns: Mapping[str, Floats],
+    decimals: int | None = None,
+    words: Mapping[str, Sequence[str]] | None = None,
+) -> None:
+    """Write columns of equal length, and after them any of `words`.
+
+    Without `decimals`, each column gets the fewest that lose nothing, up to 9.
+    """
     arrays = [np.asarray(values, np.float64) for values in columns.values()]
     places = [_decimals_needed(values) if decimals is None else decimals for values in arrays]
     rows = np.column_stack(arrays)
     rows[np.abs(rows) <= 0.5 / 10.0 ** np.array(places)] = 0.0  # Or it would be written as -0.000.
+    formats, names = [f"%.{count}f" for count in places], list(columns)
+    for name, column in (words or {}).items():
+        rows, formats, names = np.column_stack([rows, np.array(column, object)]), [*formats, "%s"], [*names, name]
     with atomic_path(path) as draft, draft.open("w", encoding="utf-8") as stream:
-        np.savetxt(stream, rows, [f"%.{count}f" for count in places], ",", header=",".join(columns), comments="")
+        np.savetxt(stream, rows, formats, ",", header=",".join(names), comments="")
 
 
 def _decimals_needed(values: Floats) -> int:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import ClassVar, NamedTuple, Self
+from typing import ClassVar, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from tioc_ros.settings.camera import Court
 SEQUENCE_GAP_S = 1.0
 PRESENCE_SIZE = 14
 MAX_PEOPLE_PER_FRAME = 1000
+RowsT = TypeVar("RowsT", bound="_RowsByFrame")
 
 
 class Frame(NamedTuple):
@@ -59,7 +60,7 @@ class _RowsByFrame:
         _check(self.time_s, self.rows[..., : self._FINITE_COLUMNS], shapes_fit)
 
     @classmethod
-    def from_frames(cls, time_s: Floats, frames: list[Floats]) -> Self:
+    def from_frames(cls: type[RowsT], time_s: Floats, frames: list[Floats]) -> RowsT:
         """Join one array of rows per frame."""
         first_row = np.cumsum([0, *map(len, frames)], dtype=np.int64)
         return cls(time_s, first_row, np.concatenate([np.empty((0, cls._COLUMNS)), *frames]))
@@ -67,19 +68,19 @@ class _RowsByFrame:
     def rows_of(self, index: int) -> Floats:
         return self.rows[self.first_row[index] : self.first_row[index + 1]]
 
-    def part(self, frames: slice) -> Self:
+    def part(self: RowsT, frames: slice) -> RowsT:
         start, stop, _ = frames.indices(len(self.time_s))
         edges = self.first_row[start : stop + 1]
         return type(self)(self.time_s[frames], edges - edges[0], self.rows[edges[0] : edges[-1]])
 
-    def take(self, frames: Ints) -> Self:
+    def take(self: RowsT, frames: Ints) -> RowsT:
         """Return a copy of the frames with these indices, which must increase."""
         counts = np.diff(self.first_row)[frames]
         first_row = np.append(0, np.cumsum(counts))
         rows = np.arange(first_row[-1]) + np.repeat(self.first_row[frames] - first_row[:-1], counts)
         return type(self)(self.time_s[frames], first_row, self.rows[rows])
 
-    def backwards(self) -> Self:
+    def backwards(self: RowsT) -> RowsT:
         """Return the frames in reverse order, with their stamps negated."""
         return type(self)(-self.time_s[::-1], self.first_row[-1] - self.first_row[::-1], self.rows[::-1])
 

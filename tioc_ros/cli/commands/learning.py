@@ -32,15 +32,19 @@ def train(arguments: Namespace) -> None:
 @argument("model", "A file from tioc train, or builtin.", type=Path, metavar="MODEL")
 @argument("recording", "A CSV folder or a bag. It needs no pan.", type=Path, metavar="RECORDING")
 @argument("--out", "The track to write.", required=True, type=Path, metavar="TRACK.csv")
+@argument("--director", "Write what is on air, from the head or the virtual view.", action="store_true")
 @setting_flags(Court, Limits, Control, Topics)
 def run(arguments: Namespace) -> None:
     """Write the pan that the controller would command for a recording's players.
 
     The limits default to the model's.
     """
-    from tioc_ros.workflows.run import run_files
+    if arguments.director:
+        from tioc_ros.workflows.direct import direct_files as write
+    else:
+        from tioc_ros.workflows.run import run_files as write
 
-    run_files(arguments.model, arguments.recording, arguments.out, settings_from(arguments))
+    write(arguments.model, arguments.recording, arguments.out, settings_from(arguments))
 
 
 @argument("model", "A file from tioc train.", type=Path, metavar="MODEL")

@@ -1,0 +1,101 @@
+"""The PTZ camera's own pictures, sound and angles, held back beside the wide camera's."""
+
+import math
+import threading
+import time
+from collections import deque
+from typing import Any, cast
+
+import numpy as np
+
+from tioc_ros.arrays import Floats
+from tioc_ros.camera.world.viewpoint import Viewpoint
+from tioc_ros.faults import Code, Fault
+from tioc_ros.settings.camera import Court
+from tioc_ros.video.decoding import Capture, is_picture
+from tioc_ros.video.picture import Size
+from tioc_ros.video.planes import Planes
+from tioc_ros.vision.view import Lens, View
+
+KEEP_S = 5.0
+GONE_AFTER_S = 0.5
+USUAL_FOV_DEG = 35.0
+# Further from a moment than this, a picture no longer stands for it.
+_NEAR_S = 0.25
+_CHEST_M, _WALL_M = 1.0, 3.0
+_SILENT_LEVEL, _SILENT_AFTER_S = 1e-4, 10.0
+
+
+class HeadFeed:
+    """Any thread may add to it. Times are `time.monotonic`'s, and pictures are asked for by the wide camera's."""
+
+    def __init__(self, mount: Viewpoint, court: Court, picture_delay_s: float, wide_delay_s: float) -> None:
+        self._mount, self._court, self._picture_delay_s = mount, court, picture_delay_s
+        self.lag_s = picture_delay_s - wide_delay_s
+        """How much later a moment is stamped in these pictures than in the wide camera's."""
+        self._pictures: deque[tuple[float, Planes]] = deque()
+        self._sounds: deque[Capture] = deque(maxlen=1000)
+        self._angles: deque[tuple[float, float, float, float]] = deque(maxlen=1000)
+        self._pictured_s = self._heard_s = -math.inf
+        self._lock = threading.Lock()
+
+    @property
+    def fault(self) -> Fault | None:
+        return Code.NO_HEAD_PICTURE.fault() if time.monotonic() - self._pictured_s > GONE_AFTER_S else None
+
+    def put(self, capture: Capture) -> None:
+        """Take a picture or a piece of sound. A covered lens gives no picture, and a missing microphone no sound."""
+        frame = cast(Any, capture.frame)
+        if not is_picture(capture):
+            self._heard_s = capture.time_s if np.ptp(frame.to_ndarray()) > _SILENT_LEVEL else self._heard_s
+            self._sounds.extend([capture] * (capture.time_s - self._heard_s < _SILENT_AFTER_S))
+        elif not (planes := Planes(frame)).is_black:
+            with self._lock:
+                self._pictures.append((capture.time_s, planes))
+                self._pictured_s = time.monotonic()
+            self.forget_before(capture.time_s - self.lag_s - KEEP_S)
+
+    def add_angles(self, time_s: float, pan_deg: float, tilt_deg: float | None, fov_deg: float | None) -> None:
+        with self._lock:
+            self._angles.append((time_s, pan_deg, math.nan if tilt_deg is None else tilt_deg, fov_deg or USUAL_FOV_DEG))
+
+    def picture_at(self, time_s: float) -> tuple[float, Planes] | None:
+        """Return the nearest picture, with its own stamp."""
+        with self._lock:
+            nearest = min(self._pictures, key=lambda one: abs(one[0] - self.lag_s - time_s), default=None)
+        return nearest if nearest and abs(nearest[0] - self.lag_s - time_s) < _NEAR_S else None
+
+    def forget_before(self, time_s: float) -> None:
+        with self._lock:
+            while self._pictures and self._pictures[0][0] - self.lag_s < time_s - _NEAR_S:
+                self._pictures.popleft()
+
+    def sounds_until(self, time_s: float) -> list[Capture]:
+        sounds = []
+        while self._sounds and self._sounds[0].time_s - self.lag_s <= time_s:
+            sound = self._sounds.popleft()
+            sounds.append(sound._replace(time_s=sound.time_s - self.lag_s))
+        return sounds
+
+    def angles_at(self, time_s: float) -> Floats | None:
+        """Return the pan, tilt and field of view in the picture of that time. An unknown tilt is NaN."""
+        with self._lock:
+            if not self._angles:
+                return None
+            read_s, *columns = np.array(self._angles).T
+        return np.array([np.interp(time_s + self.lag_s - self._picture_delay_s, read_s, one) for one in columns])
+
+    def view(self, angles_deg: Floats, size: Size) -> View:
+        """Return the head's view at these angles. With an unknown tilt, it faces the middle of the court."""
+        mount, (pan_deg, tilt_deg, fov_deg) = self._mount, angles_deg
+        usual_deg = math.degrees(math.atan2(_CHEST_M - mount.z_m, abs(self._court.width_m / 2 - mount.y_m)))
+        up_deg = usual_deg if math.isnan(tilt_deg) else tilt_deg + mount.zero_tilt_deg
+        place_m = np.array([mount.x_m, mount.y_m, mount.z_m])
+        return View.aimed(Lens(size), place_m, mount.zero_bearing_deg + pan_deg, -up_deg, fov_deg)
+
+    def places_m(self, view: View, pixels: Floats) -> Floats:
+        """Return (..., 3): what the head most likely sees at these pixels, a player's chest or else the far wall."""
+        sight, place_m = view.directions(pixels), view.position_m
+        wall_y_m = self._court.width_m + _WALL_M if place_m[1] < self._court.width_m / 2 else -_WALL_M
+        nearness = np.maximum(sight[..., 2] / min(_CHEST_M - place_m[2], -0.1), sight[..., 1] / (wall_y_m - place_m[1]))
+        return np.asarray(place_m + sight / np.maximum(nearness, 1e-3)[..., None])

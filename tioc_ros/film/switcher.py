@@ -1,0 +1,127 @@
+"""Putting the head's picture or the virtual view on air, in step, in the same colours, and over one sound track."""
+
+import math
+import os
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
+
+import av
+import numpy as np
+
+from tioc_ros.arrays import Floats
+from tioc_ros.camera.director import Director, Source
+from tioc_ros.camera.policy import Mode, Policy
+from tioc_ros.camera.world.recording import Frame
+from tioc_ros.film import pairing
+from tioc_ros.film.head_feed import HeadFeed
+from tioc_ros.film.holding import Tick
+from tioc_ros.video.decoding import Capture
+from tioc_ros.video.picture import Size
+from tioc_ros.vision.wide_camera import Pace, WideFrame
+
+PERSONS_MODES = (Mode.HOLD, Mode.MANUAL, Mode.SHOT, Mode.HOME)
+_SWINGING_DEG_S, _STEADY_DEG_S = 1.5, 8.0
+_WIDE_GONE_S, _BLIND_S = 0.3, 1.0
+# The wide pictures of this long a past are searched for the moment of one of the head's.
+_PAIRED_S, _PAIRED_HZ = 1.6, 15.0
+_PAIR_EVERY_S, _FIRST_PAIRINGS = 8.0, 5
+# The sound is stretched to follow a smaller change of the lag. A larger one is made at once.
+_LAG_STEP_S, _LAG_SLEW = 0.06, 0.001
+
+
+class Switcher:
+    """All but `pinned` and `mode` belongs to the film's thread."""
+
+    def __init__(self, head: HeadFeed) -> None:
+        self.head, self.director = head, Director()
+        self.pinned: Source | None = None
+        self.mode = Mode.TRACKING
+        """The controller's."""
+        self._recent, self._pace = deque[WideFrame](), Pace(_PAIRED_HZ)
+        self._pairer = ThreadPoolExecutor(1, initializer=partial(os.nice, 5))
+        self._pairing: tuple[float, Future[pairing.Pairing | None]] | None = None
+        self._lags_s: deque[float] = deque(maxlen=9)
+        self._colours: deque[Floats] = deque(maxlen=5)
+        self._shot_colours: Floats | None = None
+        self._paired_s = self._detected_s = self._sounded_s = self._tick_s = -math.inf
+
+    def see(self, frame: WideFrame) -> None:
+        """Take the newest wide frame, and now and then compare the two cameras."""
+        if not frame.fault and self._pace.is_due(frame.clock_s):
+            self._recent.append(frame)
+        while self._recent and self._recent[0].time_s < frame.time_s - _PAIRED_S:
+            self._recent.popleft()
+        if self._pairing and self._pairing[1].done():
+            self._learn(self._pairing[0], self._pairing[1].result())
+            self._pairing = None
+        every_s = _PAIR_EVERY_S if len(self._lags_s) >= _FIRST_PAIRINGS else _PAIRED_S
+        if not self._pairing and frame.time_s - self._paired_s >= every_s and len(self._recent) > 5:
+            self._paired_s = frame.time_s
+            self._start_pairing(frame.time_s - _PAIRED_S / 2)
+
+    def watch(self, time_s: float, view: Policy, frames: Sequence[Frame]) -> None:
+        """Tell the director of the newest detections, which the virtual view's policy has just taken."""
+        self._detected_s, angles_deg = time_s, self.head.angles_at(time_s)
+        if self.head.fault or (self.mode in (Mode.SHOT, Mode.HOME) and self._speed_deg_s(time_s) > _SWINGING_DEG_S):
+            self.director.insist(time_s, Source.WIDE)
+        elif self.mode in PERSONS_MODES or angles_deg is None:
+            self.director.insist(time_s, Source.HEAD if self.mode in PERSONS_MODES else Source.WIDE)
+        else:
+            head_view, (width_px, height_px) = self.head.view(angles_deg, pairing.SIZE), pairing.SIZE
+            edges_m = self.head.places_m(head_view, np.array([[0, height_px / 2], [width_px, height_px / 2]]) - 0.5)
+            edges_deg = view.viewpoint.pan_to(edges_m[:, 0], edges_m[:, 1])
+            self.director.watch(time_s, float(edges_deg.mean()), max(float(np.ptp(edges_deg)), 1.0), view, frames)
+
+    def choose(self, tick: Tick) -> Source:
+        """Decide what is on air at a tick. Call this for every tick, filmed or not."""
+        elapsed_s, self._tick_s = min(tick.time_s - self._tick_s, 1.0), tick.time_s
+        if self._lags_s:
+            off_s = float(np.median(self._lags_s)) - self.head.lag_s
+            most_s = math.inf if abs(off_s) > _LAG_STEP_S else _LAG_SLEW * elapsed_s
+            self.head.lag_s += min(max(off_s, -most_s), most_s)
+        self.head.forget_before(tick.time_s - _PAIRED_S / 2)
+        has_head = self.head.picture_at(tick.time_s) is not None
+        has_wide = not tick.frame.fault and tick.time_s - tick.frame.time_s < _WIDE_GONE_S
+        # A frozen wide picture gives no detections.
+        has_wide &= not (has_head and tick.time_s - self._detected_s > _BLIND_S and self.pinned is None)
+        only = None if has_head == has_wide else Source.HEAD if has_head else Source.WIDE
+        source = self.director.choose(tick.time_s, only if has_head or has_wide else self.director.source, self.pinned)
+        if (source is Source.HEAD or self._shot_colours is None) and self._colours:
+            self._shot_colours = np.median(self._colours, axis=0)
+        return source
+
+    def picture(self, tick: Tick, size: Size, cut: Callable[[], av.VideoFrame | None]) -> av.VideoFrame | None:
+        """Return the picture that was chosen, or None to repeat the last. `cut` gives the virtual view's, likewise."""
+        if self.director.source is Source.HEAD:
+            found = self.head.picture_at(tick.time_s)
+            return found[1].fitted(size) if found else None
+        if (picture := cut()) and self._shot_colours is not None:
+            pairing.recolour(picture, self._shot_colours)
+        return picture
+
+    def sounds(self, of_wide: deque[Capture], until_s: float) -> list[Capture]:
+        """Return the head's sound up to a time, whichever picture is on air, and the wide camera's in its gaps."""
+        sounds = self.head.sounds_until(until_s)
+        if sounds:
+            self._sounded_s = sounds[-1].time_s
+        while of_wide and of_wide[0].time_s <= until_s:
+            sound = of_wide.popleft()
+            sounds += [sound] * (sound.time_s > self._sounded_s + 0.15)
+        return sounds
+
+    def _speed_deg_s(self, time_s: float) -> float:
+        before_deg, after_deg = self.head.angles_at(time_s - 0.3), self.head.angles_at(time_s)
+        return 0.0 if before_deg is None or after_deg is None else float(np.nanmax(abs(after_deg - before_deg))) / 0.3
+
+    def _start_pairing(self, time_s: float) -> None:
+        found, angles_deg = self.head.picture_at(time_s), self.head.angles_at(time_s)
+        if found and angles_deg is not None and self._speed_deg_s(time_s) < _STEADY_DEG_S:
+            places_m = partial(self.head.places_m, self.head.view(angles_deg, pairing.SIZE))
+            self._pairing = found[0], self._pairer.submit(pairing.pair, found[1], list(self._recent), places_m)
+
+    def _learn(self, stamp_s: float, paired: pairing.Pairing | None) -> None:
+        if paired:
+            self._colours.append(paired.colours)
+            self._lags_s.extend([] if paired.time_s is None else [stamp_s - paired.time_s])
