@@ -35,7 +35,7 @@ class Director:
     """Tell it of the present with `watch` or `insist`, then ask it about a time up to the look-ahead earlier."""
 
     def __init__(self) -> None:
-        self.source, self._cut_s = Source.HEAD, -math.inf
+        self.source, self.cut_s = Source.HEAD, -math.inf
         self._risks: deque[tuple[float, float]] = deque()
         self._balls: deque[tuple[float, float]] = deque()
 
@@ -56,13 +56,13 @@ class Director:
         """Note that this moment belongs on one camera, wherever the play is."""
         self._risks.append((time_s, math.inf if source is Source.WIDE else 0.0))
 
-    def choose(self, time_s: float, only: Source | None = None) -> Source:
+    def choose(self, time_s: float, only: Source | None = None, pinned: Source | None = None) -> Source:
         """Return what is on air at a time. If `only` one camera has a picture, it is cut to at once."""
         while len(self._risks) > 1 and self._risks[1][0] <= time_s:
             self._risks.popleft()
-        wanted = only or (self._wanted(time_s) if time_s - self._cut_s >= MIN_SHOT_S else self.source)
-        if wanted is not self.source or self._cut_s == -math.inf:
-            self.source, self._cut_s = wanted, time_s
+        wanted = only or (self.source if time_s - self.cut_s < MIN_SHOT_S else pinned or self._wanted(time_s))
+        if wanted is not self.source or self.cut_s == -math.inf:
+            self.source, self.cut_s = wanted, time_s
         return self.source
 
     def _wanted(self, time_s: float) -> Source:

@@ -94,6 +94,8 @@ class Policy:
         self._looks_ahead = [LookAhead(predictor) for predictor in self._predictors]
         self._source = {name: [name in model.learned.axes for model in models].index(True) for name in self.axes}
         self._frame_filter = FrameFilter(self.control)
+        # A head whose own picture is the film must show the whole court while nobody can tell it where the play is.
+        self._opens_when_blind = bool(settings.head.picture)
         self._states = np.zeros((len(self.axes), 1, 2))
         self.reset()
 
@@ -250,7 +252,7 @@ class Policy:
         if resting_x is None:
             self._resting_deg = None
             gives_up = mode in (Mode.STALE, Mode.IDLE) and self._long_since_play()
-            if mode is Mode.HOME or gives_up:
+            if mode is Mode.HOME or gives_up or (mode is Mode.STALE and self._opens_when_blind):
                 return [self.axes[name].home_deg if name in self.axes else None for name in AXES]
             return wish.pose_deg if mode is Mode.SHOT else (None, None, None)
         places = [[resting_x + off, 0.0, 0.8] for off in (0.0, -_NEAR_ENOUGH_X, _NEAR_ENOUGH_X)]

@@ -8,6 +8,7 @@ from typing import Any, cast
 
 import numpy as np
 
+from tioc_ros.film.sight import seen_points_m
 from tioc_ros.arrays import Floats
 from tioc_ros.camera.world.viewpoint import Viewpoint
 from tioc_ros.faults import Code, Fault
@@ -22,7 +23,7 @@ GONE_AFTER_S = 0.5
 USUAL_FOV_DEG = 35.0
 # Further from a moment than this, a picture no longer stands for it.
 _NEAR_S = 0.25
-_CHEST_M, _WALL_M = 1.0, 3.0
+_CHEST_M = 1.0
 _SILENT_LEVEL, _SILENT_AFTER_S = 1e-4, 10.0
 
 
@@ -94,8 +95,5 @@ class HeadFeed:
         return View.aimed(Lens(size), place_m, mount.zero_bearing_deg + pan_deg, -up_deg, fov_deg)
 
     def places_m(self, view: View, pixels: Floats) -> Floats:
-        """Return (..., 3): what the head most likely sees at these pixels, a player's chest or else the far wall."""
-        sight, place_m = view.directions(pixels), view.position_m
-        wall_y_m = self._court.width_m + _WALL_M if place_m[1] < self._court.width_m / 2 else -_WALL_M
-        nearness = np.maximum(sight[..., 2] / min(_CHEST_M - place_m[2], -0.1), sight[..., 1] / (wall_y_m - place_m[1]))
-        return np.asarray(place_m + sight / np.maximum(nearness, 1e-3)[..., None])
+        """Return (..., 3): what the head most likely sees at these pixels, a player's chest or else a wall."""
+        return seen_points_m(self._court, view.position_m, view.directions(pixels), _CHEST_M)

@@ -6,6 +6,9 @@ from typing import cast
 
 import av
 
+from tioc_ros.film.switcher import Switcher
+from tioc_ros.arrays import Floats
+from tioc_ros.camera.director import Source
 from tioc_ros.errors import InputError
 from tioc_ros.film.camera import VirtualCamera
 from tioc_ros.film.holding import HoldBack, Tick
@@ -19,6 +22,7 @@ from tioc_ros.vision.wide_camera import WideFrame
 
 MAX_RATE_HZ = 60.0
 MAX_HELD_BYTES = 4e9
+_SOUND_AHEAD_S = 0.1
 
 
 class Pilot:
@@ -27,6 +31,11 @@ class Pilot:
     def __init__(self, commands: Commands, hold_s: float) -> None:
         self.commands, self.hold_s = commands, hold_s
         """How long after a picture its command is there."""
+        self.switcher: Switcher | None = None
+        """Set where a real head's picture is filmed too."""
+
+    def pose_at(self, time_s: float) -> Floats:
+        return self.commands.at(time_s)
 
     def advance(self, time_s: float) -> None:
         """Make the commands up to this time."""
@@ -56,6 +65,8 @@ class Studio:
         """Take a frame, a sound or the time, and film as far as the commands then reach."""
         if isinstance(item, WideFrame):
             self._held.add(item)
+            if self.pilot.switcher:
+                self.pilot.switcher.see(item)
         elif item.frame is not None:
             return self._sounds.append(item)
         self.pilot.advance(item.time_s)
@@ -68,19 +79,35 @@ class Studio:
 
     def _film_until(self, until_s: float) -> None:
         for tick in self._held.release(until_s):
-            self.camera.turn(self.pilot.commands.at(tick.time_s), tick.frame, self._held.newest or tick.frame)
+            self.camera.turn(self.pilot.pose_at(tick.time_s), tick.frame, self._held.newest or tick.frame)
+            sounds = self._sounds_for(tick)
+            if switcher := self.pilot.switcher:
+                switcher.choose(tick)
             if self.writer:
-                self._encode(tick, self.writer)
+                start_s = tick.time_s - self.writer.duration_s
+                self.writer.add_picture(self._picture_of(tick))
+                for sound in sounds:
+                    self.writer.add_sound(sound.time_s - start_s, cast(av.AudioFrame, sound.frame))
             else:
                 self._picture = None
-                while self._sounds and self._sounds[0].time_s < tick.time_s - 1:
-                    self._sounds.popleft()
 
-    def _encode(self, tick: Tick, writer: FilmWriter) -> None:
-        if tick.is_new or self._picture is None:
+    def _picture_of(self, tick: Tick) -> av.VideoFrame:
+        """Return what is on air. Where that camera has no new picture, the last one stands."""
+        switcher = self.pilot.switcher
+        if switcher and switcher.director.source is Source.HEAD:
+            self._picture = switcher.head_picture(tick, self.camera.head.lens.size) or self._picture
+        elif tick.is_new or (switcher and switcher.director.cut_s == tick.time_s):
+            self._picture = None
+        if self._picture is None:
             self._picture = self.camera.cut(tick.frame)
-        start_s = tick.time_s - writer.duration_s
-        writer.add_picture(self._picture)
-        while self._sounds:
-            sound = self._sounds.popleft()
-            writer.add_sound(sound.time_s - start_s, cast(av.AudioFrame, sound.frame))
+            if switcher:
+                switcher.recolour(self._picture)
+        return self._picture
+
+    def _sounds_for(self, tick: Tick) -> list[Capture]:
+        if self.pilot.switcher:
+            return self.pilot.switcher.sounds(self._sounds, tick.time_s + _SOUND_AHEAD_S)
+        sounds = []
+        while self._sounds and (self.writer or self._sounds[0].time_s < tick.time_s - 1):
+            sounds.append(self._sounds.popleft())
+        return sounds

@@ -74,7 +74,7 @@ class Switcher:
             edges_deg = view.viewpoint.pan_to(edges_m[:, 0], edges_m[:, 1])
             self.director.watch(time_s, float(edges_deg.mean()), max(float(np.ptp(edges_deg)), 1.0), view, frames)
 
-    def choose(self, tick: Tick) -> Source:
+    def choose(self, tick: Tick) -> None:
         """Decide what is on air at a tick. Call this for every tick, filmed or not."""
         elapsed_s, self._tick_s = min(tick.time_s - self._tick_s, 1.0), tick.time_s
         if self._lags_s:
@@ -90,16 +90,15 @@ class Switcher:
         source = self.director.choose(tick.time_s, only if has_head or has_wide else self.director.source, self.pinned)
         if (source is Source.HEAD or self._shot_colours is None) and self._colours:
             self._shot_colours = np.median(self._colours, axis=0)
-        return source
 
-    def picture(self, tick: Tick, size: Size, cut: Callable[[], av.VideoFrame | None]) -> av.VideoFrame | None:
-        """Return the picture that was chosen, or None to repeat the last. `cut` gives the virtual view's, likewise."""
-        if self.director.source is Source.HEAD:
-            found = self.head.picture_at(tick.time_s)
-            return found[1].fitted(size) if found else None
-        if (picture := cut()) and self._shot_colours is not None:
+    def head_picture(self, tick: Tick, size: Size) -> av.VideoFrame | None:
+        found = self.head.picture_at(tick.time_s)
+        return found[1].fitted(size) if found else None
+
+    def recolour(self, picture: av.VideoFrame) -> None:
+        """Give a picture of the virtual view the head's colours. They change only between its shots."""
+        if self._shot_colours is not None:
             pairing.recolour(picture, self._shot_colours)
-        return picture
 
     def sounds(self, of_wide: deque[Capture], until_s: float) -> list[Capture]:
         """Return the head's sound up to a time, whichever picture is on air, and the wide camera's in its gaps."""

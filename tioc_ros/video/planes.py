@@ -35,6 +35,14 @@ def film_frame(picture: Picture) -> av.VideoFrame:
     return _planar(frame_of(even))
 
 
+def planes_of(frame: av.VideoFrame) -> list[Bytes]:
+    """Return a planar frame's Y, U and V as arrays that share its memory."""
+    return [
+        np.ndarray((one.height, one.width), np.uint8, memoryview(one), strides=(one.line_size, 1))
+        for one in frame.planes
+    ]
+
+
 def _planar(frame: av.VideoFrame) -> av.VideoFrame:
     if frame.format.name in _PLANAR:
         return frame
@@ -89,6 +97,11 @@ class Planes:
         picture = turned(upright_picture(small), self._turns)
         return picture if Size.of(picture) == size else shrunk(picture, size)
 
+    def fitted(self, size: Size) -> av.VideoFrame:
+        """Return the picture as a frame of film. One of another shape loses its edges."""
+        scale = np.divide(self.size, size).min()
+        return self.warped(Mesh(size, self.size, lambda pixels: self.size.centre_px + scale * (pixels - size.centre_px)))
+
     def warped(self, mesh: "Mesh") -> av.VideoFrame:
         width_px, height_px = mesh.size
         film = np.empty(width_px * height_px * 3 // 2, np.uint8)
@@ -114,10 +127,7 @@ class Planes:
 
     @cached_property
     def _planes(self) -> list[Bytes]:
-        return [
-            np.ndarray((one.height, one.width), np.uint8, memoryview(one), strides=(one.line_size, 1))
-            for one in self._frame.planes
-        ]
+        return planes_of(self._frame)
 
     @property
     def _brightness(self) -> Bytes:

@@ -1,0 +1,61 @@
+"""The film node's second camera: the head's own picture, with its angles and the controller's mode from their topics."""
+
+import time
+from collections import deque
+from pathlib import Path
+
+from diagnostic_msgs.msg import DiagnosticArray
+from rclpy.node import Node
+from sensor_msgs.msg import JointState
+
+from tioc_ros.camera.director import Source
+from tioc_ros.camera.policy import Mode
+from tioc_ros.camera.world.recording import Frame
+from tioc_ros.files.model import read_model
+from tioc_ros.film.camera import VirtualCamera
+from tioc_ros.film.head_feed import HeadFeed
+from tioc_ros.film.mounting import Commands
+from tioc_ros.film.studio import Pilot
+from tioc_ros.film.switcher import Switcher
+from tioc_ros.nodes.diagnostics import DIAGNOSTICS_TOPIC
+from tioc_ros.nodes.messages import angles_from, any_publisher, steady_s
+from tioc_ros.settings.resolved import Settings
+from tioc_ros.video.live import Reader
+from tioc_ros.vision.feed import Feed
+from tioc_ros.workflows.direct import without_head
+from tioc_ros.workflows.pilots import SecondCameraPilot
+from tioc_ros.workflows.run import make_policy
+
+
+class HeadPicture:
+    """Start and close its `reader`."""
+
+    def __init__(self, node: Node, settings: Settings, model_path: Path, wide: Feed) -> None:
+        self._node, self._model, self._joint = node, read_model(model_path), settings.topics.joint
+        self.view_settings = without_head(self._model, settings)
+        """Those of the virtual view."""
+        policy, head = make_policy(self._model, settings), settings.head
+        self._feed = HeadFeed(policy.viewpoint, policy.court, head.picture_delay_s, settings.control.input_delay_s)
+        self.reader = head_reader(head, self._feed.put, sound=not settings.film.microphone)
+        self.switcher, self._detections = Switcher(self._feed), deque[Frame](maxlen=1000)
+        wide.on_detection.append(lambda found, _: self._detections.append(found))
+        self.pin(settings.film.camera)
+        node.create_subscription(JointState, settings.topics.head, self._on_angles, any_publisher(10))
+        node.create_subscription(DiagnosticArray, DIAGNOSTICS_TOPIC, self._on_diagnostics, any_publisher(30))
+
+    def pilot(self, camera: VirtualCamera, of_head: Commands) -> Pilot:
+        return SecondCameraPilot(self._model, self._detections, camera, self.switcher, of_head)
+
+    def pin(self, camera: str) -> None:
+        self.switcher.pinned = None if camera == "auto" else Source(camera)
+
+    def _on_angles(self, message: JointState) -> None:
+        if "pan_deg" in (angles := angles_from(message, self._joint)):
+            time_s = steady_s(self._node, message.header.stamp)
+            self._feed.add_angles(time_s, angles["pan_deg"], angles.get("tilt_deg"), angles.get("fov_deg"))
+
+    def _on_diagnostics(self, message: DiagnosticArray) -> None:
+        controller = f"{self._node.get_namespace().rstrip('/')}/controller"
+        for pair in (pair for status in message.status if status.name == controller for pair in status.values):
+            if pair.key == "mode":
+                self.switcher.mode = Mode(pair.value)
