@@ -54,7 +54,9 @@ def film(monkeypatch, wide_gone=(), head_gone=(), pan_deg=lambda _: ANGLES_DEG[0
     switcher, settings = Switcher(head_feed.HeadFeed(MOUNT, Court(), 0.0, 0.0)), Settings.of({"film.height_px": 90})
 
     def pilot(camera):
-        return SecondCameraPilot(read_model(Path("builtin")), detections, camera, switcher, Commands(camera.head, settings))
+        return SecondCameraPilot(
+            read_model(Path("builtin")), detections, camera, switcher, Commands(camera.head, settings)
+        )
 
     studio = Studio(wide.home, Planes.of(pictures()[0][0]), RATE_HZ, settings, pilot)
     studio.writer = SimpleNamespace(

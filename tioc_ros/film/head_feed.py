@@ -8,10 +8,10 @@ from typing import Any, cast
 
 import numpy as np
 
-from tioc_ros.film.sight import seen_points_m
 from tioc_ros.arrays import Floats
 from tioc_ros.camera.world.viewpoint import Viewpoint
 from tioc_ros.faults import Code, Fault
+from tioc_ros.film.sight import seen_points_m
 from tioc_ros.settings.camera import Court
 from tioc_ros.video.decoding import Capture, is_picture
 from tioc_ros.video.picture import Size
@@ -65,6 +65,10 @@ class HeadFeed:
         with self._lock:
             nearest = min(self._pictures, key=lambda one: abs(one[0] - self.lag_s - time_s), default=None)
         return nearest if nearest and abs(nearest[0] - self.lag_s - time_s) < _NEAR_S else None
+
+    def pictures_between(self, start_s: float, end_s: float) -> list[tuple[float, Planes]]:
+        with self._lock:
+            return [one for one in self._pictures if start_s <= one[0] - self.lag_s <= end_s]
 
     def forget_before(self, time_s: float) -> None:
         with self._lock:

@@ -6,13 +6,13 @@ from typing import cast
 
 import av
 
-from tioc_ros.film.switcher import Switcher
 from tioc_ros.arrays import Floats
 from tioc_ros.camera.director import Source
 from tioc_ros.errors import InputError
 from tioc_ros.film.camera import VirtualCamera
 from tioc_ros.film.holding import HoldBack, Tick
 from tioc_ros.film.mounting import Commands
+from tioc_ros.film.switcher import Switcher
 from tioc_ros.settings.resolved import Settings
 from tioc_ros.video.decoding import Capture, likely_rate_hz
 from tioc_ros.video.planes import Planes

@@ -3,7 +3,7 @@
 import math
 import os
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 
@@ -22,13 +22,13 @@ from tioc_ros.video.picture import Size
 from tioc_ros.vision.wide_camera import Pace, WideFrame
 
 PERSONS_MODES = (Mode.HOLD, Mode.MANUAL, Mode.SHOT, Mode.HOME)
-_SWINGING_DEG_S, _STEADY_DEG_S = 1.5, 8.0
+_SWINGING_DEG_S, _STEADY_DEG_S = 1.5, 3.0
 _WIDE_GONE_S, _BLIND_S = 0.3, 1.0
-# The wide pictures of this long a past are searched for the moment of one of the head's.
-_PAIRED_S, _PAIRED_HZ = 1.6, 15.0
-_PAIR_EVERY_S, _FIRST_PAIRINGS = 8.0, 5
+# The wide pictures of this long a past are compared with the head's, less _SEARCHED_S at either end.
+_PAIRED_S, _SEARCHED_S, _PAIRED_HZ = 2.6, 0.65, 15.0
+_PAIR_EVERY_S, _FIRST_PAIRINGS = 8.0, 3
 # The sound is stretched to follow a smaller change of the lag. A larger one is made at once.
-_LAG_STEP_S, _LAG_SLEW = 0.06, 0.001
+_LAG_STEP_S, _LAG_SLEW = 0.12, 0.001
 
 
 class Switcher:
@@ -41,8 +41,8 @@ class Switcher:
         """The controller's."""
         self._recent, self._pace = deque[WideFrame](), Pace(_PAIRED_HZ)
         self._pairer = ThreadPoolExecutor(1, initializer=partial(os.nice, 5))
-        self._pairing: tuple[float, Future[pairing.Pairing | None]] | None = None
-        self._lags_s: deque[float] = deque(maxlen=9)
+        self._pairing: Future[pairing.Pairing] | None = None
+        self._lags_s: deque[float] = deque(maxlen=15)
         self._colours: deque[Floats] = deque(maxlen=5)
         self._shot_colours: Floats | None = None
         self._paired_s = self._detected_s = self._sounded_s = self._tick_s = -math.inf
@@ -53,13 +53,14 @@ class Switcher:
             self._recent.append(frame)
         while self._recent and self._recent[0].time_s < frame.time_s - _PAIRED_S:
             self._recent.popleft()
-        if self._pairing and self._pairing[1].done():
-            self._learn(self._pairing[0], self._pairing[1].result())
-            self._pairing = None
-        every_s = _PAIR_EVERY_S if len(self._lags_s) >= _FIRST_PAIRINGS else _PAIRED_S
-        if not self._pairing and frame.time_s - self._paired_s >= every_s and len(self._recent) > 5:
+        if self._pairing and self._pairing.done():
+            paired, self._pairing = self._pairing.result(), None
+            self._colours.append(paired.colours)
+            self._lags_s.extend([] if paired.lag_s is None else [paired.lag_s])
+        every_s = _PAIR_EVERY_S if len(self._lags_s) >= _FIRST_PAIRINGS else _PAIRED_S / 2
+        if not self._pairing and frame.time_s - self._paired_s >= every_s and len(self._recent) > 10:
             self._paired_s = frame.time_s
-            self._start_pairing(frame.time_s - _PAIRED_S / 2)
+            self._start_pairing(frame.time_s - _PAIRED_S + _SEARCHED_S, frame.time_s - _SEARCHED_S)
 
     def watch(self, time_s: float, view: Policy, frames: Sequence[Frame]) -> None:
         """Tell the director of the newest detections, which the virtual view's policy has just taken."""
@@ -77,11 +78,11 @@ class Switcher:
     def choose(self, tick: Tick) -> None:
         """Decide what is on air at a tick. Call this for every tick, filmed or not."""
         elapsed_s, self._tick_s = min(tick.time_s - self._tick_s, 1.0), tick.time_s
-        if self._lags_s:
+        if len(self._lags_s) >= _FIRST_PAIRINGS:
             off_s = float(np.median(self._lags_s)) - self.head.lag_s
-            most_s = math.inf if abs(off_s) > _LAG_STEP_S else _LAG_SLEW * elapsed_s
+            most_s = math.inf if abs(off_s) > _LAG_STEP_S or len(self._lags_s) == _FIRST_PAIRINGS else _LAG_SLEW * elapsed_s
             self.head.lag_s += min(max(off_s, -most_s), most_s)
-        self.head.forget_before(tick.time_s - _PAIRED_S / 2)
+        self.head.forget_before(min(tick.time_s, self._recent[0].time_s if self._recent else math.inf))
         has_head = self.head.picture_at(tick.time_s) is not None
         has_wide = not tick.frame.fault and tick.time_s - tick.frame.time_s < _WIDE_GONE_S
         # A frozen wide picture gives no detections.
@@ -114,13 +115,10 @@ class Switcher:
         before_deg, after_deg = self.head.angles_at(time_s - 0.3), self.head.angles_at(time_s)
         return 0.0 if before_deg is None or after_deg is None else float(np.nanmax(abs(after_deg - before_deg))) / 0.3
 
-    def _start_pairing(self, time_s: float) -> None:
-        found, angles_deg = self.head.picture_at(time_s), self.head.angles_at(time_s)
-        if found and angles_deg is not None and self._speed_deg_s(time_s) < _STEADY_DEG_S:
+    def _start_pairing(self, start_s: float, end_s: float) -> None:
+        pace, angles_deg = Pace(_PAIRED_HZ), self.head.angles_at((start_s + end_s) / 2)
+        pictures = [one for one in self.head.pictures_between(start_s, end_s) if pace.is_due(one[0])]
+        is_steady = max(map(self._speed_deg_s, np.linspace(start_s, end_s, 4))) < _STEADY_DEG_S
+        if len(pictures) > 5 and angles_deg is not None and is_steady:
             places_m = partial(self.head.places_m, self.head.view(angles_deg, pairing.SIZE))
-            self._pairing = found[0], self._pairer.submit(pairing.pair, found[1], list(self._recent), places_m)
-
-    def _learn(self, stamp_s: float, paired: pairing.Pairing | None) -> None:
-        if paired:
-            self._colours.append(paired.colours)
-            self._lags_s.extend([] if paired.time_s is None else [stamp_s - paired.time_s])
+            self._pairing = self._pairer.submit(pairing.pair, pictures, list(self._recent), places_m)

@@ -1,6 +1,5 @@
-"""The film node's second camera: the head's own picture, with its angles and the controller's mode from their topics."""
+"""The film node's second camera: the head's own picture, with its angles and the controller's mode."""
 
-import time
 from collections import deque
 from pathlib import Path
 
@@ -20,7 +19,6 @@ from tioc_ros.film.switcher import Switcher
 from tioc_ros.nodes.diagnostics import DIAGNOSTICS_TOPIC
 from tioc_ros.nodes.messages import angles_from, any_publisher, steady_s
 from tioc_ros.settings.resolved import Settings
-from tioc_ros.video.live import Reader
 from tioc_ros.vision.feed import Feed
 from tioc_ros.workflows.direct import without_head
 from tioc_ros.workflows.pilots import SecondCameraPilot

@@ -45,6 +45,9 @@ class Film(Section):
         (100, 10**5),
         flag="--bitrate",
     )
+    camera: str = setting(
+        "auto", "With head.picture: which camera is on air, or auto for the director.", choices=("auto", "head", "wide")
+    )
     microphone: str = setting("", "An ALSA device, such as hw:1, for a live film's sound.", flag="--microphone")
     file: str = setting("", "The node's film. If the name is taken, a number is added.")
     stream: str = setting("", f"The node's rtmp://, rtsp:// or srt:// address, with {PASSWORD} for any key.")

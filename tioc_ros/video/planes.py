@@ -100,7 +100,9 @@ class Planes:
     def fitted(self, size: Size) -> av.VideoFrame:
         """Return the picture as a frame of film. One of another shape loses its edges."""
         scale = np.divide(self.size, size).min()
-        return self.warped(Mesh(size, self.size, lambda pixels: self.size.centre_px + scale * (pixels - size.centre_px)))
+        return self.warped(
+            Mesh(size, self.size, lambda pixels: self.size.centre_px + scale * (pixels - size.centre_px))
+        )
 
     def warped(self, mesh: "Mesh") -> av.VideoFrame:
         width_px, height_px = mesh.size
