@@ -38,8 +38,6 @@ class Head(Section):
     speeds_deg_s: str = setting("", "The speed of each step from the first on, with spaces between.", "deg/s")
     accel_deg_s2: float = setting(100.0, "How quickly the motor changes its speed.", "deg/s^2", (1, 10000))
     delay_s: float = setting(0.1, "Time from sending a speed to the motor's response.", "s", (0, 1))
-    picture: str = setting("", "The camera's own stream or capture device. With it, the film is the camera's picture.")
-    picture_delay_s: float = setting(0.0, "Time from a moment to the stamp of that picture.", "s", (0, 2))
     reply_timeout_s: float = setting(0.4, "Stop and reconnect when a reply takes longer.", "s", (0.05, 5))
     command_timeout_s: float = setting(0.25, "Stop when no command has come for this long.", "s", (0.05, 2))
     tilt_counts_per_degree: float | None = setting(
