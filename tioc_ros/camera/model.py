@@ -15,6 +15,9 @@ from tioc_ros.camera.world.viewpoint import Viewpoint
 from tioc_ros.settings.camera import Court, Limits
 from tioc_ros.settings.resolved import Settings
 from tioc_ros.settings.section import Overrides
+from tioc_ros.settings.sports import SPORTS
+
+WHOLE_COURT_DEG = 140.0
 
 
 class Activity(Enum):
@@ -95,7 +98,10 @@ class Model:
 
     def resolve(self, overrides: Overrides | Settings) -> Settings:
         """Return the settings to run with: this model's court and limits hold where the user gives none."""
-        return Settings.of(overrides).with_defaults(self.court.as_overrides() | self.limits.as_overrides())
+        settings = Settings.of(overrides).with_defaults(self.court.as_overrides() | self.limits.as_overrides())
+        # Where the whole court must fit, its size and the mount decide the width.
+        shows_all = SPORTS[settings.court.sport].own_halves or settings.control.framing == "court"
+        return settings.with_defaults({"zoom.max_deg": WHOLE_COURT_DEG}) if shows_all else settings
 
     def court_at(self, venue: Court) -> Court:
         """Return `venue` with the operator at the same place in proportion."""

@@ -10,6 +10,7 @@ import numpy as np
 from tioc_ros.arrays import Floats
 from tioc_ros.camera.control.axis import AxisController
 from tioc_ros.camera.control.frame_filter import FrameFilter
+from tioc_ros.camera.control.framing import Framing
 from tioc_ros.camera.control.limiter import Envelope, pan_envelope
 from tioc_ros.camera.control.look_ahead import LookAhead
 from tioc_ros.camera.control.mount import Mounting
@@ -93,9 +94,10 @@ class Policy:
         self._predictors = [model.learned.predictor(model, settings) for model in models]
         self._looks_ahead = [LookAhead(predictor) for predictor in self._predictors]
         self._source = {name: [name in model.learned.axes for model in models].index(True) for name in self.axes}
+        self._framing = Framing(settings, self.viewpoint, keeps_pan=models[0].has_operator)
         self._frame_filter = FrameFilter(self.control)
         # A head whose own picture is the film must show the whole court while nobody can tell it where the play is.
-        self._opens_when_blind = bool(settings.head.picture)
+        self._opens_when_blind = False
         self._states = np.zeros((len(self.axes), 1, 2))
         self.reset()
 
@@ -221,14 +223,16 @@ class Policy:
         self._mode = wish.mode
         mode = self._automatic_mode() if wish.mode is Mode.WIDE else wish.mode
         pose_deg = self._pose_deg(mode, wish)
+        if self._framing.still_deg and self._override is None:
+            mode, pose_deg = Mode.SHOT, self._framing.still_deg
         wanted_deg = self._wanted_deg() if mode is Mode.TRACKING else None
         for name, axis in self.axes.items():
             column, source = AXES.index(name), self._source[name]
             if name == "zoom" and wish.mode is Mode.WIDE:
                 axis.go_to(axis.limits.high_deg)
-            elif wanted_deg:
+            elif wanted_deg is not None:
                 smoothing = self._predictors[source].smoothing(name)
-                axis.follow(wanted_deg[source][column], smoothing, self._tick * self.period_s)
+                axis.follow(wanted_deg[column], smoothing, self._tick * self.period_s)
             elif (angle_deg := pose_deg[column]) is not None and math.isfinite(angle_deg):
                 axis.go_to(angle_deg)
             else:
@@ -269,9 +273,14 @@ class Policy:
             list(self._resting_deg.tolist()) if self._long_since_play() else [float(self._resting_deg[0]), None, None]
         )
 
-    def _wanted_deg(self) -> list[Floats]:
-        """Return each model's angles, (3, KNOTS), at the times when the plan's knots will take effect."""
+    def _wanted_deg(self) -> Floats:
+        """Return the angles, (3, KNOTS), at the times when the plan's knots will take effect."""
         time_s = KNOT_TIMES_S + ((self._tick - 1) * self.period_s + self.control.delay_s - self.control.look_ahead_s)
         if self.control.look_ahead_s:
-            return [self._mounting.angles_deg(one.shots(time_s, self._newest_s)) for one in self._looks_ahead]
-        return [self._mounting.angles_deg(predictor.shots(time_s)) for predictor in self._predictors]
+            shots = [one.shots(time_s, self._newest_s) for one in self._looks_ahead]
+        else:
+            shots = [predictor.shots(time_s) for predictor in self._predictors]
+        angles_deg = self._mounting.angles_deg(shots[0])
+        if borrowed := [AXES.index(name) for name, source in self._source.items() if source]:
+            angles_deg[borrowed] = self._mounting.angles_deg(shots[1])[borrowed]
+        return angles_deg if self._framing.changes_nothing else self._framing.compose(angles_deg, shots[0][:, 0])

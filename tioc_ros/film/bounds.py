@@ -15,7 +15,7 @@ _SURROUND_PX = 100
 _BLACK_LEVEL = 8
 # With less lit than this, the picture is fading in or covered. A fisheye's circle fills 44% of a 16:9 frame.
 _MIN_LIT_SHARE = 0.3
-_MAX_FOV_DEG = 100.0
+_MAX_FOV_DEG = 125.0
 _SPARE_SHARE = 0.03
 
 

@@ -9,6 +9,7 @@ from tioc_ros.camera.control.limiter import pan_envelope
 from tioc_ros.film.bounds import Bounds
 from tioc_ros.film.cutting import VirtualHead
 from tioc_ros.film.sight import seen_points_m
+from tioc_ros.settings.camera import FRAMINGS
 from tioc_ros.settings.resolved import Settings
 from tioc_ros.video.picture import Size
 
@@ -23,14 +24,17 @@ _MAX_COMMANDS = 10_000
 def head_settings(settings: Settings, bounds: Bounds, source_size: Size) -> Settings:
     """Return the settings with the virtual head's mount, axes, zoom range and look-ahead."""
     head, wide, place = bounds.head, bounds.head.wide, bounds.head.viewpoint
-    sharp_deg = wide.span_deg(MIN_SOURCE_PX * wide.size.width_px / source_size.width_px)
-    widest_deg = min(settings.given.get("zoom.max_deg", MAX_FOV_DEG), bounds.widest_deg[2])
+    least_px = MIN_SOURCE_PX * min(1.0, FRAMINGS[settings.control.framing])
+    sharp_deg = wide.span_deg(least_px * wide.size.width_px / source_size.width_px)
+    widest_deg = min(settings.given.get("zoom.max_deg", max(MAX_FOV_DEG, settings.zoom.max_deg)), bounds.widest_deg[2])
     narrowest_deg = min(settings.given.get("zoom.min_deg", min(sharp_deg, head.fov_deg)), 0.9 * widest_deg)
     axes = "pan,tilt" if settings.film.fov_deg else "pan,tilt,zoom"
     own = {"mount.x_m": place.x_m, "mount.y_m": place.y_m, "mount.z_m": place.z_m, "mount.zero_tilt_deg": 0.0}
     own |= {"mount.zero_bearing_deg": place.zero_bearing_deg, "control.look_ahead_s": settings.film.look_ahead_s}
     own |= {"zoom.min_deg": float(narrowest_deg), "zoom.max_deg": float(widest_deg)}
-    return settings.changed({"control.axes": axes, "tilt.min_deg": -89.0, **settings.given, **own})
+    return settings.changed(
+        {"control.axes": axes, "control.framing": "normal", "tilt.min_deg": -89.0, **settings.given, **own}
+    )
 
 
 def follower_limits(settings: Settings, bounds: Bounds) -> Floats:

@@ -80,7 +80,9 @@ class Switcher:
         elapsed_s, self._tick_s = min(tick.time_s - self._tick_s, 1.0), tick.time_s
         if len(self._lags_s) >= _FIRST_PAIRINGS:
             off_s = float(np.median(self._lags_s)) - self.head.lag_s
-            most_s = math.inf if abs(off_s) > _LAG_STEP_S or len(self._lags_s) == _FIRST_PAIRINGS else _LAG_SLEW * elapsed_s
+            most_s = (
+                math.inf if abs(off_s) > _LAG_STEP_S or len(self._lags_s) == _FIRST_PAIRINGS else _LAG_SLEW * elapsed_s
+            )
             self.head.lag_s += min(max(off_s, -most_s), most_s)
         self.head.forget_before(min(tick.time_s, self._recent[0].time_s if self._recent else math.inf))
         has_head = self.head.picture_at(tick.time_s) is not None

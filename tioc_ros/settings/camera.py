@@ -7,6 +7,8 @@ from tioc_ros.settings.section import Overrides, Section, setting
 from tioc_ros.settings.sports import SPORTS
 
 AXES = ("pan", "tilt", "zoom")
+FRAMINGS = {"model": 1.0, "tight": 0.75, "normal": 1.0, "wide": 1.3, "court": 1.0}
+"""Each one's width over the model's."""
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,13 @@ class Control(Section):
     home_after_s: float = setting(10.0, "Go home when nobody has been seen playing for this long.", "s", (0, 3600))
     axes: str = setting(
         "pan", "The axes to command, with commas between: pan, and any of tilt and zoom.", flag="--axes"
+    )
+    framing: str = setting(
+        "model",
+        "How the shot is composed. All but model keep the attacked goal in view, and court is a still view of the "
+        "whole floor. A film and a rig default to normal.",
+        choices=tuple(FRAMINGS),
+        flag="--framing",
     )
     look_ahead_s: float = setting(
         0.0, "The commands are for the picture of this long ago. The virtual camera sets it.", "s", (0, 10)

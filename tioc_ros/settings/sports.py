@@ -25,11 +25,22 @@ class Standard:
 
 
 @dataclass(frozen=True)
+class Goal:
+    """A goal, or a basket's backboard. Play within `set_play_m` of that end is an attack on it."""
+
+    from_end_m: float
+    width_m: float
+    height_m: float
+    set_play_m: float
+
+
+@dataclass(frozen=True)
 class Sport:
     """A sport: how many play, and its fields by rule book. The first of `standards` gives the default size."""
 
     players: int
     standards: dict[str, Standard]
+    goal: Goal | None = None
     own_halves: bool = False
     """Whether each team keeps to its own half, as across a net."""
 
@@ -107,9 +118,9 @@ _SOCCER = Standard(
 )
 
 SPORTS = {
-    "basketball": Sport(10, _BASKETBALL),
+    "basketball": Sport(10, _BASKETBALL, Goal(1.2, 1.8, 3.9, 8.5)),
     "volleyball": Sport(12, {"fivb": _VOLLEYBALL}, own_halves=True),
-    "handball": Sport(14, {"ihf": _HANDBALL}),
-    "futsal": Sport(10, {"fifa-futsal": _FUTSAL}),
-    "soccer": Sport(22, {"ifab": _SOCCER}),
+    "handball": Sport(14, {"ihf": _HANDBALL}, Goal(0, 3, 2, 12)),
+    "futsal": Sport(10, {"fifa-futsal": _FUTSAL}, Goal(0, 3, 2, 11)),
+    "soccer": Sport(22, {"ifab": _SOCCER}, Goal(0, 7.32, 2.44, 22)),
 }
