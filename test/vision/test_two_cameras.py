@@ -51,7 +51,8 @@ def film(monkeypatch, wide_gone=(), head_gone=(), pan_deg=lambda _: ANGLES_DEG[0
     """Return each picture of the film with its source, the pieces of its sound, and the switcher."""
     clock, wide, detections, reel, track = SimpleNamespace(now_s=0.0), pipeline(), deque(), [], []
     monkeypatch.setattr(head_feed, "time", SimpleNamespace(monotonic=lambda: clock.now_s))
-    switcher, settings = Switcher(head_feed.HeadFeed(MOUNT, Court(), 0.0, 0.0)), Settings.of({"film.height_px": 90})
+    settings = Settings.of({"film.height_px": 90, "head.picture_delay_s": 0.0})
+    switcher = Switcher(head_feed.HeadFeed(MOUNT, settings))
 
     def pilot(camera):
         return SecondCameraPilot(

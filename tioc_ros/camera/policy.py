@@ -97,7 +97,7 @@ class Policy:
         self._framing = Framing(settings, self.viewpoint, keeps_pan=models[0].has_operator)
         self._frame_filter = FrameFilter(self.control)
         # A head whose own picture is the film must show the whole court while nobody can tell it where the play is.
-        self._opens_when_blind = False
+        self._opens_when_blind = bool(settings.head.picture)
         self._states = np.zeros((len(self.axes), 1, 2))
         self.reset()
 
@@ -259,8 +259,8 @@ class Policy:
             if mode is Mode.HOME or gives_up or (mode is Mode.STALE and self._opens_when_blind):
                 return [self.axes[name].home_deg if name in self.axes else None for name in AXES]
             return wish.pose_deg if mode is Mode.SHOT else (None, None, None)
-        places = [[resting_x + off, 0.0, 0.8] for off in (0.0, -_NEAR_ENOUGH_X, _NEAR_ENOUGH_X)]
-        angles_deg, pan = self._mounting.angles_deg(np.array(places)), self.axes["pan"]
+        places = np.array([[resting_x + off, 0.0, 0.8] for off in (0.0, -_NEAR_ENOUGH_X, _NEAR_ENOUGH_X)])
+        angles_deg, pan = self._framing.compose(self._mounting.angles_deg(places), places[:, 0]), self.axes["pan"]
         # Where it would stop anyway is tried first, so that a short pause in play does not move the picture.
         stop_deg = pan.angle_deg + pan.speed_deg_s * abs(pan.speed_deg_s) / pan.limits.max_accel_deg_s2
         pan_deg = stop_deg if self._resting_deg is None else self._resting_deg[0]
@@ -283,4 +283,4 @@ class Policy:
         angles_deg = self._mounting.angles_deg(shots[0])
         if borrowed := [AXES.index(name) for name, source in self._source.items() if source]:
             angles_deg[borrowed] = self._mounting.angles_deg(shots[1])[borrowed]
-        return angles_deg if self._framing.changes_nothing else self._framing.compose(angles_deg, shots[0][:, 0])
+        return self._framing.compose(angles_deg, shots[0][:, 0])

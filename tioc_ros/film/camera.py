@@ -27,6 +27,7 @@ class VirtualCamera:
         self._follower = Follower(self._bounds, follower_limits(self.settings, self._bounds), 1 / rate_hz)
         self.pose_deg: Floats | None = None
         self._border_s = -math.inf
+        self._still: tuple[Floats, Floats | None] | None = None
         self._mesh: tuple[Mesh, Floats, View] | None = None
         first.warped(self._mesh_for(self._bounds.widest_deg, home))  # Load the compiled code before pictures come.
 
@@ -35,11 +36,23 @@ class VirtualCamera:
         if newest.time_s - self._border_s >= BORDER_EVERY_S:
             self._bounds.learn_border(newest.planes)
             self._border_s = newest.time_s
+        if self.settings.control.framing == "court":
+            told_deg = self._clear_of_edges(told_deg, frame.view)
         self.pose_deg = self._follower.step(told_deg, frame.view, newest.view)
 
     def cut(self, frame: WideFrame) -> av.VideoFrame:
         assert self.pose_deg is not None
         return frame.planes.warped(self._mesh_for(self.pose_deg, frame.view))
+
+    def _clear_of_edges(self, told_deg: Floats, wide: View) -> Floats:
+        """Return the nearest pose to one that is held, with room all round. Pressed into a corner, it would stir."""
+        if self._still and abs(told_deg - self._still[0]).max() > 1e-3:
+            self._still = told_deg, None
+            return told_deg
+        if not self._still or (fitted_deg := self._still[1]) is None:
+            fitted_deg = self._follower.settled(told_deg, wide) * (1, 1, 0.97)
+            self._still = told_deg, fitted_deg
+        return fitted_deg
 
     def _mesh_for(self, pose_deg: Floats, wide: View) -> Mesh:
         if self._mesh is None or self._mesh[2] is not wide or abs(pose_deg - self._mesh[1]).max() > 1e-4:

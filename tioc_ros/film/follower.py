@@ -37,7 +37,7 @@ class Follower:
         """Return the next pose. It fits in the `wide` view, and makes room for one that is `coming` after a knock."""
         told_deg, views = told_deg.clip(self._low_deg, self._high_deg), [wide] if wide is coming else [wide, coming]
         if self._pose_deg is None:
-            self._pose_deg, self._told_deg = self._settled(told_deg, wide), told_deg
+            self._pose_deg, self._told_deg = self.settled(told_deg, wide), told_deg
         wanted_deg_s = (told_deg - self._told_deg) / self._period_s + self._towards(self._told_deg - self._pose_deg)
         change_deg_s = self._accel_deg_s2 * self._period_s
         reach_deg_s = self._speed_deg_s - change_deg_s, self._speed_deg_s + change_deg_s
@@ -52,7 +52,7 @@ class Follower:
         self._speed_deg_s, self._told_deg = speed_deg_s, told_deg
         return self._pose_deg
 
-    def _settled(self, told_deg: Floats, wide: View) -> Floats:
+    def settled(self, told_deg: Floats, wide: View) -> Floats:
         """Return where the head would come to rest, so that a film starts there."""
         pose_deg = self._inside(told_deg, wide)
         for _ in range(200):

@@ -12,7 +12,7 @@ from tioc_ros.arrays import Floats
 from tioc_ros.camera.world.viewpoint import Viewpoint
 from tioc_ros.faults import Code, Fault
 from tioc_ros.film.sight import seen_points_m
-from tioc_ros.settings.camera import Court
+from tioc_ros.settings.resolved import Settings
 from tioc_ros.video.decoding import Capture, is_picture
 from tioc_ros.video.picture import Size
 from tioc_ros.video.planes import Planes
@@ -30,9 +30,9 @@ _SILENT_LEVEL, _SILENT_AFTER_S = 1e-4, 10.0
 class HeadFeed:
     """Any thread may add to it. Times are `time.monotonic`'s, and pictures are asked for by the wide camera's."""
 
-    def __init__(self, mount: Viewpoint, court: Court, picture_delay_s: float, wide_delay_s: float) -> None:
-        self._mount, self._court, self._picture_delay_s = mount, court, picture_delay_s
-        self.lag_s = picture_delay_s - wide_delay_s
+    def __init__(self, mount: Viewpoint, settings: Settings) -> None:
+        self._mount, self._court, self._head = mount, settings.court, settings.head
+        self.lag_s = settings.head.picture_delay_s - settings.control.input_delay_s
         """How much later a moment is stamped in these pictures than in the wide camera's."""
         self._pictures: deque[tuple[float, Planes]] = deque()
         self._sounds: deque[Capture] = deque(maxlen=1000)
@@ -50,7 +50,7 @@ class HeadFeed:
         if not is_picture(capture):
             self._heard_s = capture.time_s if np.ptp(frame.to_ndarray()) > _SILENT_LEVEL else self._heard_s
             self._sounds.extend([capture] * (capture.time_s - self._heard_s < _SILENT_AFTER_S))
-        elif not (planes := Planes(frame)).is_black:
+        elif not (planes := Planes(frame, self._head.picture_upside_down)).is_black:
             with self._lock:
                 self._pictures.append((capture.time_s, planes))
                 self._pictured_s = time.monotonic()
@@ -88,7 +88,7 @@ class HeadFeed:
             if not self._angles:
                 return None
             read_s, *columns = np.array(self._angles).T
-        return np.array([np.interp(time_s + self.lag_s - self._picture_delay_s, read_s, one) for one in columns])
+        return np.array([np.interp(time_s + self.lag_s - self._head.picture_delay_s, read_s, one) for one in columns])
 
     def view(self, angles_deg: Floats, size: Size) -> View:
         """Return the head's view at these angles. With an unknown tilt, it faces the middle of the court."""

@@ -1,5 +1,6 @@
 """The film node's second camera: the head's own picture, with its angles and the controller's mode."""
 
+import time
 from collections import deque
 from pathlib import Path
 
@@ -17,7 +18,7 @@ from tioc_ros.film.mounting import Commands
 from tioc_ros.film.studio import Pilot
 from tioc_ros.film.switcher import Switcher
 from tioc_ros.nodes.diagnostics import DIAGNOSTICS_TOPIC
-from tioc_ros.nodes.messages import angles_from, any_publisher, steady_s
+from tioc_ros.nodes.messages import angles_from, any_publisher, ros_time_s, stamp_s
 from tioc_ros.settings.resolved import Settings
 from tioc_ros.vision.feed import Feed
 from tioc_ros.workflows.direct import without_head
@@ -32,24 +33,27 @@ class HeadPicture:
         self._node, self._model, self._joint = node, read_model(model_path), settings.topics.joint
         self.view_settings = without_head(self._model, settings)
         """Those of the virtual view."""
-        policy, head = make_policy(self._model, settings), settings.head
-        self._feed = HeadFeed(policy.viewpoint, policy.court, head.picture_delay_s, settings.control.input_delay_s)
-        self.reader = head_reader(head, self._feed.put, sound=not settings.film.microphone)
+        settings, head = self._model.resolve(settings), settings.head
+        self._feed = HeadFeed(make_policy(self._model, settings).viewpoint, settings)
+        has_sound = not settings.film.microphone
+        self.reader = Reader(head.picture, self._feed.put, None, has_sound, head.picture_password_variable)
         self.switcher, self._detections = Switcher(self._feed), deque[Frame](maxlen=1000)
         wide.on_detection.append(lambda found, _: self._detections.append(found))
-        self.pin(settings.film.camera)
+        self.pin(settings)
         node.create_subscription(JointState, settings.topics.head, self._on_angles, any_publisher(10))
         node.create_subscription(DiagnosticArray, DIAGNOSTICS_TOPIC, self._on_diagnostics, any_publisher(30))
 
     def pilot(self, camera: VirtualCamera, of_head: Commands) -> Pilot:
         return SecondCameraPilot(self._model, self._detections, camera, self.switcher, of_head)
 
-    def pin(self, camera: str) -> None:
-        self.switcher.pinned = None if camera == "auto" else Source(camera)
+    def pin(self, settings: Settings) -> None:
+        """Keep one camera on air, if the settings ask for it. Few heads are wide enough to show the whole court."""
+        camera = settings.film.camera.replace("auto", "wide" if settings.control.framing == "court" else "")
+        self.switcher.pinned = Source(camera) if camera else None
 
     def _on_angles(self, message: JointState) -> None:
         if "pan_deg" in (angles := angles_from(message, self._joint)):
-            time_s = steady_s(self._node, message.header.stamp)
+            time_s = time.monotonic() - (ros_time_s(self._node) - stamp_s(message.header.stamp))
             self._feed.add_angles(time_s, angles["pan_deg"], angles.get("tilt_deg"), angles.get("fov_deg"))
 
     def _on_diagnostics(self, message: DiagnosticArray) -> None:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from tioc_ros.arrays import Floats, Floats32
 from tioc_ros.errors import InputError
-from tioc_ros.video.decoding import frame_of, quarter_turns, reformatted, turned, upright_picture, upright_size
+from tioc_ros.video.decoding import frame_of, quarter_turns, reformatted, turned, upright_size
 from tioc_ros.video.mesh import Bytes, warp_plane
 from tioc_ros.video.picture import Picture, Size, grey_of, pixel_grid, shrunk
 
@@ -53,10 +53,10 @@ def _planar(frame: av.VideoFrame) -> av.VideoFrame:
 class Planes:
     """One picture. Sizes and pixels are those of the upright picture, however it is stored."""
 
-    def __init__(self, frame: av.VideoFrame) -> None:
-        self.size, self._turns, self._source = upright_size(frame), quarter_turns(frame), frame
+    def __init__(self, frame: av.VideoFrame, upside_down: bool = False) -> None:
+        self.size, self._turns, self._source = upright_size(frame), (quarter_turns(frame) + 2 * upside_down) % 4, frame
         # A picture that came in colour is split into planes only if it is filmed.
-        self._colour = upright_picture(frame) if frame.format.is_rgb else None
+        self._colour = self._in_colour(frame) if frame.format.is_rgb else None
 
     @classmethod
     def of(cls, picture: Picture) -> "Planes":
@@ -86,7 +86,7 @@ class Planes:
         if self._colour is not None:
             return self._colour if size == self.size else shrunk(self._colour, size)
         if size == self.size:
-            return upright_picture(self._source)
+            return self._in_colour(self._source)
         stored = Size(*(side_px + side_px % 2 for side_px in self._as_stored(size)))
         luma, *colour = self._planes
         # Colour has little detail to alias.
@@ -94,7 +94,7 @@ class Planes:
         small = self._tagged(np.concatenate([shrunk(luma, stored), *chroma], axis=None), stored)
         small.color_range = ColorRange.JPEG if self._is_full_range else ColorRange.MPEG
         small.colorspace = self._frame.colorspace
-        picture = turned(upright_picture(small), self._turns)
+        picture = self._in_colour(small)
         return picture if Size.of(picture) == size else shrunk(picture, size)
 
     def fitted(self, size: Size) -> av.VideoFrame:
@@ -138,6 +138,9 @@ class Planes:
     @property
     def _is_full_range(self) -> bool:
         return self._frame.color_range == ColorRange.JPEG or "j" in self._frame.format.name
+
+    def _in_colour(self, frame: av.VideoFrame) -> Picture:
+        return turned(cast(Picture, reformatted(frame, "bgr24").to_ndarray()), self._turns)
 
     def _as_stored(self, size: Size) -> Size:
         return Size(*size[:: -1 if self._turns % 2 else 1])

@@ -33,12 +33,10 @@ class Framing:
         self.still_deg = self._whole_court_deg() if name == "court" else None
         """The one pose of a camera that does not follow the play."""
 
-    @property
-    def changes_nothing(self) -> bool:
-        return not (self._has_net or self._trims_wall)
-
     def compose(self, angles_deg: Floats, x: Floats) -> Floats:
         """`x` says where each shot lies along the field, from −1 to 1."""
+        if not (self._has_net or self._trims_wall):
+            return angles_deg
         court, goal, (pan_deg, tilt_deg, fov_deg) = self._court, self._goal, angles_deg
         half_deg = np.minimum(self._fixed_deg or self._scale * fov_deg, self._widest_deg) / 2
         middle_m, top_deg = np.full(len(x), court.width_m / 2), self._across_deg(pan_deg, _REACH_M).max(axis=0)
