@@ -8,6 +8,7 @@ from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.node import Node
 from sensor_msgs.msg import JointState
 
+from tioc_ros.video.live import Reader
 from tioc_ros.camera.director import Source
 from tioc_ros.camera.policy import Mode
 from tioc_ros.camera.world.recording import Frame
