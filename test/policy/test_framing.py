@@ -38,9 +38,9 @@ def inside(policy, command, point_m, fov_deg=None):
 @pytest.mark.parametrize(
     ("given", "play_m", "goal_m"),
     [
-        ({"control.framing": "tight"}, (7.5, 5), (1.6, 7.6, 3.05)),
-        ({"mount.x_m": 17.0, "mount.y_m": -7.0, "mount.z_m": 8.0}, (21.5, 6), (27.05, 7.6, 3.05)),
-        ({"control.axes": "pan,tilt", "film.fov_deg": 28.0}, (7.5, 7), (1.6, 7.6, 3.05)),
+        ({"control.framing": "tight"}, (9.5, 5), (1.6, 7.6, 3.05)),
+        ({"mount.x_m": 17.0, "mount.y_m": -7.0, "mount.z_m": 8.0}, (19.5, 6), (27.05, 7.6, 3.05)),
+        ({"control.axes": "pan,tilt", "film.fov_deg": 24.0}, (8, 7), (1.6, 7.6, 3.05)),
         ({"court.sport": "handball"}, (30, 9), (40, 8.5, 2)),
     ],
 )

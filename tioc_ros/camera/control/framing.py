@@ -42,7 +42,7 @@ class Framing:
         middle_m, top_deg = np.full(len(x), court.width_m / 2), self._across_deg(pan_deg, _REACH_M).max(axis=0)
         if self._has_net:
             # No head is as quick as the ball, so both halves stay in the picture.
-            near_m = middle_m * (0.5 if self._viewpoint.y_m < middle_m[0] else 1.5)
+            near_m = middle_m * (0.7 if self._viewpoint.y_m < middle_m[0] else 1.3)
             for end_m in np.outer((-_SERVER_M, court.length_m + _SERVER_M), np.ones(len(x))):
                 pan_deg, half_deg = self._reach(
                     pan_deg, half_deg, self._viewpoint.pan_to(end_m, near_m), 1.0, 0.5, 0.95
