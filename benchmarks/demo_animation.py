@@ -22,7 +22,7 @@ from tioc_ros.video.planes import Planes
 from tioc_ros.vision.drawing import draw_path
 from tioc_ros.vision.simulated_gym import Gym, wide_view
 from tioc_ros.vision.wide_camera import WideCamera
-from tioc_ros.workflows.render import PolicyPilot
+from tioc_ros.workflows.pilots import PolicyPilot
 
 SEED, RATE_HZ = 3, 10
 SHOWN = slice(20, 80)

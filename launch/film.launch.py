@@ -1,4 +1,4 @@
-"""One wide camera as a whole rig: the film node, steered by the controller."""
+"""The film node, steered by the controller: one wide camera as a whole rig, or with a head's picture."""
 
 from pathlib import Path
 
@@ -14,18 +14,15 @@ def generate_launch_description() -> LaunchDescription:
     return launching.describe(
         actions,
         **launching.RIG_ARGUMENTS,
-        out=("", "The film's file. If the name is taken, a number is added."),
-        stream=("", "An rtmp://, rtsp:// or srt:// address. {password} stands for the key in TIOC_STREAM_KEY."),
-        config=("", "A settings file."),
+        **launching.FILM_ARGUMENTS,
+        config=("", "A settings file. If it has head.picture, that head is driven and filmed."),
         start=("true", "Film at once. If false, wait for /film/start."),
     )
 
 
 def actions(given: launching.Arguments) -> list[Action]:
-    if "://" in given["out"]:
-        raise InputError("out:= names a file; give an address as stream:=")
-    outputs = {"film.file": launching.path_from(given["out"]), "film.stream": given["stream"]}
-    settings = launching.settings_from(given["config"], launching.video_from(given) | outputs).changed(NO_HEAD)
+    settings = launching.settings_from(given["config"], launching.video_from(given) | launching.film_from(given))
+    settings = settings if settings.head.picture else settings.changed(NO_HEAD)
     start = launching.flag_from(given, "start")
     if not settings.video.points or (start and not (settings.film.file or settings.film.stream)):
         raise InputError("give points:=FILE, and out:=FILE or stream:=ADDRESS")

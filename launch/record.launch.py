@@ -58,7 +58,9 @@ def actions(given: Arguments) -> list[Action]:
     recorder = package_node("recorder", recording, **(THIS_MACHINE if simulated else {}))
     if has_head:
         # First, so that a mistake in the rig's file leaves no empty bag behind.
-        rig = IncludeLaunchDescription(str(RIG_LAUNCH), launch_arguments=[("rig", config), ("manual", "true")])
+        rig = IncludeLaunchDescription(
+            str(RIG_LAUNCH), launch_arguments=[("rig", config), ("manual", "true"), ("out", "")]
+        )
         return [rig, recorder]
     if not given["video"] and not given["points"]:
         return [recorder]

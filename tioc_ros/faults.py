@@ -107,6 +107,11 @@ class Code(Enum):
         "Nobody is seen. Have someone walk on the court, and check again.",
         "Nobody is seen on the court. Have someone walk on it, and check again.",
     )
+    NO_HEAD_PICTURE = (
+        WARN,
+        "No picture comes from the head, so the film is cut from the wide one; check head.picture and its password.",
+        "No picture comes from the PTZ camera, so the wide camera films. Check its cable and its lens.",
+    )
     FILM_TOO_SLOW = (
         WARN,
         "The computer is too slow, and the film skips pictures; lower film.height_px.",

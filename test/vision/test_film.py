@@ -45,7 +45,8 @@ from tioc_ros.video.sound import SOUND_HZ, Soundtrack
 from tioc_ros.video.writing import FILM_SUFFIXES, INDEX_FIRST, FileOutput, FilmWriter
 from tioc_ros.vision.feed import Feed
 from tioc_ros.vision.wide_camera import WideFrame
-from tioc_ros.workflows.render import PolicyPilot, live_film, render_live
+from tioc_ros.workflows.pilots import PolicyPilot
+from tioc_ros.workflows.render import live_film, render_live
 
 KEY = "s3cret-k3y"
 

@@ -47,9 +47,15 @@ def pictures():
     return [one for _, one in gym().frames(play)], head
 
 
+@cache
+def watched():
+    """Return the wide camera's frames, each with what is found in it."""
+    return list(pipeline().watch((Capture.of(tick / RATE_HZ, one) for tick, one in enumerate(pictures()[0])), RATE_HZ))
+
+
 def film(monkeypatch, wide_gone=(), head_gone=(), pan_deg=lambda _: ANGLES_DEG[0], change=lambda *_: None):
     """Return each picture of the film with its source, the pieces of its sound, and the switcher."""
-    clock, wide, detections, reel, track = SimpleNamespace(now_s=0.0), pipeline(), deque(), [], []
+    clock, detections, reel, track = SimpleNamespace(now_s=0.0), deque(), [], []
     monkeypatch.setattr(head_feed, "time", SimpleNamespace(monotonic=lambda: clock.now_s))
     settings = Settings.of({"film.height_px": 90, "head.picture_delay_s": 0.0})
     switcher = Switcher(head_feed.HeadFeed(MOUNT, settings))
@@ -59,7 +65,7 @@ def film(monkeypatch, wide_gone=(), head_gone=(), pan_deg=lambda _: ANGLES_DEG[0
             read_model(Path("builtin")), detections, camera, switcher, Commands(camera.head, settings)
         )
 
-    studio = Studio(wide.home, Planes.of(pictures()[0][0]), RATE_HZ, settings, pilot)
+    studio = Studio(watched()[0][0].view, Planes.of(pictures()[0][0]), RATE_HZ, settings, pilot)
     studio.writer = SimpleNamespace(
         duration_s=0.0,
         add_picture=lambda frame: reel.append((switcher.director.source.value, frame.to_ndarray(format="bgr24"))),
@@ -75,8 +81,8 @@ def film(monkeypatch, wide_gone=(), head_gone=(), pan_deg=lambda _: ANGLES_DEG[0
         if tick in wide_gone:
             studio.take(Capture(time_s))
         else:
-            frame = wide.locate(Capture.of(time_s, pictures()[0][tick]))
-            detections.extend(filter(None, [wide.detect(frame)]))
+            frame, found = watched()[tick]
+            detections.extend(filter(None, [found]))
             studio.take(Capture(time_s, beep(800, True, 8000)))
             studio.take(frame)
         switcher._pairer.submit(int).result()

@@ -26,7 +26,6 @@ class Bounds:
         self.head = head
         wide_size = np.array(head.wide.size)
         self._size = Size(*np.ceil(wide_size * min(1, np.sqrt(_MAP_PIXELS / wide_size.prod()))).astype(int).tolist())
-        self._scale = self._size / wide_size
         self._lit: Bools | None = None
         self._lit_before: Bools | None = None
         self._measure(np.ones(self._size[::-1], bool))
@@ -35,7 +34,8 @@ class Bounds:
 
     def clearance(self, poses_deg: Floats, wide: View) -> Floats:
         """Return how far inside each point of each pose's outline is, in pixels of a small map. Outside is negative."""
-        pixels = (wide.pixels_along(self.head.outline(poses_deg)) + 0.5) * self._scale + _SURROUND_PX - 0.5
+        scale = np.divide(self._size, wide.size)
+        pixels = (wide.pixels_along(self.head.outline(poses_deg)) + 0.5) * scale + _SURROUND_PX - 0.5
         pixels = np.fmin(np.fmax(pixels, 0), np.subtract(self._distance_px.shape[::-1], 1.001))
         u, v, table = pixels[..., 0].astype(int), pixels[..., 1].astype(int), self._distance_px
         across, down = pixels[..., 0] - u, pixels[..., 1] - v

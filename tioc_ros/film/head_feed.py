@@ -14,6 +14,7 @@ from tioc_ros.faults import Code, Fault
 from tioc_ros.film.sight import seen_points_m
 from tioc_ros.settings.resolved import Settings
 from tioc_ros.video.decoding import Capture, is_picture
+from tioc_ros.video.live import Reader
 from tioc_ros.video.picture import Size
 from tioc_ros.video.planes import Planes
 from tioc_ros.vision.view import Lens, View
@@ -39,6 +40,10 @@ class HeadFeed:
         self._angles: deque[tuple[float, float, float, float]] = deque(maxlen=1000)
         self._pictured_s = self._heard_s = -math.inf
         self._lock = threading.Lock()
+        source, has_sound = settings.head.picture, not settings.film.microphone
+        self.reader = (
+            Reader(source, self.put, None, has_sound, settings.head.picture_password_variable) if source else None
+        )
 
     @property
     def fault(self) -> Fault | None:
@@ -88,7 +93,8 @@ class HeadFeed:
             if not self._angles:
                 return None
             read_s, *columns = np.array(self._angles).T
-        return np.array([np.interp(time_s + self.lag_s - self._head.picture_delay_s, read_s, one) for one in columns])
+        wide_delay_s = max(self._head.picture_delay_s - self.lag_s, 0.0)
+        return np.array([np.interp(time_s - wide_delay_s, read_s, one) for one in columns])
 
     def view(self, angles_deg: Floats, size: Size) -> View:
         """Return the head's view at these angles. With an unknown tilt, it faces the middle of the court."""

@@ -18,6 +18,7 @@ from tioc_ros.film.mounting import Commands
 from tioc_ros.film.studio import Pilot
 from tioc_ros.nodes import messages
 from tioc_ros.nodes.diagnostics import Diagnostics
+from tioc_ros.nodes.head_picture import HeadPicture
 from tioc_ros.nodes.messages import joint_from, ros_time_s, stamp_s
 from tioc_ros.nodes.parameters import declare_argument, declare_settings
 from tioc_ros.nodes.runner import Finished, run_node, steady_timer
@@ -35,7 +36,7 @@ REPORT_EVERY_S = 1.0
 COMMAND_TRAVEL_S = 0.1
 COMMANDS_STALE_S = 2.0
 SHOT_EVERY_S = 0.1
-_OUTPUTS = ("film.file", "film.stream")
+_CHANGEABLE = {"film.file", "film.stream", "film.camera"}
 
 
 class FilmNode(Node):
@@ -44,6 +45,7 @@ class FilmNode(Node):
     def __init__(self) -> None:
         super().__init__("film")
         autostart = declare_argument(self, "autostart", True, "Start the film without being asked.")
+        model = declare_argument(self, "model", "builtin", "With head.picture: the model that steers the virtual view.")
         unset = [Court, Limits, Control, Tilt, Zoom]
         settings = declare_settings(
             self, Film, Video, Detector, Mount, Topics, from_model=unset, on_change=self._change
@@ -51,7 +53,9 @@ class FilmNode(Node):
         self._settings, self._wide = settings, WideCameraTopics(self, settings, films=True)
         self._shot, self._diagnostics = self.create_publisher(JointState, "~/shot", 10), Diagnostics(self)
         self._skipped, self._commanded_s = 0, 0.0
-        self._film = LiveFilm(self._wide.feed, self._wide.settings, self._pilot)
+        feed, own = self._wide.feed, self._wide.settings
+        head = self._head = HeadPicture(self, own, Path(model), feed) if settings.head.picture else None
+        self._film = LiveFilm(feed, head.view_settings if head else own, self._pilot, head=head.feed if head else None)
         if autostart and (settings.film.file or settings.film.stream):
             self._start()
         self.create_subscription(JointState, settings.topics.command, self._on_command, messages.any_publisher(100))
@@ -72,7 +76,9 @@ class FilmNode(Node):
     def _pilot(self, camera: VirtualCamera) -> Pilot:
         # The commands are read by the controller's settings, which may be a real head's.
         settings = self._settings.with_defaults(camera.settings.court.as_overrides())
-        return Pilot(Commands(camera.head, settings), settings.control.look_ahead_s + COMMAND_TRAVEL_S)
+        commands, hold_s = Commands(camera.head, settings), settings.control.look_ahead_s + COMMAND_TRAVEL_S
+        self._commands = commands
+        return self._head.pilot(camera, commands) if self._head else Pilot(commands, hold_s)
 
     def _work(self) -> None:
         while not (self._closing.is_set() or self._film.has_ended):
@@ -86,16 +92,18 @@ class FilmNode(Node):
 
     def _change(self, settings: Settings) -> bool:
         changed = {name for name, value in settings.given.items() if value != self._settings.given.get(name)}
-        if taken := changed <= set(_OUTPUTS):
+        if taken := changed <= _CHANGEABLE:
             self._settings = settings
+            if self._head:
+                self._head.pin(settings)
         return taken
 
     def _on_command(self, message: JointState) -> None:
         pan, tilt, zoom = (joint_from(message, name) for name in (self._settings.topics.joint, TILT_JOINT, ZOOM_JOINT))
-        if pan and (studio := self._film.studio):
+        if pan and self._film.studio:
             self._commanded_s, age_s = time.monotonic(), ros_time_s(self) - stamp_s(message.header.stamp)
             time_s = self._commanded_s - (age_s if abs(age_s) < COMMANDS_STALE_S else 0)
-            studio.pilot.commands.add(time_s, pan[0], tilt, zoom)
+            self._commands.add(time_s, pan[0], tilt, zoom)
 
     def _start(self) -> None:
         film = self._settings.film
@@ -135,6 +143,9 @@ class FilmNode(Node):
             "streaming": bool(stream and not stream.fault),
             "skipped_frames": film.backlog.skipped,
         }
+        if head := self._head:
+            faults.append(head.feed.fault)
+            figures |= {"on_air": head.switcher.director.source.value, "camera": self._settings.film.camera}
         self._diagnostics.report(faults + of_camera, self._doing(), figures)
         self._skipped = film.backlog.skipped
         if self._working.done():

@@ -8,7 +8,6 @@ from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.node import Node
 from sensor_msgs.msg import JointState
 
-from tioc_ros.video.live import Reader
 from tioc_ros.camera.director import Source
 from tioc_ros.camera.policy import Mode
 from tioc_ros.camera.world.recording import Frame
@@ -28,17 +27,13 @@ from tioc_ros.workflows.run import make_policy
 
 
 class HeadPicture:
-    """Start and close its `reader`."""
-
     def __init__(self, node: Node, settings: Settings, model_path: Path, wide: Feed) -> None:
         self._node, self._model, self._joint = node, read_model(model_path), settings.topics.joint
         self.view_settings = without_head(self._model, settings)
         """Those of the virtual view."""
-        settings, head = self._model.resolve(settings), settings.head
-        self._feed = HeadFeed(make_policy(self._model, settings).viewpoint, settings)
-        has_sound = not settings.film.microphone
-        self.reader = Reader(head.picture, self._feed.put, None, has_sound, head.picture_password_variable)
-        self.switcher, self._detections = Switcher(self._feed), deque[Frame](maxlen=1000)
+        settings = self._model.resolve(settings)
+        self.feed = HeadFeed(make_policy(self._model, settings).viewpoint, settings)
+        self.switcher, self._detections = Switcher(self.feed), deque[Frame](maxlen=1000)
         wide.on_detection.append(lambda found, _: self._detections.append(found))
         self.pin(settings)
         node.create_subscription(JointState, settings.topics.head, self._on_angles, any_publisher(10))
@@ -55,7 +50,7 @@ class HeadPicture:
     def _on_angles(self, message: JointState) -> None:
         if "pan_deg" in (angles := angles_from(message, self._joint)):
             time_s = time.monotonic() - (ros_time_s(self._node) - stamp_s(message.header.stamp))
-            self._feed.add_angles(time_s, angles["pan_deg"], angles.get("tilt_deg"), angles.get("fov_deg"))
+            self.feed.add_angles(time_s, angles["pan_deg"], angles.get("tilt_deg"), angles.get("fov_deg"))
 
     def _on_diagnostics(self, message: DiagnosticArray) -> None:
         controller = f"{self._node.get_namespace().rstrip('/')}/controller"

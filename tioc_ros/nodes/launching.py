@@ -40,6 +40,10 @@ RIG_ARGUMENTS = {
     "points": ("", "The wide camera's file from tioc calibrate-court. With it, the players are detected."),
     "joystick": ("true", "Start joy_node, if the joy package is installed."),
 }
+FILM_ARGUMENTS = {
+    "out": ("", "The film's file. If the name is taken, a number is added."),
+    "stream": ("", "An rtmp://, rtsp:// or srt:// address. {password} stands for the key in TIOC_STREAM_KEY."),
+}
 _ANY_LAUNCH_ARGUMENTS = ("launch-prefix", "launch-prefix-filter", "emulate_tty", "sigterm_timeout", "sigkill_timeout")
 
 
@@ -88,6 +92,13 @@ def video_from(given: Arguments) -> dict[str, str]:
     """Return the settings that the arguments video:= and points:= stand for."""
     source = given["video"] if "://" in given["video"] or "@" in given["video"] else path_from(given["video"])
     return {"video.source": source, "video.points": path_from(given["points"])}
+
+
+def film_from(given: Arguments) -> dict[str, str]:
+    """Return the settings that the arguments out:= and stream:= stand for."""
+    if "://" in given["out"]:
+        raise InputError("out:= names a file; give an address as stream:=")
+    return {"film.file": path_from(given["out"]), "film.stream": given["stream"]}
 
 
 def path_from(text: str) -> str:

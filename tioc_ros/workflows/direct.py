@@ -29,7 +29,7 @@ def without_head(model: Model, settings: Settings) -> Settings:
     own = {name: value for name, value in settings.given.items() if not name.startswith(_OF_THE_HEAD)}
     for name in ("max_speed_deg_s", "max_accel_deg_s2"):
         own[f"limits.{name}"] = max(getattr(model.limits, name), getattr(Limits, name))
-    return Settings.of(own, settings.defaults)
+    return model.resolve(Settings.of(own, settings.defaults))
 
 
 def direct(model: Model, settings: Settings, players: Players, ball: BallCandidates | None) -> tuple[Track, list[str]]:
@@ -39,7 +39,7 @@ def direct(model: Model, settings: Settings, players: Players, ball: BallCandida
     fixed_deg = np.full(len(head.time_s), settings.film.fov_deg or settings.report.fov_deg)
     head = Track(head.time_s, head.pan_deg, fov_deg=fixed_deg if head.fov_deg is None else head.fov_deg)
     view = make_policy(model, without_head(model, settings).changed({"control.look_ahead_s": look_ahead_s}))
-    rows = []
+    rows: list[tuple[float, float, float, str]] = []
     for ticks_s, handed in sequence_frames(players, ball, view.control.rate_hz):
         progress.report("Directing", players.time_s.searchsorted(ticks_s[0]) / len(players.time_s))
         rows += _direct_sequence(head, policy.control.delay_s, view, ticks_s, handed)

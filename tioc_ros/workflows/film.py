@@ -8,6 +8,8 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
+
 from tioc_ros.errors import InputError
 from tioc_ros.files.model import read_model
 from tioc_ros.files.points import read_points
@@ -15,6 +17,7 @@ from tioc_ros.film.backlog import Backlog
 from tioc_ros.film.bounds import Bounds
 from tioc_ros.film.camera import VirtualCamera
 from tioc_ros.film.cutting import VirtualHead
+from tioc_ros.film.head_feed import HeadFeed
 from tioc_ros.film.mounting import head_settings
 from tioc_ros.film.studio import Pilot, Studio
 from tioc_ros.settings.film import with_key
@@ -59,13 +62,19 @@ class LiveFilm:
     """Call `step` in a loop. `start` and `stop` may come from another thread."""
 
     def __init__(
-        self, feed: Feed, settings: Settings, pilot: Callable[[VirtualCamera], Pilot], may_stream: bool = True
+        self,
+        feed: Feed,
+        settings: Settings,
+        pilot: Callable[[VirtualCamera], Pilot],
+        may_stream: bool = True,
+        head: HeadFeed | None = None,
     ) -> None:
         """The file and the stream share one encoder, so the bit rate of a film that `may_stream` is always capped."""
         self._feed, self._settings, self._pilot = feed, settings, pilot
         self.backlog, microphone = Backlog(), settings.film.microphone
         feed.on_capture.append(self.backlog.put)
-        self._microphone = Reader(ALSA + microphone, self.backlog.put, sound=True) if microphone else None
+        self._head, self._readers = head, [head.reader] if head and head.reader else []
+        self._readers += [Reader(ALSA + microphone, self.backlog.put, sound=True)] if microphone else []
         self.studio: Studio | None = None
         self.file: LiveFile | None = None
         self.stream: StreamOutput | None = None
@@ -89,8 +98,8 @@ class LiveFilm:
     def open(self) -> None:
         """Begin to read the source."""
         self._feed.start()
-        if self._microphone:
-            self._microphone.start()
+        for reader in self._readers:
+            reader.start()
 
     def start(self, path: Path | None, address: str) -> None:
         """Film to this file and this stream from now on. One that is unchanged goes on undisturbed."""
@@ -123,6 +132,10 @@ class LiveFilm:
             elif isinstance(item, WideFrame):
                 self._prepare(item.planes)
                 self.backlog.clear()
+            elif self._head and not self._head.fault and (camera := self._feed.camera):
+                # The head's picture is filmed even if the wide camera has never come.
+                black = camera.locate(Capture.of(item.time_s, np.zeros((*camera.size[::-1], 3), np.uint8)))
+                self._prepare(black.planes).take(black)
 
     def close(self) -> None:
         try:
@@ -133,8 +146,8 @@ class LiveFilm:
             self._end_outputs(math.inf)
             self._chores.shutdown()
             self._feed.close()
-            if self._microphone:
-                self._microphone.close()
+            for reader in self._readers:
+                reader.close()
 
     def _film(self, item: WideFrame | Capture, studio: Studio) -> None:
         for output in self.outputs:
@@ -158,7 +171,10 @@ class LiveFilm:
             del self._ending[output]
             self._chores.submit(output.close)
 
-    def _prepare(self, first: Planes) -> None:
+    def _prepare(self, first: Planes) -> Studio:
         assert self._feed.camera
-        source_hz = self._feed.reader.rate_hz if self._feed.reader else 0.0
-        self.studio = Studio(self._feed.camera.home, first, source_hz, self._settings, self._pilot)
+        reader = self._head.reader if self._head else self._feed.reader
+        self.studio = Studio(
+            self._feed.camera.home, first, reader.rate_hz if reader else 0.0, self._settings, self._pilot
+        )
+        return self.studio

@@ -1,6 +1,5 @@
 """Film a wide video or a live camera with a virtual rig."""
 
-import math
 import signal
 from collections import deque
 from collections.abc import Iterator, Sequence
@@ -18,9 +17,7 @@ from tioc_ros.files.atomic import atomic_path
 from tioc_ros.files.model import read_model
 from tioc_ros.files.outputs import FILM, FILM_MARK, check_output
 from tioc_ros.files.points import read_points
-from tioc_ros.film.camera import VirtualCamera
-from tioc_ros.film.mounting import Commands
-from tioc_ros.film.studio import Pilot, Studio
+from tioc_ros.film.studio import Studio
 from tioc_ros.settings.resolved import Settings
 from tioc_ros.video.file import VideoFile
 from tioc_ros.video.picture import Size
@@ -30,7 +27,7 @@ from tioc_ros.vision.feed import Feed
 from tioc_ros.vision.wide_camera import WideCamera
 from tioc_ros.workflows.detect import NOBODY_SEEN
 from tioc_ros.workflows.film import LiveFilm
-from tioc_ros.workflows.run import make_policy
+from tioc_ros.workflows.pilots import PolicyPilot
 
 # Detecting more often gives no better film, as a file is filmed with look-ahead.
 FILE_DETECT_HZ = 10.0
@@ -41,26 +38,6 @@ class Rendered:
     path: Path | None
     size: Size
     duration_s: float
-
-
-class PolicyPilot(Pilot):
-    """Steps the very policy that would drive a real head, on the pictures' own clock."""
-
-    def __init__(self, model: Model, detections: deque[Frame], camera: VirtualCamera) -> None:
-        """It takes `detections` as they are added, from any thread."""
-        super().__init__(Commands(camera.head, camera.settings), camera.settings.film.look_ahead_s)
-        self._policy, self._detections, self._tick_s = make_policy(model, camera.settings), detections, math.nan
-
-    def advance(self, time_s: float) -> None:
-        """Step to the first tick at or after `time_s`. A frame is handed over at the first tick after its stamp."""
-        self._tick_s = time_s if math.isnan(self._tick_s) else self._tick_s
-        while self._tick_s < time_s + self._policy.period_s - 1e-6:
-            arrived = []
-            while self._detections and self._detections[0].time_s <= self._tick_s + 1e-6:
-                arrived.append(self._detections.popleft())
-            if command := self._policy.step(self._tick_s, arrived):
-                self.commands.add(command.time_s, command.pan_deg, command.tilt, command.zoom)
-            self._tick_s += self._policy.period_s
 
 
 def render_film(model_path: Path, video_path: Path, points_path: Path, out: Path, settings: Settings) -> Rendered:

@@ -35,6 +35,7 @@ def rig_settings(settings: Settings, model_path: Path | None) -> Settings:
     axes = driven_axes(settings)
     with_password(settings.head.picture, settings.head.picture_password_variable)
     found = settings.court.as_overrides() | settings.limits.as_overrides()
+    found["control.framing"] = settings.given.get("control.framing", "normal")
     for axis in axes.values():
         found |= limit_settings(axis)
     if settings.head.url:
@@ -84,13 +85,14 @@ def rig_nodes(settings: Settings, model: Path | None, simulated: bool, film: boo
     shared = (
         film_rig_settings(with_wide_camera(settings), model or BUILTIN) if is_virtual else rig_settings(settings, model)
     )
-    given = {name: value for name, value in shared.given.items() if not name.startswith("keep.")}
+    left_out = ("keep.", "head.picture") if is_virtual else ("keep.",)
+    given = {name: value for name, value in shared.given.items() if not name.startswith(left_out)}
     nodes = {"controller": given | {"model": str(model or ""), "manual": not model, "wait_for_head": not is_virtual}}
     if not is_virtual:
         nodes["driver"] = given
     if film:
         head = {} if is_virtual else mount_at(make_policy(read_model(model or BUILTIN), shared).viewpoint)
-        nodes["film"] = given | head | {"autostart": False}
+        nodes["film"] = given | head | {"autostart": False, "model": str(model or BUILTIN)}
     elif shared.video.points:
         nodes["detector"] = given
     if shared.keep.folder:
