@@ -41,6 +41,16 @@ class Code(Enum):
         "No boxes come on {topic}; check the detector that publishes them.",
         "No players come from the program that finds them. Start that program.",
     )
+    CAMERA_FORBIDDEN = (
+        ERROR,
+        "This user may not open the wide camera; add them to the group video, and log in again.",
+        "This computer does not let the program use the wide camera. Ask whoever installed it to allow that.",
+    )
+    NO_SOUND = (
+        WARN,
+        "No sound is coming; check the microphone's cable and name, and that this user is in the group audio.",
+        "No sound comes from the microphone. Check its cable.",
+    )
     DETECTOR_FAILED = (
         ERROR,
         "The detector failed on a picture, and goes on with the next: {cause}",

@@ -221,7 +221,7 @@ def test_rtsp_logs_in_reconnects_and_keeps_the_password_to_itself(ros, points):
         again_s = time.time()
         ros.wait_for(lambda: stamp_s(players[-1].header.stamp) > again_s, "fresh players")
         assert node.stop() == 0
-    assert "no picture" in node.output
+    assert "No pictures are coming" in node.output
     assert "s3cr" not in node.output
 
 

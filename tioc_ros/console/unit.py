@@ -20,12 +20,16 @@ _TEXT = """\
 [Unit]
 Description=tioc_ros camera and console
 Wants=network-online.target
-After=network-online.target
+After=network-online.target systemd-logind.service
 StartLimitIntervalSec=0
 
 [Service]
 User={user}
+# A desktop session is lent the cameras and microphones. A service needs their groups.
+SupplementaryGroups=video audio
 {environment}
+# Unless the user lingers, logging out removes the shared memory through which the nodes talk.
+ExecStartPre=-+loginctl enable-linger {user}
 ExecStart={command}
 Restart=always
 RestartSec=3

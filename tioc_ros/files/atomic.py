@@ -1,5 +1,6 @@
 """Atomic writes: after a crash or an error, a file is either wholly new or unchanged."""
 
+import fcntl
 import os
 import tempfile
 from collections.abc import Iterator
@@ -30,6 +31,29 @@ def atomic_path(path: Path) -> Iterator[Path]:
         if any(part.startswith(SCRATCH_PREFIX) for part in path.parts):
             raise  # Part of a larger draft, whose writer knows the name that the user gave.
         raise InputError(f"{path}: cannot write: {error.strerror or error}") from error
+
+
+@contextmanager
+def visible_draft(path: Path) -> Iterator[Path]:
+    """Yield a name beside `path` for a large file, which the caller then renames. An error removes it.
+
+    What a killed program leaves there can be seen, and the next draft replaces it.
+    """
+    draft = path.with_suffix(f".tioc-part{path.suffix}")
+    draft.parent.mkdir(parents=True, exist_ok=True)
+    with draft.open("ab") as held:
+        try:
+            fcntl.flock(held, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise InputError(f"{path}: another program is writing it; choose another name") from None
+        except OSError:
+            pass  # Some network disks have no locks.
+        try:
+            yield draft
+            os.fsync(held.fileno())
+        except BaseException:
+            draft.unlink(missing_ok=True)
+            raise
 
 
 @contextmanager

@@ -129,7 +129,7 @@ class FilmNode(Node):
 
     def _report(self) -> None:
         film, (of_camera, figures) = self._film, self._wide.report()
-        file, stream, faults = film.file, film.stream, [output.fault for output in film.outputs]
+        file, stream, faults = film.file, film.stream, film.faults
         if film.backlog.skipped > self._skipped:
             faults.append(Code.FILM_TOO_SLOW.fault())
         if time.monotonic() - self._commanded_s > COMMANDS_STALE_S:

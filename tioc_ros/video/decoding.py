@@ -1,7 +1,9 @@
 """Decoding by FFmpeg, the same for files, streams and devices."""
 
+import math
 import threading
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple, cast
 
@@ -49,13 +51,23 @@ def is_picture(capture: Capture) -> bool:
     return isinstance(capture.frame, av.VideoFrame)
 
 
-def decoded(container: InputContainer, sound: bool = False) -> Iterator[av.VideoFrame | av.AudioFrame]:
-    """Yield the first video stream's frames, deinterlaced where they need it, and if asked the first sound track's."""
-    graph, tracks = None, sound_tracks(container) if sound else []
-    for frame in _undamaged(container, [*container.streams.video[:1], *tracks[:1]]):
+def decoded(
+    container: InputContainer,
+    sound: bool = False,
+    patience_s: float = math.inf,
+    on_damage: Callable[[], object] = lambda: None,
+) -> Iterator[av.VideoFrame | av.AudioFrame]:
+    """Yield the first video stream's frames, deinterlaced where they need it, and if asked the first sound track's.
+
+    End if nothing but sound has come for `patience_s`. Call `on_damage` for each picture that cannot be decoded.
+    """
+    graph, size, tracks = None, None, sound_tracks(container) if sound else []
+    for frame in _undamaged(container, [*container.streams.video[:1], *tracks[:1]], patience_s, on_damage):
         if isinstance(frame, av.AudioFrame):
             yield frame
             continue
+        if size != (frame.width, frame.height):
+            graph, size = None, (frame.width, frame.height)
         if graph is None and frame.interlaced_frame:
             graph = av.filter.Graph()
             source = graph.add_buffer(None, frame.width, frame.height, frame.format, time_base=frame.time_base)
@@ -70,11 +82,21 @@ def sound_tracks(container: InputContainer) -> list[av.AudioStream]:
     return [stream for stream in container.streams.audio if stream.codec_context]
 
 
-def _undamaged(container: InputContainer, streams: list[Any]) -> Iterator[av.VideoFrame | av.AudioFrame]:
-    for packet in container.demux(streams) if streams else ():
-        # After a damaged stretch the video goes on, and no fault of the sound ends it.
-        with suppress(av.FFmpegError if isinstance(packet.stream, av.AudioStream) else av.InvalidDataError):
-            yield from cast(Any, packet.decode())
+def _undamaged(
+    container: InputContainer, streams: list[Any], patience_s: float, on_damage: Callable[[], object]
+) -> Iterator[av.VideoFrame | av.AudioFrame]:
+    heard_s = time.monotonic()
+    for packet in container.demux() if streams else ():
+        try:
+            if packet.stream in streams:
+                yield from cast(Any, packet.decode())
+        except av.FFmpegError:  # After a damaged stretch the video goes on.
+            if isinstance(packet.stream, av.VideoStream):
+                on_damage()
+        if packet.stream is streams[0]:
+            heard_s = time.monotonic()
+        elif time.monotonic() - heard_s > patience_s:
+            return
 
 
 def _filtered(graph: av.filter.Graph, frame: av.VideoFrame | None) -> Iterator[av.VideoFrame]:

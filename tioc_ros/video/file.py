@@ -21,11 +21,21 @@ from tioc_ros.video.decoding import (
     upright_size,
 )
 from tioc_ros.video.fragments import open_whole
-from tioc_ros.video.picture import Picture, Size
+from tioc_ros.video.picture import Picture, Size, shrunk
+from tioc_ros.video.sound import MAX_LEAD_S
 
 MAX_PIXELS = 8192 * 4320
+LONGEST_GAP_S = 5.0
+"""A film skips a longer stretch without pictures, as where two recordings are joined."""
 
 _log = logging.getLogger(__name__)
+
+
+class _Skipped:
+    damaged, gaps_s = 0, 0.0
+
+    def add_damaged(self) -> None:
+        self.damaged += 1
 
 
 class VideoFile:
@@ -47,6 +57,8 @@ class VideoFile:
                 self.size, self.has_sound = upright_size(self.first), bool(sound_tracks(container))
                 rate_hz = float(stream.average_rate or stream.guessed_rate or 0)
                 length_s = stream.frames / rate_hz if stream.frames and rate_hz else (container.duration or 0) / 1e6
+                if rate_hz < 0.4 * (usual_hz := float(stream.guessed_rate or 0)) and usual_hz <= 60:
+                    rate_hz = usual_hz  # Long gaps have lowered the mean.
         except (av.FFmpegError, OSError, IndexError, StopIteration) as error:
             cause = "it is not a video, or it was cut short before its index"
             raise InputError(f"{path}: no picture can be read; {cause}") from error
@@ -60,50 +72,62 @@ class VideoFile:
         for time_s, frame, _ in self.captures(stage=stage):
             if isinstance(frame, av.VideoFrame) and time_s - last_s > 0.75 / max_rate_hz:
                 last_s = time_s
-                yield TimedPicture(time_s, upright_picture(frame))
+                picture = upright_picture(frame)
+                yield TimedPicture(time_s, picture if Size.of(picture) == self.size else shrunk(picture, self.size))
 
-    def captures(self, sound: bool = False, stage: str = "") -> Iterator[Capture]:
-        """Yield every picture as it was decoded and, if asked, the sound."""
-        held = None
-        for capture in self._timed(sound):
+    def captures(self, sound: bool = False, stage: str = "", longest_gap_s: float = math.inf) -> Iterator[Capture]:
+        """Yield every picture as it was decoded, of whatever size, and if asked the sound. Close longer gaps."""
+        held, skipped = None, _Skipped()
+        for capture in self._timed(skipped, sound, longest_gap_s):
             time_s, frame, _ = capture
             if not isinstance(frame, av.VideoFrame):
                 yield capture
                 continue
             if stage:
-                progress.report(stage, min(1.0, time_s / self.duration_s) if self.duration_s else None)
-            if upright_size(frame) != self.size:
-                raise InputError(f"{self.path}: the picture at {time_s:.1f} s is not {self.size}, as the first is")
+                progress.report(
+                    stage, min(1.0, (time_s + skipped.gaps_s) / self.duration_s) if self.duration_s else None
+                )
             if held is not None:
                 yield held
             held = capture
+        if skipped.damaged:
+            _log.warning("%s: %d damaged pictures were skipped.", self.path, skipped.damaged)
+        if skipped.gaps_s:
+            _log.warning("%s: %.0f s without pictures were skipped.", self.path, skipped.gaps_s)
         # The last picture of a file that was cut is usually half decoded.
-        if held is not None and not self._warn_if_cut(held.time_s):
+        if held is not None and not self._warn_if_cut(held.time_s + skipped.gaps_s):
             yield held
 
     def picture_at(self, time_s: float) -> Picture:
-        with closing(self._timed()) as frames:
+        with closing(self._timed(_Skipped())) as frames:
             for frame_s, frame, _ in frames:
                 progress.report("Finding the picture")
                 if frame_s >= time_s - 1e-6:
                     return upright_picture(cast(av.VideoFrame, frame))
         raise InputError(f"{self.path}: the video ends before {time_s:g} s")
 
-    def _timed(self, sound: bool = False) -> Generator[Capture, None, None]:
+    def _timed(
+        self, skipped: _Skipped, sound: bool = False, longest_gap_s: float = math.inf
+    ) -> Generator[Capture, None, None]:
         """Where stamps are missing or start again, go on at the last rate. End where the file cannot be read."""
         step_s = 1 / self.rate_hz
         time_s, last_s, offset_s = -step_s, None, -(self.first.time or 0.0)
         with suppress(av.FFmpegError), open_whole(self.path) as container:
             container.streams.video[0].codec_context.thread_type = "AUTO"
-            for frame in decoded(container, sound):
+            for frame in decoded(container, sound, on_damage=skipped.add_damaged):
                 if isinstance(frame, av.AudioFrame):
-                    yield Capture((frame.time or 0.0) + offset_s, frame)
+                    # Sound that is far from any picture would only pile up.
+                    if -1 < (sound_s := (frame.time or 0.0) + offset_s) < time_s + MAX_LEAD_S:
+                        yield Capture(sound_s, frame)
                     continue
                 # AVI stores only the order of decoding.
                 stamp = frame.dts if container.format.name == "avi" else frame.pts
                 stamp_s = None if stamp is None or not frame.time_base else float(stamp * frame.time_base)
-                if stamp_s is not None and last_s is not None and stamp_s > last_s:
-                    step_s = stamp_s - last_s
+                since_s = 0.0 if stamp_s is None or last_s is None else stamp_s - last_s
+                if since_s > longest_gap_s:
+                    skipped.gaps_s += since_s - step_s
+                elif since_s > 0:
+                    step_s = since_s
                 time_s, last_s = time_s + step_s, stamp_s
                 offset_s = offset_s if stamp_s is None else time_s - stamp_s
                 yield Capture(round(time_s, 6), frame)

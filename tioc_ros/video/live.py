@@ -1,6 +1,7 @@
 """Pictures as they come: from a camera, a stream, or a file played at its own pace."""
 
 import logging
+import os
 import re
 import threading
 import time
@@ -16,12 +17,13 @@ import numpy as np
 from av.container import InputContainer
 
 from tioc_ros.errors import InputError
-from tioc_ros.faults import Code
+from tioc_ros.faults import Code, Fault
 from tioc_ros.settings.passwords import with_password
 from tioc_ros.settings.vision import PASSWORD_VARIABLE, is_live
 from tioc_ros.video.decoding import Capture, TimedPicture, decoded, open_input, upright_picture
-from tioc_ros.video.file import VideoFile
+from tioc_ros.video.file import LONGEST_GAP_S, VideoFile
 from tioc_ros.video.picture import Picture, Size
+from tioc_ros.video.sound import SoundClock
 
 ALSA = "alsa://"
 RETRY_S = 1.0
@@ -90,6 +92,8 @@ class Reader:
         self.rate_hz = self.file.rate_hz if self.file else 0.0
         """As the source states it, once a picture has come; 0 if it does not."""
         self.ended = False
+        self.fault: Fault | None = None
+        """Why it gives nothing, from the first attempt that fails."""
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._read, args=(deliver,), daemon=True)
 
@@ -112,47 +116,58 @@ class Reader:
 
     def _played(self, video: VideoFile) -> Iterator[Capture]:
         start_s = time.monotonic()
-        for time_s, frame, _ in video.captures(self._sound):
+        for time_s, frame, _ in video.captures(self._sound, longest_gap_s=LONGEST_GAP_S):
             if self._closing.wait(start_s + time_s - time.monotonic() if isinstance(frame, av.VideoFrame) else 0):
                 return
             yield Capture(start_s + time_s, frame)
 
     def _reconnecting(self) -> Iterator[Capture]:
-        complained, missing = False, "sound" if self._address.startswith(ALSA) else "picture"
+        is_microphone = self._address.startswith(ALSA)
         while True:
-            # FFmpeg's errors quote the address, with its password.
-            with suppress(av.FFmpegError), self._open() as container:
-                for capture in self._stamped(container):
-                    if self._closing.is_set():
-                        return
-                    if complained:
-                        _log.info("%s: the %s is coming", self.name, missing)
-                        complained = False
-                    yield capture
-            if not complained and not self._closing.is_set():
-                _log.warning("%s: no %s; check the cable, the address and the password. Trying on.", self.name, missing)
-                complained = True
+            fault = Code.NO_SOUND.fault() if is_microphone else Code.NO_PICTURE.fault()
+            try:
+                with self._open() as container:
+                    for capture in self._stamped(container):
+                        if self._closing.is_set():
+                            return
+                        if self.fault:
+                            _log.info("%s: the %s is coming", self.name, "sound" if is_microphone else "picture")
+                            self.fault = None
+                        yield capture
+            except av.FFmpegError as error:  # It quotes the address, with its password.
+                if isinstance(error, PermissionError) and self._address.startswith("/dev/"):
+                    fault = Code.CAMERA_FORBIDDEN.fault()
+            if fault != self.fault and not self._closing.is_set():
+                _log.warning("%s: %s Trying on.", self.name, fault)
+                self.fault = fault
             if self._closing.wait(RETRY_S):
                 return
 
     def _stamped(self, container: InputContainer) -> Iterator[Capture]:
         """The pictures set the clock, and the sound keeps its place beside them."""
-        clock, offset_s, videos = CaptureClock(), None, container.streams.video
+        clock, sound_clock, videos = CaptureClock(), SoundClock(), container.streams.video
+        picture_s, offset_s = None, 0.0
         if videos:
             self.rate_hz = float(videos[0].guessed_rate or 0)
             # Threads for whole frames would delay each picture, and so the head.
             videos[0].codec_context.thread_type = "SLICE"
-        for frame in decoded(container, self._sound):
+        for frame in decoded(container, self._sound, patience_s=TIMEOUTS_S[1]):
             # JPEGs over HTTP carry no stamps. FFmpeg makes some up at 25 Hz, whatever the camera's rate.
             stamp_s = time.monotonic() if container.format.name in ("mpjpeg", "mjpeg") else frame.time or 0.0
             if isinstance(frame, av.VideoFrame) or not videos:
-                offset_s = clock.captured_s(stamp_s, time.monotonic()) - stamp_s
-            if offset_s is not None:
-                yield Capture(stamp_s + offset_s, frame)
+                picture_s = clock.captured_s(stamp_s, time.monotonic())
+                offset_s = picture_s - stamp_s
+                yield Capture(picture_s, frame)
+            elif picture_s is not None and (sound_s := sound_clock.placed_s(stamp_s + offset_s, picture_s)):
+                yield Capture(sound_s, frame)
 
     def _open(self) -> InputContainer:
         if self._address.startswith(ALSA):
-            return open_input(self._address.removeprefix(ALSA), format="alsa", timeout=TIMEOUTS_S)
+            # PyAV's own ALSA looks for its configuration where it was built.
+            os.environ.setdefault("ALSA_CONFIG_DIR", "/usr/share/alsa")
+            # FFmpeg asks for 48 kHz stereo, which a mono microphone gives only through ALSA's converter.
+            device = re.sub(r"^hw\b", "plughw", self._address.removeprefix(ALSA))
+            return open_input(device, format="alsa", timeout=TIMEOUTS_S)
         if self._address.startswith("/dev/"):
             # Unasked, a USB camera gives 640 x 480.
             size = {"video_size": "{}x{}".format(*self._device_size)}
@@ -163,6 +178,9 @@ class Reader:
             return open_device(options=size)
         # FFmpeg would study the stream for 5 s before it gave a picture. UDP loses parts of pictures on a busy network.
         options = {"analyzeduration": "500000"}
+        if self._address.lower().startswith(("rtsps", "https", "rtmps")):
+            # A camera signs its own certificate, so there is nothing to check it against.
+            options["tls_verify"] = "0"
         if self._address.lower().startswith("rtsp"):
             options["rtsp_flags"] = "prefer_tcp"
         return open_input(self._address, options=options, timeout=TIMEOUTS_S)

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import ssl
 import time
 from contextlib import ExitStack, closing
 
@@ -13,6 +14,7 @@ ADDRESS_VARIABLE = "TIOC_STREAM_ADDRESS"
 PATIENCE_S = 10
 # Some servers refuse a key only once they have studied the film's first two seconds.
 TAKEN_AFTER_S = 3
+_SYSTEM_AUTHORITIES = "/etc/ssl/certs/ca-certificates.crt"
 _FORMATS = {"rtmp": "flv", "rtmps": "flv", "rtsp": "rtsp", "srt": "mpegts"}
 _OPTIONS = {"flv": {"flvflags": "no_duration_filesize"}, "rtsp": {"rtsp_transport": "tcp"}}
 
@@ -26,6 +28,9 @@ def main() -> None:
         signal.alarm(PATIENCE_S)
         target = stack.enter_context(closing(SrtCaller(address))) if scheme == "srt" else address
         options = {"flush_packets": "1", **_OPTIONS.get(_FORMATS[scheme], {})}
+        if scheme == "rtmps":
+            # PyAV's own TLS library does not know where this system keeps its authorities.
+            options |= {"tls_verify": "1", "ca_file": ssl.get_default_verify_paths().cafile or _SYSTEM_AUTHORITIES}
         server = stack.enter_context(av.open(target, "w", _FORMATS[scheme], container_options=options))
         streams = [server.add_stream_from_template(stream, opaque=True) for stream in film.streams]
         server.start_encoding()

@@ -1,5 +1,7 @@
 """An unbroken sound track, in step with the pictures, from sound that may drift, pause or change its format."""
 
+import logging
+import math
 from collections.abc import Iterator
 
 import av
@@ -12,7 +14,30 @@ SOUND_HZ = 48_000
 _STRETCH_FROM_S, _CUT_FROM_S = 0.008, 0.04
 _STRETCH_SHARE = 0.002
 # Sound that is this far ahead of the pictures belongs to other stamps, as where two recordings are joined.
-_MAX_LEAD_S = 10.0
+MAX_LEAD_S = 10.0
+# How far a live camera's sound may be behind and ahead of its newest picture, and for how long it may stray further.
+_BEHIND_S, _AHEAD_S, _STRAY_S = 0.4, 4.0, 1.0
+_log = logging.getLogger(__name__)
+
+
+class SoundClock:
+    """Keeps a live camera's sound beside its pictures when the stamps of one jump or pause, and the other's do not."""
+
+    def __init__(self) -> None:
+        self._shift_s, self._in_step_s = 0.0, math.inf
+
+    def placed_s(self, stamped_s: float, picture_s: float) -> float | None:
+        """Take the time that a sound's stamp gives it, and the newest picture's. Return None if it must be dropped."""
+        lead_s, self._in_step_s = stamped_s - picture_s, min(self._in_step_s, picture_s)
+        if -_BEHIND_S / 2 < lead_s < _AHEAD_S / 2:
+            self._shift_s = 0.0  # The stamps agree again.
+        if not -_BEHIND_S < lead_s + self._shift_s < _AHEAD_S:
+            if picture_s - self._in_step_s < _STRAY_S:
+                return stamped_s + self._shift_s if lead_s + self._shift_s < 0 else None
+            self._shift_s = -lead_s
+            _log.warning("The camera's sound lost step with its picture, and was put back.")
+        self._in_step_s = picture_s
+        return stamped_s + self._shift_s
 
 
 class Soundtrack:
@@ -25,7 +50,7 @@ class Soundtrack:
         self._picture_s = 0.0
 
     def add(self, time_s: float, frame: av.AudioFrame) -> Iterator[av.AudioFrame]:
-        if time_s > self._picture_s + _MAX_LEAD_S:
+        if time_s > self._picture_s + MAX_LEAD_S:
             return
         if self._format != (form := (frame.format.name, frame.layout.name, frame.sample_rate)):
             self._format, self._resampler = form, av.AudioResampler("fltp", "stereo", SOUND_HZ)

@@ -58,7 +58,9 @@ class Feed:
         if trouble and now_s - trouble_s < 2 * SILENCE_S:
             return [trouble]
         is_silent = now_s - self._picture_s > SILENCE_S and not self.has_ended
-        return self.camera.faults if self.camera and not is_silent else [Code.NO_PICTURE.fault()]
+        if self.camera and not is_silent:
+            return self.camera.faults
+        return [(self.reader and self.reader.fault) or Code.NO_PICTURE.fault()]
 
     def start(self) -> None:
         self._detector.start()
@@ -85,7 +87,9 @@ class Feed:
 
     def refuse(self, error: InputError) -> None:
         """Note why a picture could not be used."""
-        self._note(Code.PICTURE_UNREADABLE.fault(cause=error))
+        if (fault := Code.PICTURE_UNREADABLE.fault(cause=error)) != self._trouble[1]:
+            _log.error("%s", fault)
+        self._trouble = time.monotonic(), fault
 
     def _located(self, capture: Capture) -> WideFrame:
         size = upright_size(cast(Any, capture.frame))
@@ -104,19 +108,10 @@ class Feed:
             self._changed.clear()
             if self._newest and self.camera:
                 frame = self._newest.pop()
-                try:
-                    found = self.camera.detect(frame)
-                except Exception as error:  # The film must go on, whatever one picture does to the detector.
-                    self._note(Code.DETECTOR_FAILED.fault(cause=repr(error)))
-                    continue
+                found = self.camera.detect(frame)
                 for listener in self.on_detection if found else ():
                     listener(cast(Frame, found), frame.capture)
                 self.searched.set()
-
-    def _note(self, fault: Fault) -> None:
-        if fault != self._trouble[1]:
-            _log.error("%s", fault)
-        self._trouble = time.monotonic(), fault
 
     def _camera_for(self, size: Size) -> WideCamera:
         return WideCamera(self._points, size, self._settings.court, self._settings.detector)

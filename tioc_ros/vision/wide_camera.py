@@ -7,6 +7,7 @@ import logging
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple, cast
 
 from tioc_ros.arrays import Floats
@@ -30,6 +31,8 @@ MAX_DETECT_HZ = 30.0
 # A shorter fault, such as a flash, is not worth a message.
 TELL_AFTER_S = 0.5
 TELL_EVERY_S = 30.0
+# A detector that fails this often in a row has probably spoilt its own state.
+RESTART_AFTER_FAILURES = 10
 # Pictures are halved for the detector while they keep this many pixels for each metre of the court's length.
 _DETECT_PX_PER_M = 60
 _USUAL_STEP_S, _LONGEST_STEP_S = 1 / 30, 1.0
@@ -67,7 +70,8 @@ class WideCamera:
         window = Window.around(self.home, court, settings.margin_m)
         court_px, points_px = grid_over(window.corner_px, window.extent), points.pixels_in(size)[calibration.kept]
         self._steadier = Steadier(self.home, court_px, points_px, points.picture)
-        self.finder = Finder(self.home, window, court, settings)
+        self._new_finder = partial(Finder, self.home, window, court, settings)
+        self.finder, self._failures = self._new_finder(), 0
         self._left_out = [Code.POINTS_LEFT_OUT.fault(points=text) for text in [calibration.left_out()] if text]
         self.fault: Fault | None = None
         """Why the last picture that was searched gave nothing."""
@@ -77,7 +81,8 @@ class WideCamera:
     @property
     def faults(self) -> list[Fault]:
         """What has been wrong for a while, and then what has been worked around."""
-        lasting = [self.fault] if self.fault and self._searched_s - self._good_s >= TELL_AFTER_S else []
+        is_worth_telling = self._failures or self._searched_s - self._good_s >= TELL_AFTER_S
+        lasting = [self.fault] if self.fault and is_worth_telling else []
         shift_px = self._steadier.shift_px * self.size.width_px / self.home.size.width_px
         moved = [Code.CAMERA_MOVED.fault(shift_px=round(shift_px))] if self._steadier.shift_px >= KNOCK_PX else []
         return lasting + self.finder.faults + moved + self._left_out
@@ -91,23 +96,25 @@ class WideCamera:
     def locate(self, capture: Capture) -> WideFrame:
         """Return a picture with its view."""
         planes, steadier = Planes(cast(Any, capture.frame)), self._steadier
-        if abs(planes.size.width_px * self.size.height_px / (planes.size.height_px * self.size.width_px) - 1) > 0.01:
-            raise InputError(f"the pictures changed from {self.size} to {planes.size}; the points fit only one")
         stamp_s = capture.time_s if capture.stamp_s is None else capture.stamp_s
         step_s, self._stamp_s = stamp_s - self._stamp_s, stamp_s
         self._clock_s += min(step_s, _LONGEST_STEP_S) if step_s > 0 else _USUAL_STEP_S
-        if planes.is_black:
-            fault: Fault | None = Code.PICTURE_BLACK.fault()
+        if abs(planes.size.width_px * self.size.height_px / (planes.size.height_px * self.size.width_px) - 1) > 0.01:
+            cause = f"they changed from {self.size} to {planes.size}; the points fit only one"
+            fault: Fault | None = Code.PICTURE_UNREADABLE.fault(cause=cause)
+        elif planes.is_black:
+            fault = Code.PICTURE_BLACK.fault()
         else:
-            steadier.step(planes, self._clock_s)
-            fault = Code.PICTURE_UNMATCHED.fault() if steadier.state is Motion.LOST else None
+            try:
+                steadier.step(planes, self._clock_s)
+                fault = Code.PICTURE_UNMATCHED.fault() if steadier.state is Motion.LOST else None
+            except Exception as error:  # The film goes on with the last view.
+                fault = Code.DETECTOR_FAILED.fault(cause=repr(error))
         return WideFrame(capture, planes, steadier.view, steadier.scene, self._clock_s, fault)
 
     def detect(self, frame: WideFrame) -> Frame | None:
         """Return the people and the ball; or None, and set `fault`, if the picture is not to be believed."""
-        found = frame.fault or self.finder.find(
-            frame.planes.picture(self.home.size), frame.view, frame.scene, frame.clock_s
-        )
+        found = frame.fault or self._find(frame)
         self._searched_s = frame.clock_s
         if isinstance(found, Fault):
             self.fault = found
@@ -130,6 +137,17 @@ class WideCamera:
                 yield frame, self.detect(frame) if pace.is_due(frame.clock_s) else None
             else:
                 yield capture, None
+
+    def _find(self, frame: WideFrame) -> Frame | Fault:
+        try:
+            if self._failures >= RESTART_AFTER_FAILURES:
+                self._failures, self.finder = 0, self._new_finder()
+            found = self.finder.find(frame.planes.picture(self.home.size), frame.view, frame.scene, frame.clock_s)
+        except Exception as error:  # The film must go on, whatever one picture does to the detector.
+            self._failures += 1
+            return Code.DETECTOR_FAILED.fault(cause=error if isinstance(error, InputError) else repr(error))
+        self._failures = 0
+        return found
 
     def _tell(self) -> None:
         """Log each fault as it begins, and one that comes and goes only now and then."""

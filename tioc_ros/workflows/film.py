@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from tioc_ros.errors import InputError
+from tioc_ros.faults import Fault
 from tioc_ros.files.model import read_model
 from tioc_ros.files.points import read_points
 from tioc_ros.film.backlog import Backlog
@@ -90,6 +91,10 @@ class LiveFilm:
     @property
     def outputs(self) -> list[Output]:
         return [output for output in (self.file, self.stream) if output]
+
+    @property
+    def faults(self) -> list[Fault | None]:
+        return [*(output.fault for output in self.outputs), self._microphone.fault if self._microphone else None]
 
     @property
     def has_ended(self) -> bool:

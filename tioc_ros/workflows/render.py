@@ -1,5 +1,6 @@
 """Film a wide video or a live camera with a virtual rig."""
 
+import logging
 import signal
 from collections import deque
 from collections.abc import Iterator, Sequence
@@ -13,24 +14,26 @@ from tioc_ros.camera.model import Model
 from tioc_ros.camera.world.recording import Frame
 from tioc_ros.errors import InputError
 from tioc_ros.faults import Code, FaultError
-from tioc_ros.files.atomic import atomic_path
+from tioc_ros.files.atomic import visible_draft
 from tioc_ros.files.model import read_model
 from tioc_ros.files.outputs import FILM, FILM_MARK, check_output
 from tioc_ros.files.points import read_points
 from tioc_ros.film.studio import Studio
 from tioc_ros.settings.resolved import Settings
-from tioc_ros.video.file import VideoFile
+from tioc_ros.video.file import LONGEST_GAP_S, VideoFile
 from tioc_ros.video.picture import Size
 from tioc_ros.video.planes import Planes
 from tioc_ros.video.writing import FILM_SUFFIXES, INDEX_FIRST, FileOutput, FilmWriter
 from tioc_ros.vision.feed import Feed
-from tioc_ros.vision.wide_camera import WideCamera
+from tioc_ros.vision.wide_camera import WideCamera, WideFrame
 from tioc_ros.workflows.detect import NOBODY_SEEN
 from tioc_ros.workflows.film import LiveFilm
 from tioc_ros.workflows.pilots import PolicyPilot
 
 # Detecting more often gives no better film, as a file is filmed with look-ahead.
 FILE_DETECT_HZ = 10.0
+_NO_PICTURES = {Code.NO_PICTURE, Code.CAMERA_FORBIDDEN}
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,7 @@ class Rendered:
 
 
 def render_film(model_path: Path, video_path: Path, points_path: Path, out: Path, settings: Settings) -> Rendered:
-    """Film a video file, as fast as it can be decoded."""
+    """Film a video file, as fast as it can be decoded. Ctrl-C keeps what has been filmed, and is then raised."""
     check_output(out, FILM, [model_path, video_path, points_path, *settings.files])
     if out.suffix.lower() not in FILM_SUFFIXES:
         raise InputError(f"{out}: the name of a film ends in one of {', '.join(FILM_SUFFIXES)}")
@@ -49,17 +52,25 @@ def render_film(model_path: Path, video_path: Path, points_path: Path, out: Path
     settings, detections, saw_people = model.resolve(points.resolve(settings)), deque[Frame](), False
     wide = WideCamera(points, video.size, settings.court, settings.detector)
     studio = Studio(wide.home, Planes(video.first), video.rate_hz, settings, partial(PolicyPilot, model, detections))
-    with atomic_path(out) as draft:
+    target, captures = out.resolve(), video.captures(True, "Filming", LONGEST_GAP_S)
+    with _stop_signals() as signals, visible_draft(target) as draft:
         studio.writer = FilmWriter([FileOutput(draft, INDEX_FIRST, FILM_MARK)], studio.rate_hz, video.has_sound)
         with closing(studio.writer):
-            for item, found in wide.watch(video.captures(sound=True, stage="Filming"), FILE_DETECT_HZ):
+            for item, found in wide.watch(captures, FILE_DETECT_HZ):
                 if found and found.people is not None:
                     detections.append(found)
                     saw_people |= len(found.people) > 0
                 studio.take(item)
+                if signals and isinstance(item, WideFrame):
+                    break
             studio.finish()
-        if not saw_people:
+        if not (saw_people or signals):
             raise InputError(f"{video.path}: {NOBODY_SEEN}")
+    # A part of a film replaces no whole one.
+    kept = draft if signals and target.exists() else draft.replace(target)
+    if signals:
+        _log.warning("The first %.1f s of the film are in %s", studio.writer.duration_s, kept)
+        raise KeyboardInterrupt
     return Rendered(out, studio.camera.head.lens.size, studio.writer.duration_s)
 
 
@@ -89,11 +100,13 @@ def render_live(model_path: Path, source: str, points_path: Path, outs: Sequence
             if Code.PICTURE_UNREADABLE in faults and not film.studio:
                 raise FaultError(faults[Code.PICTURE_UNREADABLE])
             doing = "Waiting for the disk; nothing is being saved" if file and file.fault else "Filming"
-            progress.report("Waiting for pictures" if Code.NO_PICTURE in faults else doing)
+            progress.report("Waiting for pictures" if faults.keys() & _NO_PICTURES else doing)
             film.step()
             writer = film.studio.writer if film.studio else None
     if not (film.studio and writer and writer.duration_s):
         raise InputError("no picture came, so nothing was filmed")
+    if film.backlog.skipped:
+        _log.warning("The computer was too slow, and the film skips %d pictures; lower --height.", film.backlog.skipped)
     for output in outputs:
         if output.has_failed and output.fault:
             raise FaultError(output.fault)
