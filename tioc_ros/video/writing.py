@@ -39,8 +39,9 @@ class Output(Protocol):
     fault: Fault | None
     """Why it takes nothing just now."""
 
-    has_failed: bool
-    """Whether a file has broken off, or a stream has never been taken."""
+    @property
+    def has_failed(self) -> bool:
+        """Whether a file has broken off, or a stream has never been taken."""
 
     def write(self, packet: "av.Packet[Any]", streams: Sequence[Any]) -> None: ...
 
