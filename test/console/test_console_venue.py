@@ -221,6 +221,7 @@ def test_systemd_accepts_the_unit_which_holds_no_password(tmp_path, monkeypatch)
     assert (
         r'our \x22gym\x22 100%% $$HOME"' in text and 'Environment="ROS_DOMAIN_ID=7"' in text and "hunter2" not in text
     )
+    assert "\nSupplementaryGroups=video audio\n" in text and "loginctl enable-linger" in text
     if not shutil.which("systemd-analyze"):
         pytest.skip("systemd-analyze is not installed")
     verified = subprocess.run(["systemd-analyze", "verify", unit], capture_output=True, text=True)

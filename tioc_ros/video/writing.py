@@ -29,8 +29,8 @@ SOUND_QUALITY = {"b": "128k", "aac_coder": "fast"}
 KEY_FRAME_EVERY_S = 2.0
 # Layouts: the options of each container, by its suffix.
 INDEX_FIRST = {suffix: {"movflags": "faststart"} for suffix in (".mp4", ".mov")}
-# Sound leaves its encoder before its picture does, so an output that starts late needs the packets before.
-RECENT_PACKETS = 300
+# Sound is encoded up to the look-ahead before its picture, so an output that starts late needs the packets before.
+RECENT_PACKETS = 1000
 # How far sound may trail its picture: files may be coarsely interleaved, and a live film cannot wait.
 _FILE_PATIENCE_S, _LIVE_PATIENCE_S = 10.0, 0.5
 
