@@ -61,6 +61,7 @@ async def test_other_hosts_and_origins_are_refused():
     async with served() as (_, client):
         page = await client.get("/")
         assert page.status == 200 and "default-src 'self'" in page.headers["Content-Security-Policy"]
+        assert f"connect-src 'self' ws://127.0.0.1:{page.url.port};" in page.headers["Content-Security-Policy"]
         for host in ("example.invalid", "localhost.example.invalid:80", "127.0.0.1:80@example.invalid"):
             assert (await client.get("/", headers={"Host": host})).status == 403
         for origin in ("http://example.invalid", "null", "http://127.0.0.1:1"):

@@ -5,6 +5,7 @@ import io
 import ipaddress
 import os
 import platform
+import re
 import subprocess
 from collections.abc import Awaitable, Callable
 from typing import Any
@@ -15,12 +16,18 @@ from aiohttp import web
 from tioc_ros.errors import InputError
 
 COOKIE_LIFE_S = 365 * 24 * 3600
-HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
-    "Cross-Origin-Resource-Policy": "same-origin",
-    "X-Content-Type-Options": "nosniff",
-    "Cache-Control": "no-store",
-}
+
+
+def headers_for(host: str) -> dict[str, str]:
+    """Return every response's headers. Safari 15 does not count the page's own socket as 'self', so it is named."""
+    socket = f" ws://{host}" if re.fullmatch(r"[\w.-]+(:\d+)?", host, re.ASCII) else ""
+    policy = f"default-src 'self'; connect-src 'self'{socket}"
+    return {
+        "Content-Security-Policy": f"{policy}; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+        "Cross-Origin-Resource-Policy": "same-origin",
+        "X-Content-Type-Options": "nosniff",
+        "Cache-Control": "no-store",
+    }
 
 
 def is_loopback(host: str) -> bool:

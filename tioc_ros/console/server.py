@@ -16,7 +16,7 @@ from typing import Any
 
 from aiohttp import WSMsgType, web
 
-from tioc_ros.console.access import HEADERS, guard, link_to, qr_svg
+from tioc_ros.console.access import guard, headers_for, link_to, qr_svg
 from tioc_ros.errors import InputError
 from tioc_ros.faults import Fault, fault_of
 from tioc_ros.settings.passwords import masked
@@ -216,7 +216,7 @@ async def serving(content: Content, host: str, port: int, secret: str = "") -> A
         return web.Response(body=qr_svg(link_to(host, port, secret)), content_type="image/svg+xml")
 
     async def add_headers(request: web.Request, response: web.StreamResponse) -> None:
-        response.headers.update(HEADERS)
+        response.headers.update(headers_for(request.host))
 
     async def tick() -> None:
         while True:
