@@ -2,15 +2,18 @@
 
 import fcntl
 import os
+import re
 import struct
 from contextlib import suppress
 from pathlib import Path
 
 from av.container import InputContainer
 
-from tioc_ros.files.outputs import FILM_MARK, LIVE_MARK
 from tioc_ros.video.decoding import open_input
 
+LIVE_MARK = "Filmed live by tioc_ros"
+"""The comment in a live film. It differs from a rendered film's, as nothing may replace a live one."""
+_ANY_MARK = re.compile(rb"Filmed (live )?by tioc_ros")
 _BOX = struct.Struct(">I4s")
 _HEADER_BYTES = 4096
 
@@ -44,7 +47,7 @@ def mend(path: Path) -> None:
     with suppress(OSError), path.open("rb") as file:
         fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         header = file.read(_HEADER_BYTES)
-        if any(mark.encode() in header for mark in (LIVE_MARK, FILM_MARK)) and (end := whole_bytes(path)):
+        if _ANY_MARK.search(header) and (end := whole_bytes(path)):
             os.truncate(path, end)
 
 

@@ -17,8 +17,7 @@ from av.container import OutputContainer
 
 from tioc_ros.errors import InputError
 from tioc_ros.faults import Code, Fault
-from tioc_ros.files.outputs import LIVE_MARK
-from tioc_ros.video.fragments import mend, open_whole
+from tioc_ros.video.fragments import LIVE_MARK, mend, open_whole
 from tioc_ros.video.timeline import Timeline, timeline_path
 from tioc_ros.video.writing import RECENT_PACKETS, is_key_frame, mux_copy, packet_s, set_chapters
 
