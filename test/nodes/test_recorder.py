@@ -22,7 +22,7 @@ def teach(ros, operator_topic, joint):
         sent_s.append(time.time())
         players.publish(players_message(sent_s[-1], np.array([[len(sent_s), 2.0, 1.0], [3.0, 4.0, 1.0]])))
         operator.publish(angles_message(sent_s[-1], joint, len(sent_s) / 10, fov_deg=30))
-        ball.publish(ball_message(sent_s[-1], np.tile([5.0, 6.0, np.nan, 1.0], (len(sent_s) % 2, 1))))
+        ball.publish(ball_message(sent_s[-1], np.tile([5.0, 6.0, np.nan, 0.7], (len(sent_s) % 2, 1))))
 
     ros.node.create_timer(1 / 30, publish)
     return sent_s
@@ -49,7 +49,7 @@ def test_however_it_ends_the_trainer_reads_all_but_the_last_second(ros, tmp_path
     assert recording.simulated and set(recording.pan.fov_deg) == {30}
     assert (recording.court.sport, recording.court.length_m) == ("futsal", 40)
     assert set(np.diff(recording.ball.first_row)) == {0, 1}
-    np.testing.assert_equal(recording.ball.rows[0], [5, 6, np.nan, 1])
+    np.testing.assert_equal(recording.ball.rows[0], [5, 6, np.nan, 0.7])
     for time_s, numbers in (
         (recording.players.time_s, recording.players.people[::2, 0]),
         (recording.pan.time_s, recording.pan.pan_deg * 10),

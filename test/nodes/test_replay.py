@@ -167,7 +167,7 @@ def test_the_live_player_loops_with_wall_time_stamps(ros, tmp_path):
     assert player.stop() == 0
     ages_s = [at_s - stamp_s(message.header.stamp) for at_s, message in heard]
     assert -0.01 < min(ages_s) < 1
-    np.testing.assert_equal(ball_from(balls[0]), [[1, 2, np.nan, 1], [3, 4, 5, 1]])
+    np.testing.assert_equal(ball_from(balls[0]), [[1, 2, np.nan, 1], [3, 4, 5, 0.5]])
     assert (operator[0].name, operator[0].position[1]) == (["pan", "zoom"], pytest.approx(np.pi / 2))
     assert heard[0][1].poses == heard[10][1].poses != heard[1][1].poses
 

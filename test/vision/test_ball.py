@@ -1,19 +1,25 @@
-"""The ball, with no weights."""
+"""The ball, with nothing learned."""
 
 from dataclasses import replace
 
 import numpy as np
 import pytest
-from vision_support import gym, matched, pipeline, slid
+from vision_support import SIZE, Pipeline, gym, matched, pipeline, slid
 
 from tioc_ros.camera.simulator.game import simulate_play
 from tioc_ros.cli.main import main
 from tioc_ros.files.points import write_points
 from tioc_ros.files.recording import read_recording
+from tioc_ros.settings.camera import Court
+from tioc_ros.settings.vision import Detector
 from tioc_ros.video.writing import write_film
 
 TIME_S = np.arange(60) / 15
 FLYING = np.s_[22:37]
+
+
+def kicked():
+    return Pipeline(gym().points(), SIZE, replace(Court(), sport="futsal"), Detector())
 
 
 def bearings_deg(places_m, camera_m):
@@ -38,16 +44,21 @@ def assert_follows(candidates, play, frames):
 
 
 @pytest.mark.parametrize(("peak_m", "knock_px"), [(1.0, 0), (7.5, 0), (4.0, 30)])
-def test_a_pass_is_followed_even_above_the_camera_and_then_stays_with_its_catcher(peak_m, knock_px):
-    play, detector = a_pass(peak_m), pipeline()
+def test_a_kicked_ball_is_followed_even_above_the_camera_and_then_stays_with_its_taker(peak_m, knock_px):
+    play, detector = a_pass(peak_m), kicked()
     found = [detector.see(slid(one, knock_px * (at_s > 0.5), 0), at_s).ball for at_s, one in gym().frames(play)]
     assert not any(map(len, found[:15]))
     assert_follows(found, play, FLYING)
     assert_follows(found, play, np.s_[43:])
 
 
+def test_a_basketball_has_no_candidates_until_it_is_learned():
+    detector = pipeline()
+    assert not any(len(detector.see(picture, time_s).ball) for time_s, picture in gym().frames(a_pass(4.0)))
+
+
 def test_running_players_and_their_reflections_are_not_the_ball():
-    play, detector = simulate_play(21, 8, 15), pipeline()
+    play, detector = simulate_play(21, 8, 15), kicked()
     play.ball_m[:] = (0, -5, 0)
     found = [detector.see(picture, time_s).ball for time_s, picture in gym().frames(play)]
     assert np.mean([len(ball) for ball in found]) < 0.1
@@ -56,7 +67,7 @@ def test_running_players_and_their_reflections_are_not_the_ball():
 def test_the_command_writes_the_ball_and_keeps_one_that_is_there(tmp_path):
     play, out = a_pass(4.0), tmp_path / "game"
     write_film(tmp_path / "wide.mp4", (frame.picture for frame in gym().frames(play)), 15)
-    write_points(tmp_path / "points.csv", gym().points())
+    write_points(tmp_path / "points.csv", replace(gym().points(), sport="futsal"))
     command = ["detect", str(tmp_path / "wide.mp4"), "--points", str(tmp_path / "points.csv"), "--out", str(out)]
     assert main(command) == 0
     ball, court = read_recording(out).ball, read_recording(out).court
@@ -74,7 +85,7 @@ def test_real_soccer(shared, tmp_path):
     balls, people = (np.loadtxt(clip / f"true_{name}.csv", delimiter=",", skiprows=1) for name in ("ball", "people"))
     seen_deg = [bearings_deg(found.ball.frame(round(25 * time_s)).ball, camera_m) for time_s in balls[:, 0]]
     true_deg = bearings_deg(balls[:, 1:], camera_m)
-    assert np.mean([(abs(seen - true) < 1.5).any() for seen, true in zip(seen_deg, true_deg, strict=True)]) > 0.7
+    assert np.mean([(abs(seen - true) < 1.5).any() for seen, true in zip(seen_deg, true_deg, strict=True)]) == 1
     frames = [found.players.frame(25 * time_s) for time_s in (5, 9)]
     hits = sum(matched(frame.people, people[people[:, 0] == frame.time_s, 1:3], 2.5) for frame in frames)
     assert hits >= 0.9 * max(len(people), sum(len(frame.people) for frame in frames))

@@ -27,6 +27,8 @@ _METHODS = {
     "paper": ("tioc_ros.camera.methods.paper.learned", "PaperParameters"),
 }
 _LEARNED = "learned."
+DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, TypeError, ValueError, RuntimeError, AttributeError)
+"""What reading an archive raises if it is of another kind, or damaged."""
 
 
 def write_model(path: Path, model: Model) -> None:
@@ -52,7 +54,7 @@ def write_model(path: Path, model: Model) -> None:
 
 def read_model(path: Path) -> Model:
     try:
-        arrays = _read_arrays(BUILTIN_PATH if path == BUILTIN else path)
+        arrays = read_arrays(BUILTIN_PATH if path == BUILTIN else path)
         header = json.loads(arrays["header"].item())
         if header["format"] != FORMAT:
             raise ValueError(header["format"])
@@ -66,22 +68,12 @@ def read_model(path: Path) -> Model:
         raise Code.MODEL_UNREADABLE.error(path=path, cause=cause) from error
     except InputError as error:
         raise Code.MODEL_UNREADABLE.error(path=path, cause=error) from error
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        EOFError,
-        KeyError,
-        IndexError,
-        TypeError,
-        ValueError,
-        RuntimeError,
-        AttributeError,
-    ) as error:
+    except DAMAGE as error:
         cause = f"not a tioc_ros model, or a truncated or damaged one ({error})"
         raise Code.MODEL_UNREADABLE.error(path=path, cause=cause) from error
 
 
-def _read_arrays(path: Path) -> dict[str, Any]:
+def read_arrays(path: Path) -> dict[str, Any]:
     with zipfile.ZipFile(path) as archive:
         if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
             raise InputError(f"it unpacks to over {MAX_BYTES >> 20} MiB, the limit for a model")

@@ -10,6 +10,7 @@ import numpy as np
 from tioc_ros.arrays import Floats
 from tioc_ros.errors import InputError
 from tioc_ros.files.atomic import atomic_path
+from tioc_ros.files.ball_look import ball_beside
 from tioc_ros.files.header import find_header, open_text
 from tioc_ros.files.table import read_table
 from tioc_ros.settings.sports import SPORTS
@@ -40,7 +41,8 @@ def read_points(path: Path) -> CourtPoints:
     venue = sides(_COURT_COLUMNS), _read_sport(path)
     original = picture_path(path, points[:, :2])
     picture = VideoFile(original).picture_at(0.0) if original.is_file() else None
-    return CourtPoints(str(path), points[:, :2], points[:, 2:], size and Size(*map(round, size)), *venue, picture)
+    beside = picture, ball_beside(path)
+    return CourtPoints(str(path), points[:, :2], points[:, 2:], size and Size(*map(round, size)), *venue, *beside)
 
 
 def picture_path(path: Path, pixels: Floats) -> Path:

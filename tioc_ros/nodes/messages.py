@@ -12,7 +12,7 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Header
 
 from tioc_ros.arrays import Floats
-from tioc_ros.files.bag.fields import COURT_FRAME, TILT_JOINT, ZOOM_JOINT, joint_names, positions_m, rad_per_deg
+from tioc_ros.files.bag.fields import COURT_FRAME, TILT_JOINT, ZOOM_JOINT, joint_names, pose_rows, rad_per_deg
 from tioc_ros.files.bag.stamps import NS_PER_S, stamp_ns
 
 Joint = tuple[float, float | None]
@@ -40,31 +40,31 @@ def stamp_s(stamp: Time) -> float:
 
 def players_message(time_s: float, people: Floats) -> PoseArray:
     """Pack rows of x_m, y_m and score. Scores are not sent."""
-    return _pose_array(time_s, np.column_stack([people[:, :2], np.zeros(len(people))]))
+    return _pose_array(time_s, np.column_stack([people[:, :2], np.zeros(len(people)), np.ones(len(people))]))
 
 
 def ball_message(time_s: float, candidates: Floats) -> PoseArray:
-    """Pack rows of x_m, y_m, z_m and score. An unknown height stays NaN, and scores are not sent."""
-    return _pose_array(time_s, candidates[:, :3])
+    """Pack rows of x_m, y_m, z_m and score. An unknown height stays NaN."""
+    return _pose_array(time_s, candidates)
 
 
-def _pose_array(time_s: float, places_m: Floats) -> PoseArray:
-    poses = [Pose() for _ in places_m]
-    for pose, place_m in zip(poses, places_m.astype(float).tolist(), strict=True):
-        pose.position.x, pose.position.y, pose.position.z = place_m
+def _pose_array(time_s: float, rows: Floats) -> PoseArray:
+    poses = [Pose() for _ in rows]
+    for pose, row in zip(poses, rows.astype(float).tolist(), strict=True):
+        pose.position.x, pose.position.y, pose.position.z, pose.orientation.w = row
     return PoseArray(header=Header(stamp=to_stamp(time_s), frame_id=COURT_FRAME), poses=poses)
 
 
 def people_from(message: PoseArray) -> Floats:
     """Return rows of x_m, y_m and a score of 1."""
-    people = positions_m(message)
+    people = pose_rows(message)[:, :3]
     people[:, 2] = 1.0
     return people
 
 
 def ball_from(message: PoseArray) -> Floats:
-    """Return rows of x_m, y_m, z_m and a score of 1."""
-    return np.column_stack([positions_m(message), np.ones(len(message.poses))])
+    """Return rows of x_m, y_m, z_m and score."""
+    return pose_rows(message)
 
 
 def joints_message(time_s: float, pan_joint: str, joints: Mapping[str, Joint]) -> JointState:

@@ -35,11 +35,22 @@ class Goal:
 
 
 @dataclass(frozen=True)
+class Ball:
+    diameter_m: float
+    usual_height_m: float
+
+    @property
+    def rolls(self) -> bool:
+        return self.usual_height_m < self.diameter_m
+
+
+@dataclass(frozen=True)
 class Sport:
     """A sport: how many play, and its fields by rule book. The first of `standards` gives the default size."""
 
     players: int
     standards: dict[str, Standard]
+    ball: Ball
     goal: Goal | None = None
     own_halves: bool = False
     """Whether each team keeps to its own half, as across a net."""
@@ -118,9 +129,9 @@ _SOCCER = Standard(
 )
 
 SPORTS = {
-    "basketball": Sport(10, _BASKETBALL, Goal(1.2, 1.8, 3.9, 8.5)),
-    "volleyball": Sport(12, {"fivb": _VOLLEYBALL}, own_halves=True),
-    "handball": Sport(14, {"ihf": _HANDBALL}, Goal(0, 3, 2, 12)),
-    "futsal": Sport(10, {"fifa-futsal": _FUTSAL}, Goal(0, 3, 2, 11)),
-    "soccer": Sport(22, {"ifab": _SOCCER}, Goal(0, 7.32, 2.44, 22)),
+    "basketball": Sport(10, _BASKETBALL, Ball(0.24, 1.0), Goal(1.2, 1.8, 3.9, 8.5)),
+    "volleyball": Sport(12, {"fivb": _VOLLEYBALL}, Ball(0.21, 2.0), own_halves=True),
+    "handball": Sport(14, {"ihf": _HANDBALL}, Ball(0.18, 1.3), Goal(0, 3, 2, 12)),
+    "futsal": Sport(10, {"fifa-futsal": _FUTSAL}, Ball(0.2, 0.1), Goal(0, 3, 2, 11)),
+    "soccer": Sport(22, {"ifab": _SOCCER}, Ball(0.22, 0.1), Goal(0, 7.32, 2.44, 22)),
 }

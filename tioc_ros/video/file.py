@@ -75,10 +75,15 @@ class VideoFile:
                 picture = upright_picture(frame)
                 yield TimedPicture(time_s, picture if Size.of(picture) == self.size else shrunk(picture, self.size))
 
-    def captures(self, sound: bool = False, stage: str = "", longest_gap_s: float = math.inf) -> Iterator[Capture]:
-        """Yield every picture as it was decoded, of whatever size, and if asked the sound. Close longer gaps."""
+    def captures(
+        self, sound: bool = False, stage: str = "", longest_gap_s: float = math.inf, start_s: float = 0.0
+    ) -> Iterator[Capture]:
+        """Yield every picture as it was decoded, of whatever size, and if asked the sound. Close longer gaps.
+
+        They begin at the key frame before `start_s`.
+        """
         held, skipped = None, _Skipped()
-        for capture in self._timed(skipped, sound, longest_gap_s):
+        for capture in self._timed(skipped, sound, longest_gap_s, start_s):
             time_s, frame, _ = capture
             if not isinstance(frame, av.VideoFrame):
                 yield capture
@@ -107,13 +112,15 @@ class VideoFile:
         raise InputError(f"{self.path}: the video ends before {time_s:g} s")
 
     def _timed(
-        self, skipped: _Skipped, sound: bool = False, longest_gap_s: float = math.inf
+        self, skipped: _Skipped, sound: bool = False, longest_gap_s: float = math.inf, start_s: float = 0.0
     ) -> Generator[Capture, None, None]:
         """Where stamps are missing or start again, go on at the last rate. End where the file cannot be read."""
         step_s = 1 / self.rate_hz
         time_s, last_s, offset_s = -step_s, None, -(self.first.time or 0.0)
         with suppress(av.FFmpegError), open_whole(self.path) as container:
             container.streams.video[0].codec_context.thread_type = "AUTO"
+            if start_s:
+                container.seek(round((start_s - offset_s) * av.time_base))
             for frame in decoded(container, sound, on_damage=skipped.add_damaged):
                 if isinstance(frame, av.AudioFrame):
                     # Sound that is far from any picture would only pile up.
@@ -123,6 +130,8 @@ class VideoFile:
                 # AVI stores only the order of decoding.
                 stamp = frame.dts if container.format.name == "avi" else frame.pts
                 stamp_s = None if stamp is None or not frame.time_base else float(stamp * frame.time_base)
+                if start_s and stamp_s is not None and time_s < 0:
+                    time_s = stamp_s + offset_s - step_s
                 since_s = 0.0 if stamp_s is None or last_s is None else stamp_s - last_s
                 if since_s > longest_gap_s:
                     skipped.gaps_s += since_s - step_s

@@ -17,9 +17,10 @@ from tioc_ros.faults import Code, Fault
 from tioc_ros.settings.resolved import Settings
 from tioc_ros.video.decoding import Capture, is_picture, upright_size
 from tioc_ros.video.live import Reader
+from tioc_ros.video.pace import Pace
 from tioc_ros.video.picture import Size
 from tioc_ros.vision.calibration.points import CourtPoints
-from tioc_ros.vision.wide_camera import MAX_DETECT_HZ, Pace, WideCamera, WideFrame
+from tioc_ros.vision.wide_camera import MAX_DETECT_HZ, WideCamera, WideFrame
 
 SILENCE_S = 1.0
 _log = logging.getLogger(__name__)

@@ -17,6 +17,7 @@ from tioc_ros.faults import Code, Fault
 from tioc_ros.settings.camera import Court
 from tioc_ros.settings.vision import Detector
 from tioc_ros.video.decoding import Capture, is_picture
+from tioc_ros.video.pace import Pace
 from tioc_ros.video.picture import Size
 from tioc_ros.video.planes import Planes
 from tioc_ros.vision.calibration.fit import calibrate
@@ -72,6 +73,7 @@ class WideCamera:
         self._steadier = Steadier(self.home, court_px, points_px, points.picture)
         self._new_finder = partial(Finder, self.home, window, court, settings)
         self.finder, self._failures = self._new_finder(), 0
+        self.finder.ball.learned = points.ball if points.ball and points.ball.sport == court.sport else None
         self._left_out = [Code.POINTS_LEFT_OUT.fault(points=text) for text in [calibration.left_out()] if text]
         self.fault: Fault | None = None
         """Why the last picture that was searched gave nothing."""
@@ -141,7 +143,8 @@ class WideCamera:
     def _find(self, frame: WideFrame) -> Frame | Fault:
         try:
             if self._failures >= RESTART_AFTER_FAILURES:
-                self._failures, self.finder = 0, self._new_finder()
+                self._failures, learned, self.finder = 0, self.finder.ball.learned, self._new_finder()
+                self.finder.ball.learned = learned
             found = self.finder.find(frame.planes.picture(self.home.size), frame.view, frame.scene, frame.clock_s)
         except Exception as error:  # The film must go on, whatever one picture does to the detector.
             self._failures += 1
@@ -155,16 +158,3 @@ class WideCamera:
             if self._searched_s - self._told_s.get(fault.code, -math.inf) >= TELL_EVERY_S:
                 _log.warning("Wide camera: %s", fault)
             self._told_s[fault.code] = self._searched_s
-
-
-class Pace:
-    """Picks pictures at an even rate, whatever the source's."""
-
-    def __init__(self, rate_hz: float) -> None:
-        self._period_s, self._due_s = 1 / rate_hz, -math.inf
-
-    def is_due(self, time_s: float) -> bool:
-        if time_s < self._due_s - self._period_s / 4:
-            return False
-        self._due_s = max(self._due_s, time_s - self._period_s / 4) + self._period_s
-        return True

@@ -21,7 +21,8 @@ from tioc_ros.files.points import read_points
 from tioc_ros.files.recording import BALL_NAME, PLAYERS_NAME, write_ball, write_players
 from tioc_ros.settings.resolved import Settings
 from tioc_ros.video.file import VideoFile
-from tioc_ros.vision.wide_camera import MAX_DETECT_HZ, Pace, WideCamera
+from tioc_ros.video.pace import Pace
+from tioc_ros.vision.wide_camera import MAX_DETECT_HZ, WideCamera
 
 NOBODY_SEEN = "nobody was seen on the court; check the points with tioc calibrate-court"
 # A video's start is looked at twice, as the floor behind those in its first picture shows only once they have moved.

@@ -62,6 +62,23 @@ def detect(arguments: Namespace) -> None:
     frames, with_ball = len(found.players.time_s), (found.ball.first_row[1:] > found.ball.first_row[:-1]).mean()
     print(f"{arguments.out / 'players.csv'}: {frames} frames, {len(found.players.people) / frames:.1f} people in each")
     print(f"{arguments.out / 'ball.csv'}: a candidate for the ball in {with_ball:.0%} of them")
+    if not with_ball:
+        print("To find the ball, run tioc learn-ball first")
+
+
+@argument("video", "The fixed wide camera's video, of a game or a warm-up.", type=Path, metavar="VIDEO")
+@court_flags(points_required=True)
+@argument("--taps", "Where the ball is at some moments, as time_s,u_px,v_px.", type=Path, metavar="taps.csv")
+@argument("--seed", "Seed of the learning's random numbers. Default: 0.", type=int, default=0)
+@setting_flags()
+def learn_ball(arguments: Namespace) -> None:
+    """Learn what the venue's ball looks like, and save that beside the points.
+
+    Whatever is given those points then finds the ball. It takes about two minutes.
+    """
+    from tioc_ros.workflows.learn_ball import learn_from_file
+
+    print(learn_from_file(arguments.video, arguments.points, arguments.taps, arguments.seed, settings_from(arguments)))
 
 
 @argument("video", "Video from one camera on a tripod.", type=Path, metavar="VIDEO")

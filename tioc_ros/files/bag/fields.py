@@ -35,7 +35,13 @@ def angles_deg(joint_state: Any, pan_joint: str) -> list[float]:
     return [positions_rad.get(joint, math.nan) / rad_per_deg(joint) for joint in joint_names(pan_joint).values()]
 
 
-def positions_m(pose_array: Any) -> Floats:
-    """Return (poses, 3) of x, y and z."""
-    points = [pose.position for pose in pose_array.poses]
-    return np.array([(point.x, point.y, point.z) for point in points], float).reshape(-1, 3)
+def position_and_score(pose: Any) -> tuple[float, float, float, float]:
+    """Return x, y, z and the score, which is 1 unless the orientation is the short quaternion (0, 0, 0, score)."""
+    point, turn = pose.position, pose.orientation
+    is_score = 0 < turn.w < 1 and turn.x == turn.y == turn.z == 0
+    return point.x, point.y, point.z, turn.w if is_score else 1.0
+
+
+def pose_rows(pose_array: Any) -> Floats:
+    """Return (poses, 4) of x, y, z and score."""
+    return np.array([position_and_score(pose) for pose in pose_array.poses], float).reshape(-1, 4)

@@ -38,7 +38,7 @@ class _Topic:
 
     def add(self, received_ns: int, message: Any) -> None:
         if self.kind == fields.POSE_ARRAY:
-            values = [value for pose in message.poses for value in _position_and_score(pose)]
+            values = [value for pose in message.poses for value in fields.position_and_score(pose)]
         elif self.kind == fields.JOINT_STATE:
             self.joints.update(message.name)
             if self._pan_joint not in message.name:  # Other joints may share the topic.
@@ -57,13 +57,6 @@ class _Topic:
     def rows(self) -> Floats:
         """Return one row per message. All the messages must have the same size."""
         return np.frombuffer(self.values).reshape(len(self.sizes), -1)
-
-
-def _position_and_score(pose: Any) -> tuple[float, float, float, float]:
-    """Return x, y, z and the score: 1, except in bags from 0.1, which hold it as the quaternion (0, 0, 0, score)."""
-    point, turn = pose.position, pose.orientation
-    is_score = 0 < turn.w < 1 and turn.x == turn.y == turn.z == 0
-    return point.x, point.y, point.z, turn.w if is_score else 1.0
 
 
 def read_bag(

@@ -10,6 +10,7 @@ from tioc_ros.settings.camera import Court
 from tioc_ros.settings.resolved import Settings
 from tioc_ros.settings.sports import SPORTS
 from tioc_ros.video.picture import Picture, Size
+from tioc_ros.vision.ball.network import LearnedBall
 from tioc_ros.vision.markings import SAME_PLACE_M, court_landmarks_m
 
 # Points that span this many courts are in feet or centimetres.
@@ -28,6 +29,7 @@ class CourtPoints:
     sport: str | None = None
     picture: Picture | None = None
     """The picture that the points were clicked on, to tell whether the camera has moved since."""
+    ball: LearnedBall | None = None
 
     def resolve(self, settings: Settings) -> Settings:
         """Return the settings with the points' court as the default. Refuse if the user stated a different court."""

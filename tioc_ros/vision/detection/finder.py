@@ -11,7 +11,8 @@ from tioc_ros.faults import Code, Fault
 from tioc_ros.settings.camera import Court
 from tioc_ros.settings.vision import Detector
 from tioc_ros.video.picture import Picture
-from tioc_ros.vision.detection.ball import BallFinder, candidates
+from tioc_ros.vision.ball.finder import BallFinder
+from tioc_ros.vision.ball.places import candidates
 from tioc_ros.vision.detection.freezes import FreezeWatch
 from tioc_ros.vision.detection.motion_detector import MotionDetector
 from tioc_ros.vision.detection.network import NetworkDetector
@@ -32,7 +33,7 @@ class Finder:
             if settings.onnx
             else MotionDetector(home, window, court, settings.still_s)
         )
-        self._steady, self._balls = SteadyWindow(window), BallFinder(home, court)
+        self._steady, self.ball = SteadyWindow(window), BallFinder(home, court)
         self.freezes = FreezeWatch(home, window)
         self._scene: Scene | None = None
 
@@ -59,7 +60,7 @@ class Finder:
         if self.freezes.is_frozen(picture, steadied.picture, players[:, :2], time_s):
             return Code.PICTURE_FROZEN.fault()
         scene.has_people |= len(players) > 0
-        sightings = np.vstack([named_ball, self._balls.find(picture, view, people[:, :2], time_s)])
+        sightings = np.vstack([named_ball, self.ball.find(picture, view, people[:, :2], time_s)])
         return Frame(time_s, players, ball=candidates(self._home, self._court, sightings))
 
     def from_boxes(self, view: View, people: Floats, balls: Floats, time_s: float) -> Frame:

@@ -11,11 +11,11 @@ from tioc_ros.arrays import Bools, Floats
 from tioc_ros.camera.world.field import on_court
 from tioc_ros.settings.camera import Court
 from tioc_ros.video.picture import Picture, pixel_grid
-from tioc_ros.vision.detection.window import PERSON_HEIGHT_M, SteadyWindow, Window, pixels_per_m
+from tioc_ros.vision.ball.places import ball_window, diameters_px
+from tioc_ros.vision.detection.window import PERSON_HEIGHT_M, SteadyWindow, pixels_per_m
 from tioc_ros.vision.view import View
 
 BALL_M = 0.22
-_MARGIN_M = 1.0
 _CELL_PX = 4
 # A pixel is new if it differs from two earlier pictures, kept this far apart: it is where a thing is, not where it was.
 _KEEP_EVERY_S = 0.16
@@ -38,24 +38,9 @@ class Blob(NamedTuple):
     """How fast something else that looks like a ball may move there."""
 
 
-def diameters_px(view: View, court: Court, pixels: Floats) -> Floats:
-    """Return (..., 2): the least and the most that a ball over the court measures there. NaN where none can be."""
-    rays = np.stack([view.directions(pixels + step_px) for step_px in ((0, 0), (1, 0), (0, 1))])
-    rays /= np.linalg.norm(rays, axis=-1, keepdims=True)
-    px_per_rad = 2 / np.linalg.norm(rays[1:] - rays[0], axis=-1).sum(axis=0)
-    box_m = [(-_MARGIN_M, -_MARGIN_M, 0), (court.length_m + _MARGIN_M, court.width_m + _MARGIN_M, _ceiling_m(court))]
-    walls_m = np.sort((box_m - view.position_m) / (rays[0][..., None, :] + 1e-12), axis=-2)
-    near_m, far_m = np.maximum(walls_m[..., 0, :].max(axis=-1), 1.0), walls_m[..., 1, :].min(axis=-1)
-    return np.asarray(BALL_M * np.where(near_m < far_m, px_per_rad, np.nan)[..., None] / np.stack([far_m, near_m], -1))
-
-
-def _ceiling_m(court: Court) -> float:
-    return max(8.0, court.length_m / 5)
-
-
 class BlobFinder:
     def __init__(self, view: View, court: Court) -> None:
-        self._window = window = Window.around(view, court, 0.0, _ceiling_m(court))
+        self._window = window = ball_window(view, court)
         cells_px = pixel_grid(*(np.arange(0.0, side_px, _CELL_PX) + _CELL_PX / 2 for side_px in window.size))
         self._diameters_px = diameters_px(view, court, window.to_picture_px(cells_px)) * window.scale[0]
         on_floor = on_court(view.ground_m(window.to_picture_px(cells_px)), court)

@@ -1,4 +1,4 @@
-"""Candidates for the ball, with no weights: blobs that keep to a smooth path, and whoever such a path ended at."""
+"""A kicked ball, with nothing learned: blobs that keep to a smooth path, and whoever such a path ended at."""
 
 from dataclasses import dataclass
 
@@ -7,12 +7,9 @@ import numpy as np
 from tioc_ros.arrays import Floats
 from tioc_ros.settings.camera import Court
 from tioc_ros.video.picture import Picture
-from tioc_ros.vision.detection.blobs import BALL_M, Blob, BlobFinder, Bodies, diameters_px
+from tioc_ros.vision.ball.blobs import BALL_M, Blob, BlobFinder, Bodies
 from tioc_ros.vision.view import View
 
-MAX_CANDIDATES = 2
-FURTHEST_M = 500.0
-"""How far off a candidate is put whose line of sight meets the floor later, or never."""
 HOLD_S = 3.0
 _HELD_SCORE = 0.3
 _REACH_M = 1.0
@@ -23,20 +20,6 @@ _LOST_S = 0.3
 _DOUBT_S = 1.0
 # A path is reported once it has this many sightings, and has outrun all else that it could be by this far.
 _MIN_SIGHTINGS, _MIN_MARGIN_M = 4, 0.5
-
-
-def candidates(view: View, court: Court, sightings: Floats) -> Floats:
-    """From (balls, 3) as u_px, v_px, score to `Frame.ball`: the best few that can be over the court, each once."""
-    if not len(sightings):
-        return np.empty((0, 4))
-    sightings = sightings[np.argsort(-sightings[:, 2], kind="stable")]
-    least_px = diameters_px(view, court, sightings[:, :2])[:, 0]
-    repeats = np.tril(np.linalg.norm(sightings[:, None, :2] - sightings[:, :2], axis=2) < 2 * least_px, -1)
-    sightings = sightings[np.isfinite(least_px) & ~repeats.any(axis=1)][:MAX_CANDIDATES]
-    sight, camera_m = view.directions(sightings[:, :2]), view.position_m
-    fall = np.maximum(-sight[:, 2], np.hypot(sight[:, 0], sight[:, 1]) * camera_m[2] / FURTHEST_M)
-    places_m = camera_m[:2] + sight[:, :2] * camera_m[2] / fall[:, None]
-    return np.column_stack([places_m, np.full(len(sight), np.nan), sightings[:, 2]])
 
 
 @dataclass
@@ -73,7 +56,7 @@ class _Flight:
             self.margin_m = max(self.margin_m, margin_m)
 
 
-class BallFinder:
+class RollingFinder:
     def __init__(self, view: View, court: Court) -> None:
         self._view, self._blobs = view, BlobFinder(view, court)
         self._paths: list[_Flight] = []

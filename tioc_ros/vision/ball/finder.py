@@ -1,0 +1,39 @@
+"""Finding the ball in each picture. With nothing learned only a kicked one is, as a false ball is worse than none."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from tioc_ros.arrays import Floats
+from tioc_ros.settings.camera import Court
+from tioc_ros.settings.sports import SPORTS
+from tioc_ros.video.pace import Pace
+from tioc_ros.video.picture import Picture
+from tioc_ros.vision.ball.cutouts import RATE_HZ, Cutter, Moment, spots_in
+from tioc_ros.vision.ball.linking import Linker
+from tioc_ros.vision.ball.network import LearnedBall
+from tioc_ros.vision.ball.rolling import RollingFinder
+from tioc_ros.vision.view import View
+
+
+class BallFinder:
+    def __init__(self, home: View, court: Court) -> None:
+        ball = SPORTS[court.sport].ball
+        self.learned: LearnedBall | None = None
+        """Any thread may set it."""
+        self.on_moment: Callable[[Cutter, Moment], None] | None = None
+        """This is given what moves, to learn from."""
+        self.cutter, self._linker, self._pace = Cutter(home, court), Linker(ball.diameter_m), Pace(RATE_HZ)
+        self._rolling = RollingFinder(home, court) if ball.rolls else None
+
+    def find(self, picture: Picture, view: View, people_m: Floats, time_s: float) -> Floats:
+        """Return (balls, 3) as u_px, v_px and score, as if the camera had not shifted. Times must rise."""
+        learned = self.learned
+        if (learned or self.on_moment) and self._pace.is_due(time_s):
+            moment = self.cutter.cut(picture, view, time_s)
+            if self.on_moment and len(people_m):
+                self.on_moment(self.cutter, moment)
+            if learned:
+                self._linker.link(spots_in(moment, learned.network), time_s)
+        rolling = self._rolling.find(picture, view, people_m, time_s) if self._rolling else np.empty((0, 3))
+        return np.vstack([self._linker.sightings(time_s), rolling])
