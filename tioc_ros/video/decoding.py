@@ -11,8 +11,9 @@ import av
 import av.filter
 import numpy as np
 from av.container import InputContainer
-from av.video.reformatter import VideoReformatter
+from av.video.reformatter import ColorRange, VideoReformatter
 
+from tioc_ros.video.hdr import is_hdr, tone_mapped
 from tioc_ros.video.picture import Picture, Size
 
 # Cameras write their names in any encoding, which PyAV refused by default until 19. Python 3.10 has only 17.
@@ -121,6 +122,8 @@ def frame_of(picture: Picture) -> av.VideoFrame:
 
 def reformatted(frame: av.VideoFrame, pixel_format: str, **options: Any) -> av.VideoFrame:
     """Convert a frame. FFmpeg's tables are slow to make, so each thread keeps those of each format."""
+    if pixel_format == "bgr24" and is_hdr(frame):
+        frame = tone_mapped(reformatted(frame, "yuv420p", dst_color_range=ColorRange.MPEG))
     reformatter = vars(_reformatters).setdefault(pixel_format, VideoReformatter())
     return cast(av.VideoFrame, reformatter.reformat(frame, format=pixel_format, threads=1, **options))
 

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from tioc_ros.arrays import Floats, Floats32
 from tioc_ros.errors import InputError
 from tioc_ros.video.decoding import frame_of, quarter_turns, reformatted, turned, upright_size
+from tioc_ros.video.hdr import is_hdr, tone_mapped
 from tioc_ros.video.mesh import Bytes, warp_plane
 from tioc_ros.video.picture import Picture, Size, grey_of, pixel_grid, shrunk
 
@@ -121,7 +122,9 @@ class Planes:
             warp_plane(part, mesh_px, mesh.cell_px * target.shape[1] // width_px, target)
             if self._is_full_range:
                 cv2.LUT(target, levels, target)
-        return self._tagged(film, mesh.size)
+        frame = self._tagged(film, mesh.size)
+        # The film has far fewer pixels to convert than its source.
+        return tone_mapped(frame) if is_hdr(frame) else frame
 
     @cached_property
     def _frame(self) -> av.VideoFrame:
