@@ -172,7 +172,7 @@ def test_the_file_and_the_stream_start_and_stop_without_disturbing_each_other(tm
     for stream in (streams := list(filter(None, streams))):
         assert stream.is_closed
         assert np.diff(stream.times_s) == pytest.approx(1 / RATE_HZ)
-    assert (len(streams), streams[0].times_s[0], list(tmp_path.iterdir())) == (2, 0, [path])
+    assert (len(streams), streams[0].times_s[0], list(tmp_path.glob("*.mp4"))) == (2, 0, [path])
     assert streams[1].times_s[-1] > 6
     flashes_s, beeps_s = claps_in(frames_of(path))
     assert flashes_s == pytest.approx([1], abs=0.06)

@@ -1,4 +1,4 @@
-"""The film's end of the pipeline: hold back, aim, cut and encode."""
+"""The film's end of the pipeline: hold back, aim, cut, encode, and note what happens."""
 
 from collections import deque
 from collections.abc import Callable
@@ -12,10 +12,12 @@ from tioc_ros.errors import InputError
 from tioc_ros.film.camera import VirtualCamera
 from tioc_ros.film.holding import HoldBack, Tick
 from tioc_ros.film.mounting import Commands
+from tioc_ros.film.play_watch import PlayWatch
 from tioc_ros.film.switcher import Switcher
 from tioc_ros.settings.resolved import Settings
 from tioc_ros.video.decoding import Capture, likely_rate_hz
 from tioc_ros.video.planes import Planes
+from tioc_ros.video.timeline import PAUSE, PLAY, Event
 from tioc_ros.video.writing import FilmWriter
 from tioc_ros.vision.view import View
 from tioc_ros.vision.wide_camera import WideFrame
@@ -57,6 +59,8 @@ class Studio:
         self.camera = VirtualCamera(home, first, self.rate_hz, settings)
         self.pilot = pilot(self.camera)
         self.writer: FilmWriter | None = None
+        self.play: PlayWatch | None = None
+        """Set for a film that keeps a timeline."""
         self._held = HoldBack(self.rate_hz)
         self._sounds: deque[Capture] = deque()
         self._picture: av.VideoFrame | None = None
@@ -83,6 +87,8 @@ class Studio:
             sounds = self._sounds_for(tick)
             if switcher := self.pilot.switcher:
                 switcher.choose(tick)
+            if self.play:
+                self._note(self.play.is_play(tick.time_s))
             if self.writer:
                 start_s = tick.time_s - self.writer.duration_s
                 self.writer.add_picture(self._picture_of(tick))
@@ -90,6 +96,12 @@ class Studio:
                     self.writer.add_sound(sound.time_s - start_s, cast(av.AudioFrame, sound.frame))
             else:
                 self._picture = None
+
+    def _note(self, is_play: bool) -> None:
+        if self.writer:
+            self.writer.note(Event.ACTIVITY, PLAY if is_play else PAUSE)
+            if self.pilot.switcher:
+                self.writer.note(Event.CAMERA, self.pilot.switcher.director.source.value)
 
     def _picture_of(self, tick: Tick) -> av.VideoFrame:
         """Return what is on air. Where that camera has no new picture, the last one stands."""

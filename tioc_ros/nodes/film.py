@@ -61,6 +61,7 @@ class FilmNode(Node):
         self.create_subscription(JointState, settings.topics.command, self._on_command, messages.any_publisher(100))
         self.create_service(Trigger, "~/start", self._on_start)
         self.create_service(Trigger, "~/stop", self._on_stop)
+        self.create_service(Trigger, "~/mark", self._on_mark)
         steady_timer(self, REPORT_EVERY_S, self._report)
         steady_timer(self, SHOT_EVERY_S, self._publish_shot)
         self._closing, self._worker = Event(), ThreadPoolExecutor(1)
@@ -122,6 +123,10 @@ class FilmNode(Node):
         self._film.stop()
         return Trigger.Response(success=True, message=self._doing())
 
+    def _on_mark(self, request: Trigger.Request, response: Trigger.Response) -> Any:
+        marked = self._film.mark()
+        return Trigger.Response(success=marked, message="Marked." if marked else "Nothing is being recorded.")
+
     def _doing(self) -> str:
         file, stream = self._film.file, self._film.stream
         targets = " and ".join(filter(None, [file.path.name if file else "", stream.name if stream else ""]))
@@ -139,6 +144,8 @@ class FilmNode(Node):
             "file": file.path if file else "",
             "recording": bool(file and file.is_saving),
             "filmed_s": f"{file.saved_s if file else 0:.1f}",
+            "marks": film.marks if file else 0,
+            "max_kbit_s": film.max_kbit_s,
             "stream": stream.name if stream else "",
             "streaming": bool(stream and not stream.fault),
             "skipped_frames": film.backlog.skipped,

@@ -12,7 +12,7 @@ import numpy as np
 
 from tioc_ros.errors import InputError
 from tioc_ros.faults import Fault
-from tioc_ros.files.model import read_model
+from tioc_ros.files.model import BUILTIN, read_model
 from tioc_ros.files.points import read_points
 from tioc_ros.film.backlog import Backlog
 from tioc_ros.film.bounds import Bounds
@@ -20,6 +20,7 @@ from tioc_ros.film.camera import VirtualCamera
 from tioc_ros.film.cutting import VirtualHead
 from tioc_ros.film.head_feed import HeadFeed
 from tioc_ros.film.mounting import head_settings
+from tioc_ros.film.play_watch import PlayWatch
 from tioc_ros.film.studio import Pilot, Studio
 from tioc_ros.settings.film import with_key
 from tioc_ros.settings.resolved import Settings
@@ -31,6 +32,7 @@ from tioc_ros.video.live import ALSA, Reader
 from tioc_ros.video.planes import Planes
 from tioc_ros.video.saving import LiveFile
 from tioc_ros.video.streaming import StreamOutput
+from tioc_ros.video.timeline import Event
 from tioc_ros.video.writing import FilmWriter, Output
 from tioc_ros.vision.calibration.fit import calibrate
 from tioc_ros.vision.feed import Feed
@@ -59,6 +61,12 @@ def film_rig_settings(settings: Settings, model_path: Path) -> Settings:
     return settings.changed(settings.court.as_overrides() | settings.limits.as_overrides())
 
 
+def play_watch(settings: Settings) -> PlayWatch:
+    """The built-in model judges every film, as not every method can tell a pause."""
+    model = read_model(BUILTIN)
+    return PlayWatch(model.learned.predictor(model, model.resolve(settings)), settings.court)
+
+
 class LiveFilm:
     """Call `step` in a loop. `start` and `stop` may come from another thread."""
 
@@ -74,14 +82,16 @@ class LiveFilm:
         self._feed, self._settings, self._pilot = feed, settings, pilot
         self.backlog, microphone = Backlog(), settings.film.microphone
         feed.on_capture.append(self.backlog.put)
-        self._head, self._readers = head, [head.reader] if head and head.reader else []
-        self._readers += [Reader(ALSA + microphone, self.backlog.put, sound=True)] if microphone else []
+        self._play, self.marks = play_watch(settings), 0
+        feed.on_detection.append(lambda found, _: self._play.see(found))
+        self._microphone = Reader(ALSA + microphone, self.backlog.put, sound=True) if microphone else None
+        self._head, self._readers = head, list(filter(None, [head.reader if head else None, self._microphone]))
         self.studio: Studio | None = None
         self.file: LiveFile | None = None
         self.stream: StreamOutput | None = None
         self._ending: dict[Output, float] = {}
         """Outputs that were stopped, and when. They still get the pictures that were held back then."""
-        self._max_kbit_s = (settings.film.max_kbit_s or KBIT_S_PER_ROW * settings.film.height_px) * may_stream
+        self.max_kbit_s = (settings.film.max_kbit_s or KBIT_S_PER_ROW * settings.film.height_px) * may_stream
         # Closing an output can take seconds, for which the other must not wait.
         self._chores = ThreadPoolExecutor(2)
         self._lock = threading.RLock()
@@ -117,6 +127,7 @@ class LiveFilm:
             if file and file is not self.file:
                 _log.info("Filming to %s", file.path)
                 self._chores.submit(mend_folder, file.path.parent)
+                self.marks = 0
             self.file, self.stream = file, stream
             self._ending |= {output: time.monotonic() for output in earlier if output not in self.outputs}
             if not (self.studio and self.studio.writer):
@@ -125,6 +136,15 @@ class LiveFilm:
     def stop(self) -> None:
         """End the film with the present moment, once the pictures that are held back have reached it."""
         self.start(None, "")
+
+    def mark(self) -> bool:
+        """Note the present moment in the file's timeline. Return False if nothing is being recorded."""
+        with self._lock:
+            if not (self.file and self.file.is_saving and self.studio and self.studio.writer):
+                return False
+            self.studio.writer.note(Event.MARK, in_s=self.studio.pilot.hold_s)
+            self.marks += 1
+            return True
 
     def step(self) -> None:
         """Wait briefly for a frame or a sound, and film it."""
@@ -157,9 +177,11 @@ class LiveFilm:
     def _film(self, item: WideFrame | Capture, studio: Studio) -> None:
         for output in self.outputs:
             studio.writer = studio.writer or FilmWriter(
-                [], studio.rate_hz, sound=True, live=True, max_kbit_s=self._max_kbit_s
+                [], studio.rate_hz, sound=True, live=True, max_kbit_s=self.max_kbit_s
             )
             if output not in studio.writer.outputs:
+                if isinstance(output, LiveFile):
+                    output.timeline = studio.writer.timeline
                 studio.writer.add_output(output)
         studio.take(item)
         self._end_outputs(item.time_s - studio.pilot.hold_s)
@@ -182,4 +204,5 @@ class LiveFilm:
         self.studio = Studio(
             self._feed.camera.home, first, reader.rate_hz if reader else 0.0, self._settings, self._pilot
         )
+        self.studio.play = self._play
         return self.studio

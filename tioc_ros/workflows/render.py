@@ -14,7 +14,7 @@ from tioc_ros.camera.model import Model
 from tioc_ros.camera.world.recording import Frame
 from tioc_ros.errors import InputError
 from tioc_ros.faults import Code, FaultError
-from tioc_ros.files.atomic import visible_draft
+from tioc_ros.files.atomic import atomic_path, visible_draft
 from tioc_ros.files.model import read_model
 from tioc_ros.files.outputs import FILM, FILM_MARK, check_output
 from tioc_ros.files.points import read_points
@@ -23,11 +23,12 @@ from tioc_ros.settings.resolved import Settings
 from tioc_ros.video.file import LONGEST_GAP_S, VideoFile
 from tioc_ros.video.picture import Size
 from tioc_ros.video.planes import Planes
+from tioc_ros.video.timeline import timeline_path
 from tioc_ros.video.writing import FILM_SUFFIXES, INDEX_FIRST, FileOutput, FilmWriter
 from tioc_ros.vision.feed import Feed
 from tioc_ros.vision.wide_camera import WideCamera, WideFrame
 from tioc_ros.workflows.detect import NOBODY_SEEN
-from tioc_ros.workflows.film import LiveFilm
+from tioc_ros.workflows.film import LiveFilm, play_watch
 from tioc_ros.workflows.pilots import PolicyPilot
 
 # Detecting more often gives no better film, as a file is filmed with look-ahead.
@@ -52,26 +53,32 @@ def render_film(model_path: Path, video_path: Path, points_path: Path, out: Path
     settings, detections, saw_people = model.resolve(points.resolve(settings)), deque[Frame](), False
     wide = WideCamera(points, video.size, settings.court, settings.detector)
     studio = Studio(wide.home, Planes(video.first), video.rate_hz, settings, partial(PolicyPilot, model, detections))
+    play = studio.play = play_watch(settings)
     target, captures = out.resolve(), video.captures(True, "Filming", LONGEST_GAP_S)
     with _stop_signals() as signals, visible_draft(target) as draft:
-        studio.writer = FilmWriter([FileOutput(draft, INDEX_FIRST, FILM_MARK)], studio.rate_hz, video.has_sound)
-        with closing(studio.writer):
+        file = FileOutput(draft, INDEX_FIRST, FILM_MARK)
+        writer = studio.writer = FilmWriter([file], studio.rate_hz, video.has_sound)
+        with closing(writer):
             for item, found in wide.watch(captures, FILE_DETECT_HZ):
                 if found and found.people is not None:
                     detections.append(found)
+                    play.see(found)
                     saw_people |= len(found.people) > 0
                 studio.take(item)
                 if signals and isinstance(item, WideFrame):
                     break
             studio.finish()
+            file.set_chapters(writer.timeline.chapters(writer.duration_s), writer.duration_s)
         if not (saw_people or signals):
             raise InputError(f"{video.path}: {NOBODY_SEEN}")
     # A part of a film replaces no whole one.
     kept = draft if signals and target.exists() else draft.replace(target)
+    with atomic_path(timeline_path(kept)) as draft:
+        draft.write_text(writer.timeline.text())
     if signals:
-        _log.warning("The first %.1f s of the film are in %s", studio.writer.duration_s, kept)
+        _log.warning("The first %.1f s of the film are in %s", writer.duration_s, kept)
         raise KeyboardInterrupt
-    return Rendered(out, studio.camera.head.lens.size, studio.writer.duration_s)
+    return Rendered(out, studio.camera.head.lens.size, writer.duration_s)
 
 
 def live_film(model: Model, feed: Feed, settings: Settings, may_stream: bool = False) -> LiveFilm:
