@@ -40,18 +40,20 @@ class Nodes:
 
     def __init__(self):
         self.topics, self.mode, self.film_fault = Topics(), "tracking", None
-        self.file, self.stream, self.files = "", "", []
+        self.file, self.stream, self.files, self.marks = "", "", [], 0
         self.angles = {"angles": AHEAD, "head": AHEAD, "film": AHEAD}
 
     def listen(self, watched):
         film = {"file": self.file, "stream": self.stream, "filmed_s": "5.0", "streaming": str(bool(self.stream))}
         film["recording"] = str(bool(self.file and not self.film_fault))
+        film |= {"marks": str(self.marks), "max_kbit_s": "3850"}
         statuses = dict.fromkeys(("driver", "recorder"), NodeStatus("", {}))
         statuses["controller"] = NodeStatus("Following the play.", {"mode": self.mode})
         return Snapshot(statuses | {"film": NodeStatus("", film, self.film_fault)}, **self.angles)
 
     def call(self, service, parameters=None):
         self.mode = {"controller/hold": "hold", "controller/resume": "tracking"}.get(service, self.mode)
+        self.marks += service == "film/mark"
         if service == "film/stop":
             self.file = self.stream = ""
         elif service == "film/start":

@@ -1,8 +1,9 @@
-"""The whole console: game night, and for a rig that it runs itself, set-up and teaching too."""
+"""The whole console: game night, and for a rig that it runs itself, set-up, teaching and the films too."""
 
 import os
 import threading
 
+from tioc_ros.console.films import Films
 from tioc_ros.console.game_night import GameNight
 from tioc_ros.console.jobs import Jobs
 from tioc_ros.console.rig import RigTopics, RunningRig
@@ -23,6 +24,7 @@ class VenueConsole(GameNight):
         self._jobs = Jobs()
         self._set_up = SetUp(self, self._rig, venue, self._jobs)
         self._teaching = Teaching(self, self._rig, venue, self._jobs, self._set_up)
+        self._films = Films(self, self._films_folder, self._jobs, self.undo)
         self.instant_actions["stop"] = self._jobs.stop
         self.add(self.set_stream)
 
@@ -31,6 +33,7 @@ class VenueConsole(GameNight):
         if not self._set_up.is_ready:
             threading.Thread(target=lambda: make_policy(read_model(BUILTIN), {}), daemon=True).start()
         self._set_up.apply()
+        self._films.purge()
 
     def set_stream(self, address: str, key: str) -> None:
         self._set_up.require_idle()
@@ -44,6 +47,7 @@ class VenueConsole(GameNight):
     def state(self, watched: bool) -> State:
         state = super().state(watched)
         self._teaching.keep_hands_off()
+        self._films.give_way(any(self._wanted), self._film_values.get("file", ""))
         if not watched:
             return {}
         jobs = {"job": self._jobs.running, "outcome": self._jobs.outcome}

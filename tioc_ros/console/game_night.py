@@ -1,7 +1,10 @@
 """Game night: the picture with what the rig sees, the modes, the saved shots and the film."""
 
+import math
 import re
+import shutil
 import time
+from contextlib import suppress
 
 from tioc_ros.console.cameras import require_valid
 from tioc_ros.console.health import health, refusal
@@ -15,9 +18,11 @@ from tioc_ros.settings.film import KEY_VARIABLE, STREAM_SCHEMES
 from tioc_ros.settings.passwords import PASSWORD
 
 MODES = {"auto": "resume", "hold": "hold", "home": "home", "wide": "wide"}
+FILM_NAME = "%Y-%m-%d_%H-%M-%S"
 MAX_SHOTS, MAX_NAME = 12, 30
 ASK_AGAIN_S = 3.0
 FROZEN_S = 3.0
+_SOUND_AND_INDEX_KBIT_S = 150
 
 
 class GameNight(Content):
@@ -25,12 +30,12 @@ class GameNight(Content):
 
     def __init__(self, rig: RunningRig, venue: Venue) -> None:
         super().__init__()
-        self._rig, self._venue = rig, venue
+        self._rig, self._venue, self._films_folder = rig, venue, venue.folder / "films"
         self._plan: tuple[Layout | None, State] = None, {}
         self._asked: tuple[Outputs | None, float] = None, 0.0
         self._pictured_s = -FROZEN_S
         self.undo = Undo(self)
-        self.instant_actions |= {"mode": self.mode, "go_to_shot": self.go_to_shot}
+        self.instant_actions |= {"mode": self.mode, "go_to_shot": self.go_to_shot, "mark": self.mark}
         self.add(self.save_shot, self.remove_shot, self.record, self.go_live)
 
     def nudge(self, right: float, up: float, closer: float) -> None:
@@ -82,6 +87,11 @@ class GameNight(Content):
     def record(self, on: bool) -> None:
         self._want(self._wanted._replace(file=on))
 
+    def mark(self) -> None:
+        if not self._film_state()["recording"]:
+            raise Refusal("Nothing is being recorded, so nothing was marked.")
+        self._rig.topics.call("film/mark")
+
     def go_live(self, on: bool) -> None:
         """Going live records too."""
         if on and not self._venue.choices["stream"]:
@@ -112,20 +122,33 @@ class GameNight(Content):
         # The node's next report takes a while to show that it has obeyed.
         if wanted != now and (wanted != self._asked[0] or time.monotonic() - self._asked[1] > ASK_AGAIN_S):
             self._asked = wanted, time.monotonic()
-            file = self._venue.folder / "films" / time.strftime("%Y-%m-%d_%H-%M-%S.mp4")
+            file = self._films_folder / time.strftime(f"{FILM_NAME}.mp4")
             outputs = {"film.stream": self._venue.choices["stream"] * wanted.stream}
             if not (wanted.file and now.file):
                 outputs["film.file"] = str(file) * wanted.file
             self._rig.topics.call("film/start" if any(wanted) else "film/stop", outputs if any(wanted) else None)
 
+    @property
+    def _film_values(self) -> dict[str, str]:
+        status = self._rig.snapshot.statuses.get("film")
+        return status.values if status else {}
+
+    def _hours_left(self) -> float | None:
+        """Return how long the disk lasts at the least: at the film's highest bit rate."""
+        with suppress(OSError, KeyError):
+            disk = shutil.disk_usage(self._films_folder if self._films_folder.exists() else self._venue.folder)
+            bytes_an_hour = (float(self._film_values["max_kbit_s"]) + _SOUND_AND_INDEX_KBIT_S) * 1000 / 8 * 3600
+            return math.floor(10 * disk.free / bytes_an_hour) / 10
+        return None
+
     def _film_state(self) -> State:
         """Return what is wanted, and what the film's node reports to be happening."""
-        status = self._rig.snapshot.statuses.get("film")
-        values = status.values if status else {}
+        values = self._film_values
         return {
             "wanted": self._wanted._asdict(),
             "can_stream": bool(self._venue.choices["stream"]),
             "filmed_s": values.get("filmed_s"),
+            "marks": int(values.get("marks", 0)),
             **{name: values.get(name) == "True" for name in ("recording", "streaming")},
         }
 
@@ -149,6 +172,7 @@ class GameNight(Content):
             "has_picture": time.monotonic() - self._pictured_s < FROZEN_S,
             "axes": sorted(snapshot.angles),
             "shots": list(self._shots()),
+            "hours_left": self._hours_left(),
             "film": outputs if film or "film" in self._rig.expected else None,
             "court": self._court(layout) if layout else None,
             "scene": layout and scene(layout, snapshot, "driver" in self._rig.expected, films),

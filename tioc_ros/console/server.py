@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from aiohttp import WSMsgType, web
+from aiohttp.typedefs import Handler
 
 from tioc_ros.console.access import guard, headers_for, link_to, qr_svg
 from tioc_ros.errors import InputError
@@ -45,6 +46,8 @@ class Content:
         self.instant_actions: dict[str, Action] = {}
         """These run at once on the server's thread, and must not block."""
         self.pictures: dict[str, tuple[float, bytes]] = {}
+        self.routes: dict[str, Handler] = {}
+        """What else can be fetched, by its path."""
 
     def add(self, *actions: Action) -> None:
         self.actions |= {action.__name__: action for action in actions}
@@ -227,7 +230,7 @@ async def serving(content: Content, host: str, port: int, secret: str = "") -> A
 
     app = web.Application(middlewares=[guard(secret)], client_max_size=MAX_MESSAGE_BYTES)
     routes = {"/socket": tablets.serve, "/pictures/{name}": picture, "/qr.svg": qr_code, "/{name:[^/]*}": page}
-    app.add_routes([web.get(path, handler) for path, handler in routes.items()])
+    app.add_routes([web.get(path, handler) for path, handler in (content.routes | routes).items()])
     app.on_response_prepare.append(add_headers)
     runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.5)
     await runner.setup()

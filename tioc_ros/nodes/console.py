@@ -58,7 +58,7 @@ class ConsoleNode(Node):
         self._arrivals = 0
         self._nudges = self.create_publisher(Vector3, NUDGE_TOPIC.replace("~", "controller"), 10)
         self._shots = self.create_publisher(JointState, SHOT_TOPIC.replace("~", "controller"), 10)
-        services = [*(f"controller/{name}" for name in MODES.values()), "film/start", "film/stop"]
+        services = [*(f"controller/{name}" for name in MODES.values()), "film/start", "film/stop", "film/mark"]
         self._triggers = {name: self.create_client(Trigger, name) for name in services}
         self._film_parameters = self.create_client(SetParameters, "film/set_parameters")
         self.create_subscription(DiagnosticArray, DIAGNOSTICS_TOPIC, self._on_diagnostics, any_publisher(30))

@@ -48,4 +48,12 @@ watch("film", ({ film }) => {
   offer($("film-file"), "record", { on: !wanted.file }).className = wanted.file && recording ? "running" : "";
   offer($("film-stream"), "go_live", { on: !wanted.stream }).className = wanted.stream && streaming ? "running" : "";
   $("film-stream").hidden = !film.can_stream;
+  say("mark", film.marks ? `★ Mark the last 15 s (${film.marks} so far)` : "★ Mark the last 15 s");
+  $("mark").disabled = !recording;
+});
+
+watch("hours_left", ({ hours_left: hours }) => {
+  const room = hours < 1 ? `${Math.round(60 * hours)} min` : `${hours < 10 ? hours : Math.floor(hours)} h`;
+  say("hours-left", hours === null ? "" : hours ? `The disk has room for at least ${room} of film.` : "The disk is nearly full.");
+  $("hours-left").className = hours < 2 ? "problem" : "faint";
 });

@@ -1,6 +1,7 @@
 // The frame: the health light, the tabs, and the progress of long work.
 import { $, all, connect, element, notify, offer, say, send, state, update, watch } from "./link.js";
 import "./game.js";
+import "./films.js";
 import "./teach.js";
 import "./set_up.js";
 import "./landmarks.js";
@@ -33,7 +34,7 @@ watch("online tab landmarks", ({ set_up, landmarks, alone }) => {
   $("tabs").hidden = !set_up;
   document.querySelector("header").hidden = tab === "landmarks";
   $("live").hidden = !["game", "teach"].includes(tab);
-  for (const name of ["set-up", "landmarks"]) $(name).hidden = tab !== name;
+  for (const name of ["films", "set-up", "landmarks"]) $(name).hidden = tab !== name;
   for (const part of all("[data-in]")) part.hidden = part.dataset.in !== tab;
   for (const button of all("nav button")) button.ariaCurrent = button.dataset.tab === tab;
 });
