@@ -1,7 +1,10 @@
 """Learning the ball, on a simulated gym, with few steps."""
 
 import shutil
+import time
+from contextlib import closing, contextmanager
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -13,11 +16,14 @@ from tioc_ros.errors import InputError
 from tioc_ros.files.ball_look import ball_path, read_ball_look
 from tioc_ros.files.points import read_points, write_points
 from tioc_ros.files.recording import read_recording
+from tioc_ros.settings.resolved import Settings
+from tioc_ros.video.decoding import Capture
 from tioc_ros.video.file import VideoFile
 from tioc_ros.video.writing import write_film
 from tioc_ros.vision.ball import examples, learning, network
 from tioc_ros.vision.ball.linking import Linker
-from tioc_ros.workflows import learn_ball
+from tioc_ros.vision.feed import Feed
+from tioc_ros.workflows import learn_ball, study_ball
 
 RATE_HZ = 15
 
@@ -122,3 +128,55 @@ def test_a_path_outweighs_a_likelier_spot_that_comes_once_and_is_forgotten_in_ti
     assert ball > 0.5 > stray
     linker.link(np.empty((0, 4)), 3.0)
     assert not len(linker.sightings(3.0))
+
+
+@contextmanager
+def studied(folder, play):
+    """Yield a live feed's study once it has ended a try, with one tap on the ball."""
+    points, settings = read_points(folder / "points.csv"), Settings.of()
+    with closing(Feed("", points, settings)) as feed:
+        study = study_ball.study_ball(feed, points, settings)
+        feed.start()
+        for at, (time_s, picture) in enumerate(gym().frames(play)):
+            feed.put(Capture.of(time_s, picture))
+            assert feed.searched.wait(60)
+            if at == 20:
+                held, corner_px = study.hold(), feed.camera.finder.ball.cutter.corner_px
+                true_px = gym().view.pixels(play.ball_m[at, :2], play.ball_m[at, 2])
+                study.tap(*(true_px - corner_px + 0.5) / held.shape[1::-1])
+                assert study.taps[0][1] == pytest.approx(true_px)
+        deadline_s = time.monotonic() + 120
+        while study.stage in (study_ball.Stage.WATCHING, study_ball.Stage.LEARNING) and time.monotonic() < deadline_s:
+            time.sleep(0.05)
+        yield study, feed.camera.finder.ball
+
+
+def test_a_live_camera_learns_its_ball_and_uses_it_at_once(venue, tmp_path, monkeypatch):
+    def learn_here(study, lesson):
+        lesson.seek(0)
+        monkeypatch.setattr("sys.stdin", SimpleNamespace(buffer=lesson))
+        return study_ball.learn_beside(tmp_path / "points.csv", "basketball")
+
+    monkeypatch.setattr(study_ball, "WATCH_S", 4.0)
+    monkeypatch.setattr(study_ball.BallStudy, "_learn", learn_here)
+    shutil.copy(venue / "points.csv", tmp_path)
+    with studied(tmp_path, dribbled(3, 5)) as (_, finder):
+        assert finder.learned and (tmp_path / "points-ball.npz").exists()
+
+
+def test_the_learning_process_says_when_there_is_no_ball(venue, tmp_path, monkeypatch):
+    monkeypatch.setattr(study_ball, "WATCH_S", 1.6)
+    shutil.copy(venue / "points.csv", tmp_path)
+    play = simulate_play(21, 2.5, RATE_HZ)
+    play.ball_m[:] = (14, 7, 0)
+    with studied(tmp_path, play) as (study, finder):
+        assert study.stage is study_ball.Stage.RESTING and finder.learned is None
+
+
+def test_a_long_video_teaches_its_own_film(venue, tmp_path, monkeypatch):
+    monkeypatch.setattr(learn_ball, "_MAX_S", 3.9)
+    monkeypatch.setattr(learn_ball, "_STRETCHES", 2)
+    monkeypatch.setattr(learn_ball, "learn", lambda *_: learning.Outcome(read_ball_look(venue / "points-ball.npz"), 9))
+    points = read_points(shutil.copy(venue / "points.csv", tmp_path / "points.csv"))
+    assert learn_ball.with_ball_learned(VideoFile(venue / "wide.mp4"), points, Settings.of()).ball
+    assert read_points(tmp_path / "points.csv").ball

@@ -16,6 +16,7 @@ from tioc_ros.camera.world.recording import Frame
 from tioc_ros.errors import InputError
 from tioc_ros.faults import Code, Fault
 from tioc_ros.files.points import read_points
+from tioc_ros.nodes.ball_taps import take_taps
 from tioc_ros.nodes.messages import any_publisher, ball_message, players_message, ros_time_s, stamp_s
 from tioc_ros.nodes.preview import Preview
 from tioc_ros.nodes.runner import steady_timer
@@ -26,6 +27,7 @@ from tioc_ros.video.live import CaptureClock
 from tioc_ros.video.messages import decoded_picture, raw_picture
 from tioc_ros.vision.detection.network import COCO_BALL
 from tioc_ros.vision.feed import Feed
+from tioc_ros.workflows.study_ball import study_ball
 
 MATCH_EVERY_S = 0.5
 
@@ -42,6 +44,9 @@ class WideCameraTopics:
         self.feed = Feed(video.source, points, self.settings, sound=films and not settings.film.microphone)
         self.feed.on_capture.append(Preview(node).offer)
         self.feed.on_detection.append(self._on_detection)
+        self._study = study_ball(self.feed, points, self.settings)
+        if self._study:
+            take_taps(node, self._study)
         self._players, self._ball = (node.create_publisher(PoseArray, one, 10) for one in (topics.players, topics.ball))
         self._clock, self._needs_pictures = CaptureClock(), films or not video.boxes_topic
         self._counted_s, self._published, self._people, self._age_s = time.monotonic(), 0, 0, 0.0
@@ -64,6 +69,8 @@ class WideCameraTopics:
             "age_s": f"{self._age_s:.3f}",
             "skipped_frames": self.feed.skipped,
         }
+        if self._study:
+            figures |= {"ball_study": self._study.stage.value, "ball_taps": len(self._study.taps)}
         self._counted_s, self._published = time.monotonic(), 0
         return faults, figures
 

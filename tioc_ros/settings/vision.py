@@ -38,6 +38,9 @@ class Detector(Section):
     prefix = "detector"
     margin_m: float = setting(0.5, "People further than this outside the court are left out.", "m", (0, 20))
     still_s: float = setting(120.0, "What stands still for longer than this becomes background.", "s", (1, 3600))
+    learn_ball: bool = setting(
+        True, "Learn the ball beside the points: from a live camera, and before a video of over a minute is filmed."
+    )
     onnx: str = setting("", "A YOLO or DETR network to use in place of the built-in detector.", flag="--onnx")
     min_score: float = setting(0.4, "The least confidence of a network's box.", bounds=(0, 1), flag="--min-score")
     person_class: int | None = setting(

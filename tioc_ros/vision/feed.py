@@ -44,7 +44,7 @@ class Feed:
         self._pace, self._picture_s = Pace(MAX_DETECT_HZ), -math.inf
         self._trouble: tuple[float, Fault | None] = -math.inf, None
         self._newest: deque[WideFrame] = deque(maxlen=1)
-        self._changed, self._closing = threading.Event(), False
+        self._changed, self.is_closed = threading.Event(), False
         self.searched = threading.Event()
         """Set when the detector has finished a picture, and cleared when it is given the next."""
         self._detector = threading.Thread(target=self._detect, daemon=True)
@@ -71,7 +71,7 @@ class Feed:
     def close(self) -> None:
         if self.reader:
             self.reader.close()
-        self._closing = True
+        self.is_closed = True
         self._changed.set()
         if self._detector.is_alive():
             self._detector.join()
@@ -105,7 +105,7 @@ class Feed:
         return frame
 
     def _detect(self) -> None:
-        while self._changed.wait() and not self._closing:
+        while self._changed.wait() and not self.is_closed:
             self._changed.clear()
             if self._newest and self.camera:
                 frame = self._newest.pop()

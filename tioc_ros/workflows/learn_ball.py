@@ -1,8 +1,10 @@
 """Learning the venue's ball from a video file."""
 
+import logging
 import math
 from collections.abc import Iterator
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
 
@@ -24,11 +26,13 @@ from tioc_ros.video.picture import png_bytes
 from tioc_ros.vision.ball.cutouts import RATE_HZ, Moment
 from tioc_ros.vision.ball.flights import Places
 from tioc_ros.vision.ball.learning import Lesson, learn
+from tioc_ros.vision.calibration.points import CourtPoints
 from tioc_ros.vision.wide_camera import WideCamera
 
 MAX_TAPS = 100
 # Of a longer video, this much is used: stretches that are spread over it, and the time around each tap.
 _MAX_S, _STRETCHES, _AROUND_TAPS_S = 60.0, 10, 20.0
+_log = logging.getLogger(__name__)
 
 
 def learn_from_file(video_path: Path, points_path: Path, taps_path: Path | None, seed: int, settings: Settings) -> str:
@@ -54,6 +58,24 @@ def learn_from_file(video_path: Path, points_path: Path, taps_path: Path | None,
     with atomic_path(picture_path) as draft:
         draft.write_bytes(png_bytes(outcome.ball.gallery()))
     return f"{out}: learned. It {sure}\n{picture_path}: what it takes for the ball; if that is wrong, give --taps"
+
+
+def with_ball_learned(video: VideoFile, points: CourtPoints, settings: Settings) -> CourtPoints:
+    """Learn the ball before a long video is filmed. The film is made whatever comes of it."""
+    if not settings.detector.learn_ball or video.duration_s <= _MAX_S + 1:
+        return points
+    wide, out = WideCamera(points, video.size, settings.court, settings.detector), ball_path(Path(points.name))
+    outcome = learn(lesson_from(video, wide, settings.court.sport, np.empty((0, 3))), wide.finder.ball.learned)
+    if not outcome.ball:
+        if not wide.finder.ball.learned:
+            _log.warning("The ball was not learned from this video. To show it, run tioc learn-ball with --taps")
+        return points
+    try:
+        check_output(out, BALL)
+        write_ball_look(out, outcome.ball)
+    except InputError as error:
+        _log.warning("The ball was learned for this film only: %s", error)
+    return replace(points, ball=outcome.ball)
 
 
 def lesson_from(video: VideoFile, wide: WideCamera, sport: str, taps: Floats) -> Lesson:

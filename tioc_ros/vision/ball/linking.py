@@ -9,7 +9,7 @@ import numpy as np
 from tioc_ros.arrays import Floats
 from tioc_ros.vision.ball.cutouts import DIAMETER_PX, LOG_ODDS
 
-MIN_CHANCE = 0.3
+MIN_CHANCE = 0.4
 # From the network's log-odds, which count half of what it sees as balls, to those of a spot with no past.
 _SLOPE, _SHIFT, _MAX_LOG_ODDS = 1.2, -2.3, 5.0
 # How much likelier a spot is where the ball was. It is no more than this, as a head stays where it was too.
