@@ -40,7 +40,7 @@ POLL_S = 0.1
 RETRY_REFUSED_S = 10.0
 PATIENCE_S = 30.0
 # A node gets only the passwords that it needs, so that a new stream key restarts no driver.
-_PASSWORD_KINDS = {"driver": ("HEAD",), "detector": ("VIDEO",), "film": ("VIDEO", "STREAM")}
+_PASSWORD_KINDS = {"driver": ("HEAD",), "detector": ("VIDEO",), "film": ("VIDEO", "PICTURE", "HEAD", "STREAM")}
 _PIPE_VARIABLE = "TIOC_PARENT_PIPE"
 _asking = threading.Lock()
 
