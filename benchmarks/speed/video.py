@@ -4,6 +4,7 @@ import os
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -22,6 +23,7 @@ from tioc_ros.video.decoding import Capture, TimedPicture
 from tioc_ros.video.file import VideoFile
 from tioc_ros.video.picture import Size
 from tioc_ros.video.writing import write_film
+from tioc_ros.vision.ball.network import LearnedBall, new_network
 from tioc_ros.vision.calibration.points import CourtPoints
 from tioc_ros.vision.footage.reading import read_footage
 from tioc_ros.vision.simulated_gym import Gym, wide_view
@@ -38,7 +40,10 @@ def measure() -> Iterator[Row]:
     cv2.setNumThreads(1)
     gym = Gym(wide_view(Court(), FULL_HD), Court(), seed=103)
     play = simulate_play(103, 10 * FRAMES / RATE_HZ, RATE_HZ)
-    yield from _detection("simulated", gym.frames(play), WideCamera(gym.points(), FULL_HD, Court(), Detector()))
+    # A ball's network takes as long whatever it has learned.
+    ball = LearnedBall("basketball", new_network(np.random.default_rng(0)), np.zeros((1, 1, 1, 3), np.uint8))
+    wide = WideCamera(replace(gym.points(), ball=ball), FULL_HD, Court(), Detector())
+    yield from _detection("simulated", gym.frames(play), wide)
     if SHARED.is_dir():
         yield next(_detection("PETS enlarged", *_enlarged_pets()))
     frames = list(gym.frames(simulate_play(104, FRAMES / RATE_HZ, RATE_HZ)))

@@ -101,12 +101,12 @@ class BallStudy:
             if self._feed.is_closed:
                 return False
             if camera := self._feed.camera:
-                camera.finder.ball.on_moment = self._take
+                camera.finder.ball.on_moment, camera.finder.ball.is_watched = self._take, True
             with suppress(queue.Empty):
                 moment = self._moments.get(timeout=_POLL_S)
                 write_moment(lesson, moment)
                 watched_s, last_s = watched_s + min(moment.time_s - last_s, _LONGEST_STEP_S), moment.time_s
-        self.stage = Stage.LEARNING
+        self.stage, camera.finder.ball.is_watched = Stage.LEARNING, False
         self._wanted.clear()
         for number, (moment, place_px) in enumerate(list(self.taps), 1):
             write_moment(lesson, moment._replace(time_s=last_s + _TAPS_APART_S * number), place_px)

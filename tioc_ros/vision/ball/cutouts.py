@@ -15,7 +15,7 @@ from tioc_ros.vision.detection.window import SteadyWindow, Window
 from tioc_ros.vision.view import View
 
 RATE_HZ = 15.0
-"""How often pictures are cut up at most. A bounce must show in four of them."""
+"""How often pictures are cut up to learn from. A bounce must show in four of them."""
 U_PX, V_PX, DIAMETER_PX, LOG_ODDS = range(4)
 """The columns of a spot: a place that looks like the ball."""
 _LEAST_LOG_ODDS, _MAX_SPOTS = -4.0, 24
@@ -110,7 +110,7 @@ class Cutter:
             self._started_s, self._earlier = time_s, half
         if not self._kept or time_s - self._kept_s > min(_KEEP_EVERY_S, 0.15 + (time_s - self._started_s) / 3):
             self._kept.append(picture)
-            self._empty, self._kept_s = _median(*(list(self._kept) * 5)[-5:]), time_s
+            self._empty, self._kept_s = _median((list(self._kept) * 5)[-5:]), time_s
             self._half_empty = _halved(self._empty)
         stirred = cv2.dilate(_changed_cells(half, self._earlier), np.ones((3, 3)))
         moving, self._earlier = _changed_cells(half, self._half_empty) & stirred, half
@@ -146,12 +146,17 @@ def _halved(picture: Any) -> Any:
 
 
 def _changed_cells(half: Picture, other: Picture) -> Any:
-    change = cv2.transform(cv2.absdiff(half, other), np.full((1, 3), 1 / 3))
-    threshold = _MIN_CHANGE + _NOISE_MEDIANS * float(np.median(change[::16, ::16]))
-    return (_halved(_halved(cv2.threshold(change, threshold, 255, cv2.THRESH_BINARY)[1])) > 24).view(np.uint8)
+    change = cv2.absdiff(half, other)
+    threshold = _MIN_CHANGE + _NOISE_MEDIANS * float(np.median(change[::32, ::32]))
+    shares = _halved(_halved(cv2.threshold(change, threshold, 255, cv2.THRESH_BINARY, change)[1]))
+    return (cv2.cvtColor(shares, cv2.COLOR_BGR2GRAY) > 24).view(np.uint8)
 
 
-def _median(a: Picture, b: Picture, c: Picture, d: Picture, e: Picture) -> Picture:
-    """The least and the greatest of four cannot be the median of five."""
-    one, other = np.maximum(np.minimum(a, b), np.minimum(c, d)), np.minimum(np.maximum(a, b), np.maximum(c, d))
-    return np.asarray(np.maximum(np.minimum(one, other), np.minimum(np.maximum(one, other), e)))
+def _median(pictures: list[Picture]) -> Picture:
+    """Of five, by rows that stay in the processor's cache. The least and the greatest of four cannot be it."""
+    median = np.empty_like(pictures[0])
+    for top in range(0, len(median), _CELL_PX):
+        a, b, c, d, e = (picture[top : top + _CELL_PX] for picture in pictures)
+        one, other = np.maximum(np.minimum(a, b), np.minimum(c, d)), np.minimum(np.maximum(a, b), np.maximum(c, d))
+        median[top : top + _CELL_PX] = np.maximum(np.minimum(one, other), np.minimum(np.maximum(one, other), e))
+    return median

@@ -15,6 +15,8 @@ from tioc_ros.vision.ball.network import LearnedBall
 from tioc_ros.vision.ball.rolling import RollingFinder
 from tioc_ros.vision.view import View
 
+SEARCH_HZ = 10.0
+
 
 class BallFinder:
     def __init__(self, home: View, court: Court) -> None:
@@ -23,13 +25,16 @@ class BallFinder:
         """Any thread may set it."""
         self.on_moment: Callable[[Cutter, Moment], None] | None = None
         """This is given what moves, to learn from."""
-        self.cutter, self._linker, self._pace = Cutter(home, court), Linker(ball.diameter_m), Pace(RATE_HZ)
+        self.is_watched = False
+        """Whether moments are wanted at the higher rate that learning needs."""
+        self.cutter, self._linker = Cutter(home, court), Linker(ball.diameter_m)
+        self._paces = {False: Pace(SEARCH_HZ), True: Pace(RATE_HZ)}
         self._rolling = RollingFinder(home, court) if ball.rolls else None
 
     def find(self, picture: Picture, view: View, people_m: Floats, time_s: float) -> Floats:
         """Return (balls, 3) as u_px, v_px and score, as if the camera had not shifted. Times must rise."""
         learned = self.learned
-        if (learned or self.on_moment) and self._pace.is_due(time_s):
+        if (learned or self.on_moment) and self._paces[self.is_watched].is_due(time_s):
             moment = self.cutter.cut(picture, view, time_s)
             if self.on_moment and len(people_m):
                 self.on_moment(self.cutter, moment)

@@ -8,7 +8,6 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from scipy.special import expit
 from threadpoolctl import ThreadpoolController
 
@@ -58,11 +57,15 @@ def heat_map(network: Network, pictures: Picture | Floats32, kept: list[Floats32
     """From (n, height, width, 6) to (n, rows, columns, 3). Each layer adds its input and its windows to `kept`."""
     values = ((pictures.reshape(-1, 6) - np.float32(110)) @ _INPUTS).reshape(pictures.shape)
     for weights, (side, stride, _, outs) in zip(network, LAYERS, strict=True):
-        windows = sliding_window_view(values, (side, side), (1, 2))[:, ::stride, ::stride].transpose(0, 1, 2, 4, 5, 3)
+        # What `sliding_window_view` gives, in a tenth of the time.
+        (count, height, width, ins), (picture, down, across, channel) = values.shape, values.strides
+        shape = count, (height - side) // stride + 1, (width - side) // stride + 1, side, side * ins
+        windows = np.ndarray(shape, values.dtype, values, 0, (picture, stride * down, stride * across, down, channel))
         rows = windows.reshape(-1, len(weights) - 1)
         if kept is not None:
             kept += [values, rows]
-        values = (rows @ weights[:-1] + weights[-1]).reshape(*windows.shape[:3], outs)
+        values = (rows @ weights[:-1]).reshape(*shape[:3], outs)
+        values += weights[-1]
         if weights is not network[-1]:
             np.maximum(values, 0, out=values)
     return np.asarray(values)
