@@ -1,7 +1,6 @@
-"""`tioc render` beside FFmpeg's plain crop, as whole processes, and a live film on one core."""
+"""`tioc render` beside its codecs alone and FFmpeg's still `v360`, as whole processes, and a live film on one core."""
 
 import os
-import resource
 import subprocess
 import sys
 import tempfile
@@ -29,23 +28,37 @@ from tioc_ros.workflows.render import live_film
 
 SHORT_S, LONG_S = 10, 20
 PLAY_S = 5
-# As `ffmpeg -i IN -vf crop=1280:720 -pix_fmt yuv420p -c:v libx264 ... OUT`, on the very libraries that we use.
-CROP = f"""
+# On the very libraries that we use. With a filter: `ffmpeg -i WIDE -vf FILTER ... OUT`. Without: decode the wide video,
+# and encode the pictures of our film.
+PEER = f"""
 import sys, av
-with av.open(sys.argv[1]) as wide, av.open(sys.argv[2], "w") as film:
-    source = wide.streams.video[0]
-    stream = film.add_stream("libx264", source.average_rate, {QUALITY})
+wide_path, film_path, out_path, *filters = sys.argv[1:]
+def pictures(path):
+    with av.open(path) as container:
+        container.streams.video[0].codec_context.thread_type = "AUTO"
+        yield from container.decode(video=0)
+with av.open(wide_path) as wide, av.open(out_path, "w") as out:
+    stream = out.add_stream("libx264", wide.streams.video[0].average_rate, {QUALITY})
     encoder, graph = stream.codec_context, av.filter.Graph()
-    source.codec_context.thread_type, encoder.thread_type, encoder.width, encoder.height = "AUTO", "FRAME", 1280, 720
-    steps = graph.add("crop", "1280:720"), graph.add("format", "yuv420p"), graph.add("buffersink")
-    graph.link_nodes(graph.add_buffer(source), *steps).configure()
-    for frame in wide.decode(source):
-        graph.vpush(frame)
-        cropped = graph.vpull()
-        cropped.pict_type = 0
-        film.mux(stream.encode(cropped))
-    film.mux(stream.encode())
+    encoder.thread_type, encoder.width, encoder.height = "FRAME", 1920, 1080
+    if filters:
+        graph.link_nodes(graph.add_buffer(wide.streams.video[0]), graph.add(*filters), graph.add("buffersink"))
+        graph.configure()
+    ours = pictures(film_path)
+    for frame in pictures(wide_path):
+        if frame := graph.vpush(frame) or graph.vpull() if filters else next(ours, None):
+            frame.pict_type = 0
+            out.mux(stream.encode(frame))
+    out.mux(stream.encode())
 """
+DECODE = """
+import sys, av
+with av.open(sys.argv[1]) as film:
+    film.streams.video[0].codec_context.thread_type = "AUTO"
+    sum(1 for _ in film.decode(video=0))
+"""
+STILL_VIEW = "v360", "flat:flat:ih_fov=100:iv_fov=68:h_fov=45:v_fov=26:yaw=15:w=1920:h=1080"
+FLAGS = "--height", "1080", "--scoreboard", "900", "100", "120", "70", "--teams", "Home", "Away"
 
 
 def measure() -> Iterator[Row]:
@@ -56,19 +69,26 @@ def measure() -> Iterator[Row]:
         write_film(folder / "1080p.mp4", pictures, RATE_HZ)
         write_film(folder / "4K.mp4", (cv2.resize(picture, (3840, 2160)) for picture in pictures), RATE_HZ)
         del pictures
-        _render_s(folder / "1080p.mp4", folder / "points.csv", folder)  # A first run may compile.
+        _render(folder / "1080p.mp4", folder / "points.csv", folder)  # A first run may compile.
         for name in ("1080p", "4K"):
-            yield from _beside_crop(f"simulated {name}30", folder / f"{name}.mp4", folder)
+            yield from _beside_peers(f"simulated {name}30", folder / f"{name}.mp4", folder)
         if SHARED.is_dir():
             clip = SHARED / "data/clips/basketball/wide.mp4"
-            yield from _beside_crop("the basketball clip", clip, folder, "--court", "28", "15")
+            yield from _beside_peers("the basketball clip", clip, folder, "--court", "28", "15")
+        yield _memory(folder / "1080p.mp4", folder)
         yield _live(folder)
 
 
-def _cpu_s(*arguments: object) -> float:
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    subprocess.run([sys.executable, *map(str, arguments)], check=True, capture_output=True)
-    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - sum(before[:2])
+def _cost(*arguments: object) -> np.ndarray:
+    """Return a Python process's CPU time and wall time in s, and its peak memory in MB."""
+    start_s, process = (
+        time.perf_counter(),
+        subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL),
+    )
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    assert not process.returncode
+    return np.array([usage.ru_utime + usage.ru_stime, time.perf_counter() - start_s, usage.ru_maxrss / 1024])
 
 
 def looped(video: Path, out: Path, duration_s: float) -> Path:
@@ -85,22 +105,34 @@ def looped(video: Path, out: Path, duration_s: float) -> Path:
     return out
 
 
-def _render_s(video: Path, points: Path, folder: Path, *flags: str) -> float:
-    return _cpu_s(
-        "-m", "tioc_ros", "render", "builtin", video, "--points", points, "--out", folder / "film.mp4", *flags
-    )
+def _render(video: Path, points: Path, folder: Path, *flags: str) -> np.ndarray:
+    out = folder / "film.mp4"
+    return _cost("-m", "tioc_ros", "render", "builtin", video, "--points", points, "--out", out, *FLAGS, *flags)
 
 
-def _beside_crop(name: str, video: Path, folder: Path, *flags: str) -> Iterator[Row]:
-    costs_s = []
+def _beside_peers(name: str, video: Path, folder: Path, *flags: str) -> Iterator[Row]:
+    """The rows are for each second beyond the short run's, as a game is long and start-up is not."""
+    costs, film, out = [], folder / "film.mp4", folder / "peer.mp4"
     for duration_s in (SHORT_S, LONG_S):
         wide = looped(video, folder / "wide.mp4", duration_s)
-        ours_s = _render_s(wide, video.with_name("points.csv"), folder, *flags)
-        costs_s.append((ours_s, _cpu_s("-c", CROP, wide, folder / "crop.mp4")))
-    peer = "FFmpeg's plain crop"
-    yield Row(f"`tioc render`, {SHORT_S} s of {name}, with start-up", peer, *costs_s[0], "CPU s", at_most=1.3)
-    further_s = np.subtract(costs_s[1], costs_s[0]) / (LONG_S - SHORT_S)
-    yield Row("Each further second of it", peer, *further_s, "CPU s", at_most=1.3)
+        ours = _render(wide, video.with_name("points.csv"), folder, *flags)
+        codecs = _cost("-c", PEER, wide, film, out) - _cost("-c", DECODE, film)
+        costs.append((ours, codecs, _cost("-c", PEER, wide, film, out, *STILL_VIEW)))
+    ours, codecs, still = np.subtract(costs[1], costs[0]) / (LONG_S - SHORT_S)
+    yield Row(
+        f"`tioc render`, a second of {name} to 1080p", "Its codecs alone", ours[0], codecs[0], "CPU s", at_most=1.2
+    )
+    yield Row(f"The same, on {ours[0] / ours[1]:.1f} cores", "FFmpeg's still `v360`", ours[1], still[1])
+
+
+def _memory(video: Path, folder: Path) -> Row:
+    long_mb, short_mb = (
+        _render(looped(video, folder / "wide.mp4", duration_s), folder / "points.csv", folder)[2]
+        for duration_s in (10 * SHORT_S, SHORT_S)
+    )
+    return Row(
+        f"`tioc render`, {10 * SHORT_S} s of 1080p30", f"Itself on {SHORT_S} s", long_mb, short_mb, "MB", at_most=1.05
+    )
 
 
 def _live(folder: Path) -> Row:

@@ -12,7 +12,7 @@ from tioc_ros.arrays import Floats, Ints
 from tioc_ros.camera.control.planner import Smoothing
 from tioc_ros.camera.world.recording import Frame
 from tioc_ros.camera.world.viewpoint import Viewpoint
-from tioc_ros.settings.camera import Court, Limits
+from tioc_ros.settings.camera import FRAMINGS, Court, Limits
 from tioc_ros.settings.resolved import Settings
 from tioc_ros.settings.section import Overrides
 from tioc_ros.settings.sports import SPORTS
@@ -111,3 +111,10 @@ class Model:
     @property
     def viewpoint(self) -> Viewpoint:
         return Viewpoint.of(self.court, self.zero_bearing_deg, self.zero_tilt_deg)
+
+
+def reframed(settings: Settings, framing: str) -> Settings:
+    """Return a virtual head's settings with another framing, and the zoom's range opened for it."""
+    zoom = {"zoom.min_deg": settings.zoom.min_deg * min(1.0, FRAMINGS[framing])}
+    zoom["zoom.max_deg"] = WHOLE_COURT_DEG if framing == "court" else settings.zoom.max_deg
+    return settings.changed({"control.framing": framing, **zoom})

@@ -45,6 +45,10 @@ def settings_from(arguments: Namespace) -> Settings:
     flags = {name: value for name, value in vars(arguments).items() if "." in name and value is not None}
     if court := vars(arguments).get("court"):
         flags["court.length_m"], flags["court.width_m"] = court
+    if teams := vars(arguments).get("teams"):
+        flags["score.home"], flags["score.away"] = teams
+    if box := vars(arguments).get("scoreboard"):
+        flags["score.board"] = " ".join(box)
     if arguments.config:
         from tioc_ros.files.config import read_config
 

@@ -3,8 +3,10 @@
 import math
 
 import av
+import numpy as np
 
 from tioc_ros.arrays import Floats
+from tioc_ros.camera.model import reframed
 from tioc_ros.film.bounds import Bounds
 from tioc_ros.film.cutting import VirtualHead
 from tioc_ros.film.follower import Follower
@@ -22,7 +24,8 @@ class VirtualCamera:
         """`home` is the wide camera's view by its points, and `first` any of its pictures."""
         self.head = VirtualHead.beside(home, settings.court, settings.film)
         self._bounds = Bounds(self.head)
-        self.settings = head_settings(without_other_head(settings, self.head), self._bounds, first.size)
+        self._source_size = first.size
+        self.settings = self._first = head_settings(without_other_head(settings, self.head), self._bounds, first.size)
         """Those for a policy that is to steer this camera."""
         self._follower = Follower(self._bounds, follower_limits(self.settings, self._bounds), 1 / rate_hz)
         self.pose_deg: Floats | None = None
@@ -30,6 +33,13 @@ class VirtualCamera:
         self._still: tuple[Floats, Floats | None] | None = None
         self._mesh: tuple[Mesh, Floats, View] | None = None
         first.warped(self._mesh_for(self._bounds.widest_deg, home))  # Load the compiled code before pictures come.
+
+    def reframe(self, framing: str) -> None:
+        self.settings = head_settings(reframed(self._first, framing), self._bounds, self._source_size)
+        # The range is never closed again, as a view that lay outside it would jump.
+        self._follower.high_deg = np.maximum(
+            self._follower.high_deg, follower_limits(self.settings, self._bounds)[:, 1]
+        )
 
     def turn(self, told_deg: Floats, frame: WideFrame, newest: WideFrame) -> None:
         """Take one step towards a pose. It stays inside `frame`, and makes room for the `newest` one that is held."""

@@ -13,6 +13,7 @@ from tioc_ros.settings.film import Film
 from tioc_ros.video.picture import Picture, Size
 from tioc_ros.vision.view import Lens, View, smooth_map
 
+HD_ROWS, FULL_HD_ROWS = 720, 1080
 _CHEST_HEIGHT_M = 1.2
 # Right and up, from -1 to 1, in order round a rectangle.
 _OUTLINE = np.stack([np.interp(np.arange(48) / 12, range(5), side) for side in ([-1, 1, 1, -1, -1], [1, 1, -1, -1, 1])])
@@ -43,11 +44,12 @@ class VirtualHead:
         centre_m = court.length_m / 2, court.width_m / 2
         distance_m = np.hypot(centre_m[0] - x_m, centre_m[1] - y_m)
         half_court_deg = 2 * np.degrees(np.arctan2(court.length_m / 4, np.hypot(distance_m, height_m)))
+        rows = film.height_px or HD_ROWS
         return cls(
             wide,
             Viewpoint(x_m, y_m, float(Viewpoint(x_m, y_m).pan_to(*centre_m)), min(max(height_m, 1), 200)),
             # Codecs want even sizes.
-            Lens(Size(round(film.height_px * 8 / 9) * 2, film.height_px // 2 * 2)),
+            Lens(Size(round(rows * 8 / 9) * 2, rows // 2 * 2)),
             float(np.degrees(np.arctan2(_CHEST_HEIGHT_M - height_m, distance_m))),
             film.fov_deg or float(min(half_court_deg, wide.span_deg(wide.size.width_px - 1) / 2)),
         )

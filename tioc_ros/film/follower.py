@@ -29,13 +29,13 @@ class Follower:
 
     def __init__(self, bounds: Bounds, limits: Floats, period_s: float) -> None:
         self._bounds, self._period_s = bounds, period_s
-        self._low_deg, self._high_deg, self._top_deg_s, self._accel_deg_s2 = limits.T
+        self._low_deg, self.high_deg, self._top_deg_s, self._accel_deg_s2 = limits.T
         self._pose_deg: Floats | None = None
         self._told_deg, self._speed_deg_s = np.zeros(3), np.zeros(3)
 
     def step(self, told_deg: Floats, wide: View, coming: View) -> Floats:
         """Return the next pose. It fits in the `wide` view, and makes room for one that is `coming` after a knock."""
-        told_deg, views = told_deg.clip(self._low_deg, self._high_deg), [wide] if wide is coming else [wide, coming]
+        told_deg, views = told_deg.clip(self._low_deg, self.high_deg), [wide] if wide is coming else [wide, coming]
         if self._pose_deg is None:
             self._pose_deg, self._told_deg = self.settled(told_deg, wide), told_deg
         wanted_deg_s = (told_deg - self._told_deg) / self._period_s + self._towards(self._told_deg - self._pose_deg)
@@ -47,7 +47,7 @@ class Follower:
         if min(path_px) < min(here_px, _SAFE_PX):
             # The last step was taken only because braking from it was safe.
             speed_deg_s = np.clip(0.0, *reach_deg_s)
-        pose_deg = (self._pose_deg + speed_deg_s * self._period_s).clip(self._low_deg, self._high_deg)
+        pose_deg = (self._pose_deg + speed_deg_s * self._period_s).clip(self._low_deg, self.high_deg)
         self._pose_deg = pose_deg if min(path_px) >= _SAFE_PX else self._inside(pose_deg, wide)
         self._speed_deg_s, self._told_deg = speed_deg_s, told_deg
         return self._pose_deg
@@ -75,7 +75,7 @@ class Follower:
         """Return the speeds nearest to those wanted that can be reached, and that leave room to brake."""
         # The fastest speeds from which each axis can still stop within its range.
         change_deg_s = self._accel_deg_s2 * self._period_s / 2
-        spare_deg = np.maximum([pose_deg - self._low_deg, self._high_deg - pose_deg], 0)
+        spare_deg = np.maximum([pose_deg - self._low_deg, self.high_deg - pose_deg], 0)
         most_deg_s = np.minimum(
             np.sqrt(2 * self._accel_deg_s2 * spare_deg + change_deg_s**2) - change_deg_s, self._top_deg_s
         )

@@ -1,8 +1,8 @@
-"""The film's end of the pipeline: hold back, aim, cut, encode, and note what happens."""
+"""The film's end of the pipeline: hold back, aim, cut, compose, encode, and note what happens."""
 
 from collections import deque
 from collections.abc import Callable
-from typing import cast
+from typing import Protocol, cast
 
 import av
 
@@ -10,11 +10,14 @@ from tioc_ros.arrays import Floats
 from tioc_ros.camera.director import Source
 from tioc_ros.errors import InputError
 from tioc_ros.film.camera import VirtualCamera
+from tioc_ros.film.cutting import FULL_HD_ROWS, HD_ROWS, VirtualHead
 from tioc_ros.film.holding import HoldBack, Tick
 from tioc_ros.film.mounting import Commands
+from tioc_ros.film.overlay import Overlay
 from tioc_ros.film.play_watch import PlayWatch
 from tioc_ros.film.switcher import Switcher
 from tioc_ros.settings.resolved import Settings
+from tioc_ros.settings.score import Score
 from tioc_ros.video.decoding import Capture, likely_rate_hz
 from tioc_ros.video.planes import Planes
 from tioc_ros.video.timeline import PAUSE, PLAY, Event
@@ -25,6 +28,14 @@ from tioc_ros.vision.wide_camera import WideFrame
 MAX_RATE_HZ = 60.0
 MAX_HELD_BYTES = 4e9
 _SOUND_AHEAD_S = 0.1
+# A usual shot that spans more of the source's pixels than this loses detail at 720p.
+_SHARP_PX = 1150
+
+
+class Monitor(Protocol):
+    def is_due(self) -> bool: ...
+
+    def send(self, planes: Planes) -> None: ...
 
 
 class Pilot:
@@ -42,6 +53,9 @@ class Pilot:
     def advance(self, time_s: float) -> None:
         """Make the commands up to this time."""
 
+    def reframe(self, settings: Settings) -> None:
+        """Take the camera's settings for another framing."""
+
 
 class Studio:
     """Give it the wide camera's frames and sound in order. It films only while it has a `writer`."""
@@ -56,7 +70,14 @@ class Studio:
                 f"holding back {film.look_ahead_s:g} s of these pictures takes {held_bytes / 1e9:.1f} GB; "
                 f"the limit is {MAX_HELD_BYTES / 1e9:g}, so lower --look-ahead or --fps"
             )
-        self.camera = VirtualCamera(home, first, self.rate_hz, settings)
+        shot_deg = VirtualHead.beside(home, settings.court, film).fov_deg
+        is_sharp = home.span_deg(_SHARP_PX * home.size.width_px / first.size.width_px) < shot_deg
+        rows = FULL_HD_ROWS if is_sharp or settings.control.framing == "court" else HD_ROWS
+        rows = film.height_px or (rows if min(first.size) >= FULL_HD_ROWS else HD_ROWS)
+        self.camera = VirtualCamera(home, first, self.rate_hz, settings.changed({"film.height_px": rows}))
+        self._overlay, self._score = Overlay(home, first.size, self.camera.head.lens.size, settings), settings.score
+        self.monitor: Monitor | None = None
+        """It is shown the film, also while there is no writer."""
         self.pilot = pilot(self.camera)
         self.writer: FilmWriter | None = None
         self.play: PlayWatch | None = None
@@ -64,6 +85,13 @@ class Studio:
         self._held = HoldBack(self.rate_hz)
         self._sounds: deque[Capture] = deque()
         self._picture: av.VideoFrame | None = None
+
+    def follow(self, settings: Settings) -> None:
+        """Take a change of the score or of the framing."""
+        self._score = settings.score
+        if (framing := settings.given.get("control.framing")) and framing != self.camera.settings.control.framing:
+            self.camera.reframe(framing)
+            self.pilot.reframe(self.camera.settings)
 
     def take(self, item: WideFrame | Capture) -> None:
         """Take a frame, a sound or the time, and film as far as the commands then reach."""
@@ -73,6 +101,9 @@ class Studio:
                 self.pilot.switcher.see(item)
         elif item.frame is not None:
             return self._sounds.append(item)
+        self._overlay.keep(self._score, item.time_s)
+        if self._overlay.board and isinstance(item, WideFrame):
+            self._overlay.board.see(item)
         self.pilot.advance(item.time_s)
         return self._film_until(item.time_s - self.pilot.hold_s)
 
@@ -88,7 +119,7 @@ class Studio:
             if switcher := self.pilot.switcher:
                 switcher.choose(tick)
             if self.play:
-                self._note(self.play.is_play(tick.time_s))
+                self._note(self.play.is_play(tick.time_s), self._overlay.score_at(tick.time_s))
             if self.writer:
                 start_s = tick.time_s - self.writer.duration_s
                 self.writer.add_picture(self._picture_of(tick))
@@ -96,10 +127,14 @@ class Studio:
                     self.writer.add_sound(sound.time_s - start_s, cast(av.AudioFrame, sound.frame))
             else:
                 self._picture = None
+            if self.monitor and self.monitor.is_due():
+                self.monitor.send(Planes(self._picture or self._picture_of(tick)))
 
-    def _note(self, is_play: bool) -> None:
+    def _note(self, is_play: bool, score: Score) -> None:
         if self.writer:
             self.writer.note(Event.ACTIVITY, PLAY if is_play else PAUSE)
+            self.writer.note(Event.HOME, score.home)
+            self.writer.note(Event.AWAY, score.away)
             if self.pilot.switcher:
                 self.writer.note(Event.CAMERA, self.pilot.switcher.director.source.value)
 
@@ -114,6 +149,7 @@ class Studio:
             self._picture = self.camera.cut(tick.frame)
             if switcher:
                 switcher.recolour(self._picture)
+        self._overlay.draw(self._picture, tick.time_s)
         return self._picture
 
     def _sounds_for(self, tick: Tick) -> list[Capture]:

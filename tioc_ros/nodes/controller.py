@@ -13,6 +13,7 @@ from visualization_msgs.msg import MarkerArray
 
 from tioc_ros.camera.control.takeover import REQUESTS, Takeover
 from tioc_ros.camera.methods.untrained import untrained_model
+from tioc_ros.camera.model import reframed
 from tioc_ros.camera.policy import Command, Mode
 from tioc_ros.errors import InputError
 from tioc_ros.faults import Code, Fault
@@ -106,9 +107,20 @@ class Controller(ManagedNode):
         super().destroy_node()
 
     def _take_settings(self, settings: Settings) -> bool:
+        """While it runs live, it takes only a new framing: it brakes, and goes on from where it is."""
         if not self._configured:
             self._settings = settings
-        return not self._configured
+            return True
+        own, framing = self._settings, settings.control.framing
+        if not self._loop or settings.given != own.changed({"control.framing": framing}).given:
+            return False
+        if framing != self._policy.control.framing:
+            has_head = own.head.url or self._argument("wait_for_head")
+            policy = make_policy(self._model, settings if has_head else reframed(own, framing))
+            self.on_deactivate(None)
+            self._policy = policy
+            self._activate()
+        return True
 
     def _argument(self, name: str) -> Any:
         return self.get_parameter(name).value
@@ -192,6 +204,7 @@ class Controller(ManagedNode):
             return {}
         figures: dict[str, object] = {
             "frames": self._inputs.frame_count,
+            "framing": self._policy.control.framing,
             "rejected_frames": self._policy.rejected_frames,
             "last_rejection": self._policy.last_rejection,
             "missed_ticks": self._loop.grid.missed_ticks if self._loop else 0,

@@ -21,12 +21,14 @@ from tioc_ros.nodes.diagnostics import Diagnostics
 from tioc_ros.nodes.head_picture import HeadPicture
 from tioc_ros.nodes.messages import joint_from, ros_time_s, stamp_s
 from tioc_ros.nodes.parameters import declare_argument, declare_settings
+from tioc_ros.nodes.preview import FILM_PREVIEW_TOPIC, Preview
 from tioc_ros.nodes.runner import Finished, run_node, steady_timer
 from tioc_ros.nodes.wide_camera import WideCameraTopics
 from tioc_ros.settings.axes import Tilt, Zoom
 from tioc_ros.settings.camera import Control, Court, Limits, Mount
 from tioc_ros.settings.film import Film
 from tioc_ros.settings.resolved import Settings
+from tioc_ros.settings.score import Score
 from tioc_ros.settings.topics import Topics
 from tioc_ros.settings.vision import Detector, Video
 from tioc_ros.workflows.film import LiveFilm
@@ -36,7 +38,7 @@ REPORT_EVERY_S = 1.0
 COMMAND_TRAVEL_S = 0.1
 COMMANDS_STALE_S = 2.0
 SHOT_EVERY_S = 0.1
-_CHANGEABLE = {"film.file", "film.stream", "film.camera"}
+_CHANGEABLE = {"film.file", "film.stream", "film.camera", "control.framing", *Score().as_overrides()}
 
 
 class FilmNode(Node):
@@ -48,11 +50,12 @@ class FilmNode(Node):
         model = declare_argument(self, "model", "builtin", "With head.picture: the model that steers the virtual view.")
         unset = [Court, Limits, Control, Tilt, Zoom]
         settings = declare_settings(
-            self, Film, Video, Detector, Mount, Topics, from_model=unset, on_change=self._change
+            self, Film, Score, Video, Detector, Mount, Topics, from_model=unset, on_change=self._change
         )
         self._settings, self._wide = settings, WideCameraTopics(self, settings, films=True)
         self._shot, self._diagnostics = self.create_publisher(JointState, "~/shot", 10), Diagnostics(self)
         self._skipped, self._commanded_s = 0, 0.0
+        self._preview = Preview(self, FILM_PREVIEW_TOPIC)
         feed, own = self._wide.feed, self._wide.settings
         head = self._head = HeadPicture(self, own, Path(model), feed) if settings.head.picture else None
         self._film = LiveFilm(feed, head.view_settings if head else own, self._pilot, head=head.feed if head else None)
@@ -83,6 +86,9 @@ class FilmNode(Node):
 
     def _work(self) -> None:
         while not (self._closing.is_set() or self._film.has_ended):
+            if studio := self._film.studio:
+                studio.monitor = self._preview
+                studio.follow(self._settings)
             self._film.step()
 
     def _publish_shot(self) -> None:

@@ -10,6 +10,7 @@ from tioc_ros.settings.passwords import PASSWORD, refuse_password
 from tioc_ros.settings.section import Section, setting
 
 KEY_VARIABLE = "TIOC_STREAM_KEY"
+ENCODERS = ("libx264", "h264_nvenc", "h264_qsv", "h264_amf", "h264_v4l2m2m")
 STREAM_SCHEMES = ("rtmp", "rtmps", "rtsp", "srt")
 # Where streaming sites take their key: after RTMP's application, and in SRT's stream id, unless that only names a path.
 _KEY_PLACE = re.compile(r"^rtmps?://[^/]+/[^/]+/(.+)|^srt://.*streamid=(?!publish:[^:&]+(?:&|$))([^&]+)")
@@ -27,7 +28,10 @@ class Film(Section):
         (2, 120),
         flag="--fov",
     )
-    height_px: int = setting(720, "Height of the 16:9 film.", "px", (90, 2160), flag="--height")
+    height_px: int | None = setting(
+        None, "Height of the 16:9 film. Unset: 1080 where it gains, or else 720.", "px", (90, 2160), flag="--height"
+    )
+    encoder: str = setting("libx264", "FFmpeg's encoder. The others need their hardware.", choices=ENCODERS)
     look_ahead_s: float = setting(
         2.0, "Hold the picture back this long, to aim by what happens next.", "s", (0, 3), flag="--look-ahead"
     )

@@ -18,6 +18,7 @@ from tioc_ros.settings.live import Live
 from tioc_ros.settings.paper import Paper
 from tioc_ros.settings.recording import Checks, Keep
 from tioc_ros.settings.report import Reporting
+from tioc_ros.settings.score import Score
 from tioc_ros.settings.section import Overrides, Section, Setting, declared_settings
 from tioc_ros.settings.simulation import Simulation
 from tioc_ros.settings.topics import Topics
@@ -44,6 +45,7 @@ class Settings:
     mount: Mount
     paper: Paper
     report: Reporting
+    score: Score
     sim: HeadSimulation
     simulate: Simulation
     topics: Topics

@@ -10,13 +10,14 @@ from fractions import Fraction
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 
 import av
 from av.container import OutputContainer
 from av.video.frame import PictureType
 from av.video.reformatter import ColorRange
 
+from tioc_ros.errors import InputError
 from tioc_ros.faults import Code, Fault, FaultError
 from tioc_ros.video.picture import Picture
 from tioc_ros.video.planes import BT709, UNSPECIFIED, film_frame
@@ -24,7 +25,10 @@ from tioc_ros.video.sound import SOUND_HZ, Soundtrack
 from tioc_ros.video.timeline import Chapter, Entry, Event, Timeline
 
 FILM_SUFFIXES = (".mp4", ".mov", ".mkv", ".avi")
-QUALITY = {"preset": "veryfast", "crf": "20"}
+X264, QUALITY = "libx264", {"preset": "veryfast", "crf": "20"}
+# Half the work. A file or a stream has one header, so this keeps those of the usual preset's tools that it names.
+QUICKER = {"preset": "ultrafast", "crf": "23", "x264-params": "stitchable=1:cabac=1:8x8dct=1:weightp=1:deblock=0,0"}
+HURRY_S = 60.0
 SOUND_QUALITY = {"b": "128k", "aac_coder": "fast"}
 KEY_FRAME_EVERY_S = 2.0
 # Layouts: the options of each container, by its suffix.
@@ -33,6 +37,7 @@ INDEX_FIRST = {suffix: {"movflags": "faststart"} for suffix in (".mp4", ".mov")}
 RECENT_PACKETS = 1000
 # How far sound may trail its picture: files may be coarsely interleaved, and a live film cannot wait.
 _FILE_PATIENCE_S, _LIVE_PATIENCE_S = 10.0, 0.5
+_COLOUR_TAGS = "colorspace", "color_primaries", "color_trc"
 
 
 class Output(Protocol):
@@ -116,11 +121,27 @@ class FileOutput:
         raise FaultError(self.fault) from error
 
 
+def require_encoder(name: str) -> None:
+    """FFmpeg lists a hardware encoder even where there is no such hardware, so open it."""
+    try:
+        with av.open(io.BytesIO(), "w", "nut") as container:
+            cast(av.VideoStream, container.add_stream(name, 30)).codec_context.pix_fmt = "nv12"
+            container.start_encoding()
+    except (av.FFmpegError, ValueError) as error:
+        raise InputError(f"film.encoder: {name} does not open; check its hardware and driver, or use {X264}") from error
+
+
 class FilmWriter:
     """Takes pictures at a constant rate, and sound with times from the first picture. It closes its outputs."""
 
     def __init__(
-        self, outputs: Sequence[Output], rate_hz: float, sound: bool, live: bool = False, max_kbit_s: int = 0
+        self,
+        outputs: Sequence[Output],
+        rate_hz: float,
+        sound: bool,
+        live: bool = False,
+        max_kbit_s: int = 0,
+        encoder: str = X264,
     ) -> None:
         self.outputs, self._rate_hz, self._count = list(outputs), rate_hz, 0
         self._recent: deque[av.Packet[Any]] = deque(maxlen=RECENT_PACKETS)
@@ -129,15 +150,18 @@ class FilmWriter:
         self._niceness = 5 if live else 0
         self.timeline = Timeline()
         # Only at a key frame can a viewer join, or the film be cut.
-        options = QUALITY | {"g": str(round(KEY_FRAME_EVERY_S * rate_hz))}
+        options = {"g": str(round(KEY_FRAME_EVERY_S * rate_hz))}
         if live:
             options |= {"bf": "0", "sc_threshold": "0"}  # WebRTC takes no reordered frames.
         if max_kbit_s:
             options |= {"maxrate": f"{max_kbit_s}k", "bufsize": f"{2 * max_kbit_s}k"}
+        own = QUALITY | {"x264-params": f"stitchable={live:d}"} if encoder == X264 else {"b": f"{max_kbit_s or 8000}k"}
+        self._usual, self._quicker = options | own, options | (QUICKER if encoder == X264 else own)
+        self._options, self._hurry_until_s, self._encoder = self._usual, 0.0, encoder
         # This container only holds the encoders.
         self._encoders = av.open(io.BytesIO(), "w", "nut")
-        self._video = self._encoders.add_stream("libx264", Fraction(rate_hz).limit_denominator(1001), options)
-        self._video.codec_context.thread_type = "FRAME"
+        self._video = self._coder = self._add_video(self._encoders)
+        """Outputs know the first stream. After a change of preset, another codes the pictures in its name."""
         self._audio = self._encoders.add_stream("aac", SOUND_HZ, dict(SOUND_QUALITY)) if sound else None
         self._soundtrack = Soundtrack(_LIVE_PATIENCE_S if live else _FILE_PATIENCE_S)
 
@@ -157,17 +181,28 @@ class FilmWriter:
         """Put something in the timeline, at the next picture or so long after it. Repeats are left out."""
         self.timeline.add(Entry(self.duration_s + in_s, event, text))
 
+    def hurry(self) -> None:
+        """Take the quicker preset for a while. Only a live film can."""
+        self._hurry_until_s = self.duration_s + HURRY_S
+
     def add_picture(self, frame: av.VideoFrame) -> None:
+        options = self._quicker if self.duration_s < self._hurry_until_s else self._usual
         if not self._count:
             codec = self._video.codec_context
             codec.width, codec.height, codec.color_range = frame.width, frame.height, ColorRange.MPEG
-            for tag in ("colorspace", "color_primaries", "color_trc"):
+            for tag in _COLOUR_TAGS:
                 setattr(codec, tag, BT709 if getattr(frame, tag) == UNSPECIFIED else getattr(frame, tag))
-            with ThreadPoolExecutor(1, initializer=lambda: os.nice(self._niceness)) as starter:
-                starter.submit(self._encoders.start_encoding).result()
+            self._start(self._encoders)
+        elif options != self._options:
+            self._encode(None)
+            self._options, container = options, av.open(io.BytesIO(), "w", "nut")
+            self._coder = self._add_video(container)
+            for name in ("width", "height", "color_range", *_COLOUR_TAGS):
+                setattr(self._coder.codec_context, name, getattr(self._video.codec_context, name))
+            self._start(container)
         frame.pts, frame.time_base, self._count = self._count, self._video.codec_context.time_base, self._count + 1
         frame.pict_type, self._next_type = self._next_type, PictureType.NONE
-        self._send(self._video.encode(frame))
+        self._encode(frame)
         self._encode_sound(self._soundtrack.keep_up(self.duration_s))
 
     def add_sound(self, time_s: float, frame: av.AudioFrame) -> None:
@@ -183,9 +218,25 @@ class FilmWriter:
         """End the film, but leave the outputs open."""
         with self._encoders:
             if self._count:
-                self._send(self._video.encode())
+                self._encode(None)
                 self._encode_sound(self._soundtrack.silence_until(self.duration_s))
                 self._encode_sound([None])
+
+    def _add_video(self, container: OutputContainer) -> av.VideoStream:
+        rate_hz = Fraction(self._rate_hz).limit_denominator(1001)
+        stream = cast(av.VideoStream, container.add_stream(self._encoder, rate_hz, dict(self._options)))
+        stream.codec_context.thread_type = "FRAME"
+        stream.codec_context.pix_fmt = "yuv420p" if self._encoder == X264 else "nv12"
+        return stream
+
+    def _start(self, encoders: OutputContainer) -> None:
+        with ThreadPoolExecutor(1, initializer=lambda: os.nice(self._niceness)) as starter:
+            starter.submit(encoders.start_encoding).result()
+
+    def _encode(self, frame: av.VideoFrame | None) -> None:
+        for packet in (packets := self._coder.encode(frame)):
+            packet.stream = self._video
+        self._send(packets)
 
     def _encode_sound(self, frames: Iterable[av.AudioFrame | None]) -> None:
         if self._audio:

@@ -2,6 +2,7 @@
 
 import logging
 import math
+import os
 import threading
 import time
 from collections.abc import Callable
@@ -14,10 +15,10 @@ from tioc_ros.errors import InputError
 from tioc_ros.faults import Fault
 from tioc_ros.files.model import BUILTIN, read_model
 from tioc_ros.files.points import read_points
-from tioc_ros.film.backlog import Backlog
+from tioc_ros.film.backlog import MAX_PICTURES, Backlog
 from tioc_ros.film.bounds import Bounds
 from tioc_ros.film.camera import VirtualCamera
-from tioc_ros.film.cutting import VirtualHead
+from tioc_ros.film.cutting import FULL_HD_ROWS, HD_ROWS, VirtualHead
 from tioc_ros.film.head_feed import HeadFeed
 from tioc_ros.film.mounting import head_settings
 from tioc_ros.film.play_watch import PlayWatch
@@ -33,13 +34,14 @@ from tioc_ros.video.planes import Planes
 from tioc_ros.video.saving import LiveFile
 from tioc_ros.video.streaming import StreamOutput
 from tioc_ros.video.timeline import Event
-from tioc_ros.video.writing import FilmWriter, Output
+from tioc_ros.video.writing import X264, FilmWriter, Output, require_encoder
 from tioc_ros.vision.calibration.fit import calibrate
 from tioc_ros.vision.feed import Feed
 from tioc_ros.vision.wide_camera import WideFrame
 from tioc_ros.workflows.run import make_policy
 
 KBIT_S_PER_ROW = 6
+FULL_HD_CORES = 4
 DETECTOR_FIRST_S = 0.015
 
 _log = logging.getLogger(__name__)
@@ -91,12 +93,21 @@ class LiveFilm:
         self.stream: StreamOutput | None = None
         self._ending: dict[Output, float] = {}
         """Outputs that were stopped, and when. They still get the pictures that were held back then."""
-        self.max_kbit_s = (settings.film.max_kbit_s or KBIT_S_PER_ROW * settings.film.height_px) * may_stream
+        require_encoder(settings.film.encoder)
+        self._may_stream = may_stream
+        is_small = len(os.sched_getaffinity(0)) < FULL_HD_CORES and settings.film.encoder == X264
+        if not settings.film.height_px and (head or is_small):
+            self._settings = settings.changed({"film.height_px": HD_ROWS if is_small else FULL_HD_ROWS})
         # Closing an output can take seconds, for which the other must not wait.
         self._chores = ThreadPoolExecutor(2)
         self._lock = threading.RLock()
         if feed.reader and feed.reader.file:
             self._prepare(Planes(feed.reader.file.first))
+
+    @property
+    def max_kbit_s(self) -> int:
+        rows = self.studio.camera.head.lens.size.height_px if self.studio else HD_ROWS
+        return (self._settings.film.max_kbit_s or KBIT_S_PER_ROW * rows) * self._may_stream
 
     @property
     def outputs(self) -> list[Output]:
@@ -177,12 +188,19 @@ class LiveFilm:
     def _film(self, item: WideFrame | Capture, studio: Studio) -> None:
         for output in self.outputs:
             studio.writer = studio.writer or FilmWriter(
-                [], studio.rate_hz, sound=True, live=True, max_kbit_s=self.max_kbit_s
+                [],
+                studio.rate_hz,
+                sound=True,
+                live=True,
+                max_kbit_s=self.max_kbit_s,
+                encoder=self._settings.film.encoder,
             )
             if output not in studio.writer.outputs:
                 if isinstance(output, LiveFile):
                     output.timeline = studio.writer.timeline
                 studio.writer.add_output(output)
+        if studio.writer and self.backlog.pictures > MAX_PICTURES / 2:
+            studio.writer.hurry()
         studio.take(item)
         self._end_outputs(item.time_s - studio.pilot.hold_s)
 

@@ -3,11 +3,14 @@
 import logging
 import signal
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
+from contextvars import copy_context
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from tioc_ros import progress
 from tioc_ros.camera.model import Model
@@ -24,7 +27,7 @@ from tioc_ros.video.file import LONGEST_GAP_S, VideoFile
 from tioc_ros.video.picture import Size
 from tioc_ros.video.planes import Planes
 from tioc_ros.video.timeline import timeline_path
-from tioc_ros.video.writing import FILM_SUFFIXES, INDEX_FIRST, FileOutput, FilmWriter
+from tioc_ros.video.writing import FILM_SUFFIXES, INDEX_FIRST, FileOutput, FilmWriter, require_encoder
 from tioc_ros.vision.feed import Feed
 from tioc_ros.vision.wide_camera import WideCamera, WideFrame
 from tioc_ros.workflows.detect import NOBODY_SEEN
@@ -33,6 +36,7 @@ from tioc_ros.workflows.pilots import PolicyPilot
 
 # Detecting more often gives no better film, as a file is filmed with look-ahead.
 FILE_DETECT_HZ = 10.0
+ITEMS_AHEAD = 12
 _NO_PICTURES = {Code.NO_PICTURE, Code.CAMERA_FORBIDDEN}
 _log = logging.getLogger(__name__)
 
@@ -49,6 +53,7 @@ def render_film(model_path: Path, video_path: Path, points_path: Path, out: Path
     check_output(out, FILM, [model_path, video_path, points_path, *settings.files])
     if out.suffix.lower() not in FILM_SUFFIXES:
         raise InputError(f"{out}: the name of a film ends in one of {', '.join(FILM_SUFFIXES)}")
+    require_encoder(settings.film.encoder)
     model, video, points = read_model(model_path), VideoFile(video_path), read_points(points_path)
     settings, detections, saw_people = model.resolve(points.resolve(settings)), deque[Frame](), False
     wide = WideCamera(points, video.size, settings.court, settings.detector)
@@ -57,9 +62,9 @@ def render_film(model_path: Path, video_path: Path, points_path: Path, out: Path
     target, captures = out.resolve(), video.captures(True, "Filming", LONGEST_GAP_S)
     with _stop_signals() as signals, visible_draft(target) as draft:
         file = FileOutput(draft, INDEX_FIRST, FILM_MARK)
-        writer = studio.writer = FilmWriter([file], studio.rate_hz, video.has_sound)
-        with closing(writer):
-            for item, found in wide.watch(captures, FILE_DETECT_HZ):
+        writer = studio.writer = FilmWriter([file], studio.rate_hz, video.has_sound, encoder=settings.film.encoder)
+        with closing(writer), closing(_ahead(wide.watch(captures, FILE_DETECT_HZ))) as watched:
+            for item, found in watched:
                 if found and found.people is not None:
                     detections.append(found)
                     play.see(found)
@@ -79,6 +84,16 @@ def render_film(model_path: Path, video_path: Path, points_path: Path, out: Path
         _log.warning("The first %.1f s of the film are in %s", writer.duration_s, kept)
         raise KeyboardInterrupt
     return Rendered(out, studio.camera.head.lens.size, writer.duration_s)
+
+
+def _ahead(items: Iterator[Any]) -> Generator[Any, None, None]:
+    """Work a few items ahead in another thread, so that reading and detecting go on beside cutting and encoding."""
+    with ThreadPoolExecutor(1) as worker:
+        ask = partial(worker.submit, copy_context().run, next, items, None)
+        asked = deque(ask() for _ in range(ITEMS_AHEAD))
+        while (item := asked.popleft().result()) is not None:
+            asked.append(ask())
+            yield item
 
 
 def live_film(model: Model, feed: Feed, settings: Settings, may_stream: bool = False) -> LiveFilm:

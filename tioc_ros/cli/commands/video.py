@@ -104,6 +104,8 @@ def extract_pan(arguments: Namespace) -> None:
 @argument("video", "The fixed wide camera: a file, /dev/videoN or rtsp://.", metavar="VIDEO")
 @court_flags(points_required=True)
 @argument("--out", _FILM_HELP, action="append", required=True, metavar="film.mp4")
+@argument("--scoreboard", "Inset this box of the video, in pixels.", nargs=4, metavar=("U", "V", "WIDTH", "HEIGHT"))
+@argument("--teams", "Show the teams' names.", nargs=2, metavar=("HOME", "AWAY"))
 @setting_flags(Film, Limits, Control, Detector)
 def render(arguments: Namespace) -> None:
     """Cut what the rig would film out of a wide camera's video, from a file or live.
