@@ -382,6 +382,16 @@ class Code(Enum):
         "{cause}; check the head's place and height, and aim at the floor",
         "The PTZ camera's aim does not fit the court. Check its place, and aim at each landmark on the floor again.",
     )
+    LOOKING_FAILED = (
+        ERROR,
+        "{cause}. Uncover it and face it towards the court, or aim it by hand, with --sight X Y",
+        "The PTZ camera's picture does not match the wide one. Uncover it and face it to the court, or aim by hand.",
+    )
+    HEAD_BUMPED = (
+        WARN,
+        "The head was bumped or has lost its zero; {off_deg} deg are made up for. Calibrate it again after the game.",
+        "The PTZ camera has been knocked, and its aim is corrected. Calibrate it again after the game.",
+    )
     HEAD_FACES_AWAY = (
         ERROR,
         "the head may have turned the long way round from one landmark to the other; give three with "

@@ -28,8 +28,7 @@ def test_the_heads_picture_is_never_asked_for_with_the_wide_cameras_password(mon
     with HTTPServer(("127.0.0.1", 0), Refusing) as camera:
         threading.Thread(target=camera.serve_forever, daemon=True).start()
         picture = f"http://admin@127.0.0.1:{camera.server_port}/video"
-        venue = SimpleNamespace(choices={"simulated": False}, head_picture=picture)
-        aiming = Aiming(SimpleNamespace(instant_actions={}), None, venue)
-        with aiming._pictures(Settings.of()):
+        aiming = Aiming(SimpleNamespace(instant_actions={}), None)
+        with aiming._pictures(Settings.of({"head.picture": picture, "head.url": "onvif://admin@localhost"})):
             assert {logins.get(timeout=30) for _ in range(2)} | {b""} == {login, b""}
         camera.shutdown()

@@ -32,13 +32,13 @@ def passwords():
 def test_version_1_opens_whole_and_its_passwords_stay_with_their_cameras(reopened):
     reopened().choose_sport("futsal", 40.0, 20.0)
     console = reopened()
-    assert passwords() == ["", "", ""] and not console.venue.head_picture
+    assert passwords() == ["", "", ""] and not console.venue.settings().head.picture
     assert "driver" in console.nodes and dict(console.venue.of_sport("shots")) == {"Bench": {"pan_deg": -20}}
     console.set_cameras(**CAMERAS | {"wide_password": "second", "kind": ""})
     assert passwords() == ["second", "", ""]
     console.choose_sport("basketball", 28.65, 15.24)
     assert passwords() == ["of-the-wide", "of-the-head", "of-the-head"]
-    assert console.venue.head_picture == "rtsp://admin@127.0.0.1:5/ptz"
+    assert console.venue.settings().head.picture == "rtsp://admin@127.0.0.1:5/ptz"
     assert console.nodes["controller"]["model"].endswith("2026-11-07_18-30-00.npz")
     assert (console.venue.secret(), os.environ["TIOC_STREAM_KEY"]) == ("of-the-console", "of-the-stream")
     console.set_cameras(**STORED | {"wide": WIDE, "picture": "rtsp://admin@127.0.0.1:7/ptz"})

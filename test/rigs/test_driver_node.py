@@ -261,3 +261,22 @@ def test_a_hold_outlasts_the_cameras_remote_and_a_respawn(ros, request, live_mod
     wait_for_hold()
     assert joint_from(commands[-1], "pan")[0] == pytest.approx(served.head.true_state(time.monotonic())[0], abs=0.2)
     assert not any(one.speed_deg_s for one in served.head.told)
+
+
+def test_a_correction_turns_the_head_back_within_its_limits_and_is_reported(ros, request):
+    served, commander, statuses = ServedHead(request, simulated_head()), Commander(ros), driver_statuses(ros)
+    pans = ros.collect(JointState, "pan/joint_states")
+    corrections = ros.node.create_publisher(JointState, "pan/joint_states/correction", 1)
+    ros.start("driver", served.settings | {"limits.min_pan_deg": -3.0})
+    commander.speed_deg_s = 0.0
+    ros.wait_for(lambda: pans and corrections.get_subscription_count(), "the driver")
+
+    def rests_at(own_deg, shown_deg):
+        true_deg, speed_deg_s = served.head.true_state(time.monotonic())
+        return not speed_deg_s and max(abs(true_deg - own_deg), abs(joint_from(pans[-1], "pan")[0] - shown_deg)) < 0.4
+
+    corrections.publish(angles_message(0.0, "pan", 2.0))
+    ros.wait_for(lambda: rests_at(-2.0, 0.0), "the head to face the command again")
+    ros.wait_for(lambda: "bumped" in statuses()[-1], "a warning")
+    corrections.publish(angles_message(0.0, "pan", 3.0))
+    ros.wait_for(lambda: rests_at(-3.0, 2.0), "the head to rest at its limit")

@@ -9,14 +9,11 @@ from contextlib import closing, contextmanager, suppress
 from contextvars import copy_context
 
 from tioc_ros import progress
-from tioc_ros.console.rig import RunningRig
 from tioc_ros.console.server import Content
-from tioc_ros.console.simulated import head_picture
 from tioc_ros.console.venue import Venue
 from tioc_ros.rigs.address import Address, parse_address
 from tioc_ros.rigs.connect import make_link
 from tioc_ros.rigs.link import Link, RefusedError
-from tioc_ros.settings.head import PICTURE_PASSWORD_VARIABLE
 from tioc_ros.settings.resolved import Settings
 from tioc_ros.video.live import LiveSource
 from tioc_ros.video.picture import Picture, Size, jpeg_bytes, shrunk
@@ -35,8 +32,8 @@ FENCE_DEG, USUAL_COUNTS_PER_DEGREE = 40.0, 14.4
 class Aiming:
     """`nudge` and `confirm` come from the server's thread, while `point_at` runs on the job's."""
 
-    def __init__(self, content: Content, rig: RunningRig, venue: Venue) -> None:
-        self._content, self._rig, self._venue = content, rig, venue
+    def __init__(self, content: Content, venue: Venue) -> None:
+        self._content, self._venue = content, venue
         self._push, self._pushed_s, self._confirmed = {"pan": 0.0, "tilt": 0.0}, -math.inf, False
         self.target = ""
         content.instant_actions["aimed"] = self.confirm
@@ -66,11 +63,8 @@ class Aiming:
 
     @contextmanager
     def _pictures(self, settings: Settings) -> Iterator[Callable[[], Picture | None]]:
-        if self._venue.choices["simulated"]:
-            angles = ("pan_deg", "tilt_deg")
-            yield lambda: head_picture(settings.court, *(self._rig.snapshot.simulated.get(one, 0.0) for one in angles))
-        elif source := self._venue.head_picture:
-            with closing(LiveSource(source, lambda: None, PICTURE_PASSWORD_VARIABLE)) as camera:
+        if (head := settings.head).picture:
+            with closing(LiveSource(head.picture, lambda: None, head.picture_password_variable)) as camera:
                 camera.start()
                 yield lambda: frame.picture if (frame := camera.take()) else None
         else:

@@ -135,7 +135,8 @@ class RunningRig:
     def _simulated_cameras(self, settings: Settings) -> dict[str, dict[str, Any]]:
         if not (self._venue and self._venue.choices["simulated"] and self._venue.sport):
             return {}
-        return {"sim_head": settings.sim.as_overrides(), "sim_camera": settings.court.as_overrides()}
+        court = settings.court.as_overrides()
+        return {"sim_head": settings.sim.as_overrides() | court, "sim_camera": court}
 
     def _own_nodes(self, venue: Venue, settings: Settings) -> dict[str, dict[str, Any]]:
         nodes = rig_nodes(settings, venue.model, venue.choices["simulated"], film=True)

@@ -25,7 +25,7 @@ from tioc_ros.files.points import picture_path, read_points, write_points
 from tioc_ros.rigs.address import parse_address
 from tioc_ros.rigs.axis_settings import read_axis
 from tioc_ros.rigs.sim.head import TILT_RANGE_DEG
-from tioc_ros.rigs.sim.server import LOOPBACK, free_port
+from tioc_ros.rigs.sim.server import LOOPBACK, free_port, picture_url
 from tioc_ros.settings.camera import AXES
 from tioc_ros.settings.resolved import Settings
 from tioc_ros.settings.section import Overrides
@@ -33,7 +33,7 @@ from tioc_ros.settings.sports import SPORTS
 from tioc_ros.vision.calibration.fit import calibrate
 from tioc_ros.vision.calibration.points import CourtPoints
 from tioc_ros.workflows.calibrate_court import still_picture
-from tioc_ros.workflows.calibrate_rig import calibrate_rig
+from tioc_ros.workflows.calibrate_rig import Pointer, calibrate_rig
 from tioc_ros.workflows.check.checklist import Line, check_rig, conclusion
 from tioc_ros.workflows.check.finding import Verdict
 from tioc_ros.workflows.film import film_rig_settings
@@ -54,7 +54,7 @@ class SetUp:
     def __init__(self, content: Content, rig: RunningRig, venue: Venue, jobs: Jobs) -> None:
         self._content, self._rig, self._venue, self._jobs = content, rig, venue, jobs
         self._simulated = venue.choices["simulated"]
-        self._landmarks, self.aiming = Landmarks(content, self._save_points), Aiming(content, rig, venue)
+        self._landmarks, self.aiming = Landmarks(content, self._save_points), Aiming(content, venue)
         self._summary = self._summarise()
         self._findings: list[tuple[str, str]] = []
         self._verdict = ""
@@ -65,6 +65,7 @@ class SetUp:
             self.take_picture,
             self.see_landmarks,
             self.calibrate_head,
+            self.calibrate_by_looking,
             self.check,
         )
         content.add(*steps)
@@ -104,6 +105,9 @@ class SetUp:
         if self._simulated and not (sim := self._venue.settings().sim).port:
             port = free_port(sim.protocol)
             court |= {"sim.port": port, "head.url": f"{sim.protocol}://{LOOPBACK}:{port}"}
+        if self._simulated and not sim.picture_port:
+            port = free_port("http")
+            court |= {"sim.picture_port": port, "head.picture": picture_url(port)}
         self._change(court)
 
     def set_cameras(
@@ -124,12 +128,14 @@ class SetUp:
             raise Refusal("The cameras cannot be changed here.")
         url, pictures = head_url(kind, host, user) if kind else "", venue.choices["head_pictures"]
         wide, wide_password = video_source(wide, wide_password, venue, venue.settings().video.source)
-        if url and (picture.strip() or url in pictures):
-            picture, picture_password = video_source(picture, picture_password, venue, pictures.get(url, ""))
+        head = venue.settings().head
+        stored = head.picture if url == head.url else pictures.get(url, "")
+        if url and (picture.strip() or stored):
+            picture, picture_password = video_source(picture, picture_password, venue, stored)
         else:
             picture = ""
-        for one in ({"video.source": picture}, changes := {"video.source": wide, "head.url": url}):
-            require_valid(one, "Check the addresses. They must not hold a password, which has a box of its own.")
+        changes = {"video.source": wide, "head.url": url, "head.picture": picture}
+        require_valid(changes, "Check the addresses. They must not hold a password, which has a box of its own.")
         for address, text in ((wide, wide_password), (url, password), (picture, picture_password)):
             if address and text:
                 venue.set_password(address, text)
@@ -177,11 +183,19 @@ class SetUp:
         kept = uncalibrated(before) | {"lens.wide_deg": wide_deg or None, "lens.tele_deg": tele_deg or None}
         said = {name: value for name, value in kept.items() if value is not None}
         advice = "Check the camera's place, in metres, and its lens's angles, of which the wide one is the larger."
-        settings = require_valid(said | {"mount.x_m": x_m, "mount.y_m": y_m}, advice)
+        self._calibrate(require_valid(said | {"mount.x_m": x_m, "mount.y_m": y_m}, advice), self.aiming.point_at)
 
+    def calibrate_by_looking(self) -> None:
+        settings = Settings.of(uncalibrated(self._settings_after("landmarks")))
+        if not settings.head.picture:
+            raise Refusal("Give the PTZ camera's picture under Cameras first, or aim it by hand.")
+        self._calibrate(settings, None)
+
+    def _calibrate(self, settings: Settings, point_at: Pointer | None) -> None:
         def work() -> None:
+            wide = simulated.empty_court(settings.court) if self._simulated else None
             with self._cameras_free():
-                rig = calibrate_rig(parse_address(settings.head.url), settings, point_at=self.aiming.point_at)
+                rig = calibrate_rig(parse_address(settings.head.url), settings, point_at=point_at, wide=wide)
                 self._venue.write_settings(rig)
 
         self._findings, self._verdict = [], ""
@@ -270,7 +284,7 @@ class SetUp:
             "wide": without_path(settings.video.source),
             "head": address
             and {"kind": address.scheme, "host": str(address).split("/")[-1].split("@")[-1], "user": address.user},
-            "head_picture": without_path(self._venue.head_picture),
+            "head_picture": without_path(settings.head.picture),
             "has_password": [bool(text) for text in map(self._venue.passwords().get, PASSWORD_VARIABLES.values())],
             "stream": without_path(self._venue.choices["stream"]),
             "place_m": place_m if settings.mount.x_m is None else (settings.mount.x_m, settings.mount.y_m),

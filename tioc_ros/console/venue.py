@@ -117,6 +117,9 @@ class Venue:
         """Return a sport's rig.yaml. Its points and kept play are beside it, wherever the folder has been moved."""
         path = self.inside(Path(sport or self.sport, "rig.yaml"))
         given = read_config(path) if (sport or self.sport) and path.exists() else {}
+        # A folder of version 1 has the head's picture among its choices alone.
+        if picture := self.choices["head_pictures"].get(given.get("head.url")):
+            given = {"head.picture": picture} | given
         beside = {"video.points": "points.csv", "keep.folder": "kept"}
         return Settings.of(
             given | {name: str(path.with_name(file)) for name, file in beside.items() if given.get(name)}
@@ -125,13 +128,9 @@ class Venue:
     def write_settings(self, given: Overrides) -> None:
         write_config(self.path("rig.yaml"), Settings.of(given).given)
 
-    @property
-    def head_picture(self) -> str:
-        return str(self.choices["head_pictures"].get(self.settings().head.url, ""))
-
     def passwords(self) -> dict[str, str]:
         """Return the sport's passwords, by the environment variable that each one feeds. A missing one is blank."""
-        given = {"head.picture": self.head_picture, **self.settings().given}
+        given = self.settings().given
         stored = self._stored_passwords()
         cameras = {variable: stored.get(given.get(name, ""), "") for name, variable in PASSWORD_VARIABLES.items()}
         return {name: text for name, text in stored.items() if name.startswith("TIOC_")} | cameras

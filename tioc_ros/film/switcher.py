@@ -15,10 +15,13 @@ from tioc_ros.camera.director import Director, Source
 from tioc_ros.camera.policy import Mode, Policy
 from tioc_ros.camera.world.recording import Frame
 from tioc_ros.film import pairing
+from tioc_ros.film.bumps import BumpWatch
 from tioc_ros.film.head_feed import HeadFeed
 from tioc_ros.film.holding import Tick
 from tioc_ros.video.decoding import Capture
 from tioc_ros.video.picture import Size
+from tioc_ros.video.planes import Planes
+from tioc_ros.vision.room import MATCH_PX
 from tioc_ros.vision.wide_camera import Pace, WideFrame
 
 PERSONS_MODES = (Mode.HOLD, Mode.MANUAL, Mode.SHOT, Mode.HOME)
@@ -34,8 +37,8 @@ _LAG_STEP_S, _LAG_SLEW = 0.12, 0.001
 class Switcher:
     """All but `pinned` and `mode` belongs to the film's thread."""
 
-    def __init__(self, head: HeadFeed) -> None:
-        self.head, self.director = head, Director()
+    def __init__(self, head: HeadFeed, bumps: BumpWatch | None = None) -> None:
+        self.head, self.director, self._bumps = head, Director(), bumps
         self.pinned: Source | None = None
         self.mode = Mode.TRACKING
         """The controller's."""
@@ -45,7 +48,7 @@ class Switcher:
         self._lags_s: deque[float] = deque(maxlen=15)
         self._colours: deque[Floats] = deque(maxlen=5)
         self._shot_colours: Floats | None = None
-        self._paired_s = self._detected_s = self._sounded_s = self._tick_s = -math.inf
+        self._paired_s = self._checked_s = self._detected_s = self._sounded_s = self._tick_s = -math.inf
 
     def see(self, frame: WideFrame) -> None:
         """Take the newest wide frame, and now and then compare the two cameras."""
@@ -124,3 +127,15 @@ class Switcher:
         if len(pictures) > 5 and angles_deg is not None and is_steady:
             places_m = partial(self.head.places_m, self.head.view(angles_deg, pairing.SIZE))
             self._pairing = self._pairer.submit(pairing.pair, pictures, list(self._recent), places_m)
+            if start_s - self._checked_s > _PAIR_EVERY_S / 2:
+                stamp_s, planes = pictures[len(pictures) // 2]
+                self._checked_s, time_s = start_s, stamp_s - self.head.lag_s
+                wide = min(self._recent, key=lambda one: abs(one.time_s - time_s))
+                self._pairer.submit(self._check_aim, wide, planes, self.head.angles_at(time_s))
+
+    def _check_aim(self, wide: WideFrame, planes: Planes, angles_deg: Floats | None) -> None:
+        if self._bumps and angles_deg is not None:
+            size = Size(MATCH_PX, MATCH_PX * planes.size.height_px // planes.size.width_px)
+            self._bumps.check(
+                wide.planes.picture(wide.view.size), wide.view, planes.picture(size), self.head.view(angles_deg, size)
+            )

@@ -1,5 +1,6 @@
 """The driver: a lifecycle node from commands to a real head, which it stops whenever they cease."""
 
+import math
 import time
 from collections.abc import Iterator
 from typing import Any
@@ -9,15 +10,17 @@ from std_msgs.msg import String
 
 from tioc_ros.errors import InputError
 from tioc_ros.faults import Code, Fault
+from tioc_ros.files.bag.fields import TILT_JOINT
 from tioc_ros.nodes.camera_output import CameraOutput
 from tioc_ros.nodes.diagnostics import Diagnostics
 from tioc_ros.nodes.joint_output import JointOutput
 from tioc_ros.nodes.lifecycle import SUCCESS, ManagedNode
 from tioc_ros.nodes.messages import angles_message, any_publisher, joint_from, ros_time_s, stamp_s
-from tioc_ros.nodes.ownership import PERSON, STOP_JOINT, UNSIGNED, owner_topic
+from tioc_ros.nodes.ownership import PERSON, STOP_JOINT, UNSIGNED, correction_topic, owner_topic
 from tioc_ros.nodes.parameters import declare_settings
 from tioc_ros.nodes.runner import run_node, steady_timer
 from tioc_ros.rigs.axis_settings import LIMIT_SETTINGS, driven_axes
+from tioc_ros.rigs.correction import Correction
 from tioc_ros.rigs.watchdog import Senders, Watchdog
 from tioc_ros.settings.axes import Tilt, Zoom
 from tioc_ros.settings.camera import AXES, Control, Limits
@@ -42,7 +45,8 @@ class Driver(ManagedNode):
             raise InputError("topics.head is where the driver publishes, so it must differ from joints.state_topic")
         timeout_s, delay_s = settings.head.command_timeout_s, settings.control.delay_s
         self._watchdogs = {name: Watchdog(timeout_s, delay_s) for name in self._axes}
-        self._senders = Senders()
+        self._senders, self._corrections = Senders(), {name: Correction() for name in AXES}
+        self.create_subscription(JointState, correction_topic(self, self._topics.head), self._on_correction, 1)
         self._owner = self.create_publisher(String, owner_topic(self, self._topics.command), 1)
         self._readings = self.create_publisher(JointState, self._topics.head, 10)
         self._diagnostics = Diagnostics(self)
@@ -79,9 +83,16 @@ class Driver(ManagedNode):
             if STOP_JOINT in message.name:
                 watchdog.halt()
             elif command := joint_from(message, joint):
-                watchdog.feed(now_s, sent_s, ros_time_s(self) - sent_s, command[0], command[1] or 0.0)
+                # The limits stay on the head's own readings, so no correction takes it past them.
+                own_deg = command[0] - self._corrections[name].at(now_s)
+                watchdog.feed(now_s, sent_s, ros_time_s(self) - sent_s, own_deg, command[1] or 0.0)
             else:
                 watchdog.reject(f"they have no position for the joint '{joint}'; check topics.joint and control.axes")
+
+    def _on_correction(self, message: JointState) -> None:
+        for name, joint in (("pan", self._topics.joint), ("tilt", TILT_JOINT)):
+            if name in self._axes and (off := joint_from(message, joint)):
+                self._corrections[name].add(time.monotonic(), off[0])
 
     def _publish_owner(self) -> None:
         if self._output:
@@ -90,6 +101,7 @@ class Driver(ManagedNode):
 
     def _publish_reading(self, read_s: float, angles_deg: dict[str, float]) -> None:
         time_s = max(ros_time_s(self) - (time.monotonic() - read_s), 0.0)
+        angles_deg = {name: angle_deg + self._corrections[name].at(read_s) for name, angle_deg in angles_deg.items()}
         self._readings.publish(
             angles_message(time_s, self._topics.joint, angles_deg["pan"], *map(angles_deg.get, AXES[1:]))
         )
@@ -103,6 +115,10 @@ class Driver(ManagedNode):
             return
         doing = f"A person is moving the head with {PERSON}." if output.is_manual else "Following the commands"
         faults = [*self._command_faults(output.is_manual), *output.faults()]
+        if (
+            off_deg := math.hypot(*(one.at(time.monotonic()) for one in self._corrections.values()))
+        ) > RANGE_TOLERANCE_DEG:
+            faults.append(Code.HEAD_BUMPED.fault(off_deg=f"{off_deg:.0f}"))
         self._diagnostics.report(faults, doing, output.figures() | figures)
 
     def _command_faults(self, is_manual: bool) -> Iterator[Fault]:

@@ -12,13 +12,15 @@ from tioc_ros.camera.director import Source
 from tioc_ros.camera.policy import Mode
 from tioc_ros.camera.world.recording import Frame
 from tioc_ros.files.model import read_model
+from tioc_ros.film.bumps import BumpWatch
 from tioc_ros.film.camera import VirtualCamera
 from tioc_ros.film.head_feed import HeadFeed
 from tioc_ros.film.mounting import Commands
 from tioc_ros.film.studio import Pilot
 from tioc_ros.film.switcher import Switcher
 from tioc_ros.nodes.diagnostics import DIAGNOSTICS_TOPIC
-from tioc_ros.nodes.messages import angles_from, any_publisher, ros_time_s, stamp_s
+from tioc_ros.nodes.messages import angles_from, angles_message, any_publisher, ros_time_s, stamp_s
+from tioc_ros.nodes.ownership import correction_topic
 from tioc_ros.settings.resolved import Settings
 from tioc_ros.vision.feed import Feed
 from tioc_ros.workflows.direct import without_head
@@ -33,7 +35,11 @@ class HeadPicture:
         """Those of the virtual view."""
         settings = self._model.resolve(settings)
         self.feed = HeadFeed(make_policy(self._model, settings).viewpoint, settings)
-        self.switcher, self._detections = Switcher(self.feed), deque[Frame](maxlen=1000)
+        self._corrections = node.create_publisher(JointState, correction_topic(node, settings.topics.head), 1)
+        self.switcher, self._detections = (
+            Switcher(self.feed, BumpWatch(settings.court, self._correct)),
+            deque[Frame](maxlen=1000),
+        )
         wide.on_detection.append(lambda found, _: self._detections.append(found))
         self.pin(settings)
         node.create_subscription(JointState, settings.topics.head, self._on_angles, any_publisher(10))
@@ -46,6 +52,9 @@ class HeadPicture:
         """Keep one camera on air, if the settings ask for it. Few heads are wide enough to show the whole court."""
         camera = settings.film.camera.replace("auto", "wide" if settings.control.framing == "court" else "")
         self.switcher.pinned = Source(camera) if camera else None
+
+    def _correct(self, right_deg: float, up_deg: float) -> None:
+        self._corrections.publish(angles_message(ros_time_s(self._node), self._joint, right_deg, up_deg))
 
     def _on_angles(self, message: JointState) -> None:
         if "pan_deg" in (angles := angles_from(message, self._joint)):

@@ -24,3 +24,8 @@ def owner_topic(node: Node, command_topic: str) -> str:
 
 def signature(node: Node) -> str:
     return f"{node.get_fully_qualified_name()} (process {os.getpid()} on {platform.node()})"
+
+
+def correction_topic(node: Node, head_topic: str) -> str:
+    """Return where the driver is told how far the head's true pan and tilt lie from those on `head_topic`."""
+    return f"{node.resolve_topic_name(head_topic)}/correction"

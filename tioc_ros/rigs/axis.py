@@ -49,6 +49,10 @@ class HeadAxis(NamedTuple):
         forward = {step: speed for step, speed in enumerate(self.speeds_deg_s, 1) if 0 < speed <= self.max_speed_deg_s}
         return {0: 0.0} | forward | {-step: -speed for step, speed in forward.items()}
 
+    def slowed(self, share: float) -> "HeadAxis":
+        """Return the pan or tilt of a camera that is zoomed in, and so turns at a share of its speeds."""
+        return self if self.lens else self._replace(speeds_deg_s=tuple(share * one for one in self.speeds_deg_s))
+
     def slowest_deg_s(self) -> float:
         """Return the lowest speed limit that the motor can keep over the whole range."""
         slope = self.lens.slope(self.low_deg, self.high_deg) if self.lens else 1.0

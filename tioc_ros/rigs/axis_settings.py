@@ -2,11 +2,14 @@
 
 from operator import attrgetter
 
+import numpy as np
+
 from tioc_ros.errors import InputError
 from tioc_ros.faults import Code
 from tioc_ros.rigs.address import parse_address
 from tioc_ros.rigs.axis import HeadAxis
 from tioc_ros.rigs.lens import LensCurve
+from tioc_ros.settings.head import Head
 from tioc_ros.settings.resolved import Settings
 
 UNSET_LIMIT_DEG = 90.0
@@ -36,6 +39,11 @@ def driven_axes(settings: Settings) -> dict[str, HeadAxis]:
         if axis.slowest_deg_s() > axis.max_speed_deg_s:
             raise too_fast(axis)
     return axes
+
+
+def speed_share(head: Head, zoom_counts: float) -> float:
+    """Return the share of their speeds that the pan and tilt have at a zoom reading, if the camera slows them."""
+    return float(np.interp(zoom_counts, head.numbers("slowing_counts"), head.numbers("slowing_shares")))
 
 
 def too_fast(axis: HeadAxis) -> InputError:

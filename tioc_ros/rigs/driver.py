@@ -8,7 +8,8 @@ from contextlib import suppress
 
 from tioc_ros.faults import Code, Fault
 from tioc_ros.rigs.axis import HeadAxis
-from tioc_ros.rigs.driven_axis import DrivenAxis
+from tioc_ros.rigs.axis_settings import speed_share
+from tioc_ros.rigs.driven_axis import MOVING_READ_PAUSE_S, DrivenAxis
 from tioc_ros.rigs.link import Link, LinkError, RefusedError, UnsupportedError, abandon, now_s, within
 from tioc_ros.rigs.watchdog import Watchdog
 from tioc_ros.settings.head import Head
@@ -42,7 +43,8 @@ class CameraDriver:
         self._wanted = {name: DrivenAxis(axis, watchdogs[name]) for name, axis in axes.items()}
         self.axes = self._wanted
         self._link_fault: Fault | None = Code.HEAD_CONNECTING.fault()
-        self._pan_s = -math.inf
+        self._pan_s = self._zoom_s = -math.inf
+        self._speed_share = 1.0
         self.link_losses = 0
         self.unfenced_axes: list[str] = []
         """The axes that would go on turning if the link were cut."""
@@ -91,7 +93,10 @@ class CameraDriver:
             except UnsupportedError:
                 if name == "pan":
                     raise
-        self.axes, self.unfenced_axes, self._link_fault = axes, unfenced, None
+        self.axes, self.unfenced_axes = axes, unfenced
+        if self._head.slowing_counts:
+            await self._read("zoom")
+        self._link_fault = None
         log.info("connected; the head is at %.1f deg", axes["pan"].angle_deg)
 
     async def _settle(self) -> None:
@@ -128,7 +133,9 @@ class CameraDriver:
                 await self._read("pan")
                 # Over VISCA the zoom needs an inquiry of its own, and it mostly rests.
                 zoom, is_slow = self.axes.get("zoom"), now_s() - start_s > SLOW_LINK_S
-                if zoom and now_s() - zoom.read_s > zoom.reading_pause_s(now_s()) + is_slow * READ_SLOW_LINK_WITHIN_S:
+                pause_s = zoom.reading_pause_s(now_s()) if zoom else math.inf
+                pause_s = MOVING_READ_PAUSE_S if self._head.slowing_counts else pause_s
+                if now_s() - self._zoom_s > pause_s + is_slow * READ_SLOW_LINK_WITHIN_S:
                     await self._read("zoom")
                 self._on_reading(self._pan_s, {name: one.angle_deg for name, one in self.axes.items()})
             await asyncio.sleep(start_s + PERIOD_S - now_s())
@@ -140,6 +147,12 @@ class CameraDriver:
         self._pan_s = time_s if "pan" in found else self._pan_s
         for name in found.keys() & self.axes:
             self.axes[name].measure(time_s, found[name], now_s())
+        if "zoom" in found:
+            self._zoom_s = now_s()
+            if self._head.slowing_counts and (share := speed_share(self._head, found["zoom"])) != self._speed_share:
+                self._speed_share = share
+                for name in self._wanted.keys() - {"zoom"}:
+                    self._wanted[name].servo.slow_to(now_s(), share)
 
     def _turns(self, steps: Mapping[str, int]) -> bool:
         """Whether sending `steps` would tell the pan or the tilt a speed. VISCA tells both in one frame."""

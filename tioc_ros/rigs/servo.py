@@ -16,23 +16,32 @@ DRIFT_OVERSHOOT_S = 3.0
 ZOOM_DEAD_BAND_DEG = 2.5
 """A zoom may lag further, but never runs ahead: coming back would pump the picture."""
 STILL_DEG_S = 1e-3
+WIDENING_MARGIN = 1.15
+"""A step that only the zoom keeps within the limit leaves this much room for a zoom that widens between readings."""
 
 
 class Servo:
     """Starts with the axis at rest. Steps are signed like their speeds."""
 
     def __init__(self, axis: HeadAxis, estimator: Estimator) -> None:
-        self._speeds_deg_s, self.limits, self._estimator = axis.usable_steps(), axis, estimator
-        self._slowest_deg_s = min(speed for speed in self._speeds_deg_s.values() if speed > 0)
-        self._band_deg = min(DEAD_BAND_S * (self._slowest_deg_s - UNSEEN_DEG_S), MAX_DEAD_BAND_DEG)
-        self._overshoot_deg = self._band_deg
-        if axis.lens:
-            self._band_deg, self._overshoot_deg = ZOOM_DEAD_BAND_DEG, 0.0
+        self._axis, self.limits, self._estimator = axis, axis, estimator
         self._chosen_s = self._smooth_deg_s = 0.0
         self._last_target: Target | None = None
         self._is_catching_up, self._told_s = False, 0.0
         self.step = 0
         self.error_deg = 0.0
+        self.slow_to(0.0, 1.0)
+
+    def slow_to(self, now_s: float, share: float) -> None:
+        """Take it that each step now gives this share of its speed, as on a camera that slows as it zooms in."""
+        axis = self._axis
+        self._usable = axis.slowed(min(WIDENING_MARGIN * share, 1.0)).usable_steps().keys()
+        self._speeds_deg_s = axis.slowed(share)._replace(max_speed_deg_s=math.inf).usable_steps()
+        self._slowest_deg_s = min(speed for speed in self._speeds_deg_s.values() if speed > 0)
+        band_deg = min(DEAD_BAND_S * (self._slowest_deg_s - UNSEEN_DEG_S), MAX_DEAD_BAND_DEG)
+        self._band_deg, self._overshoot_deg = (ZOOM_DEAD_BAND_DEG, 0.0) if axis.lens else (band_deg, band_deg)
+        if self.step:
+            self._estimator.tell(now_s, self.told_deg_s)
 
     @property
     def told_deg_s(self) -> float:
@@ -86,7 +95,7 @@ class Servo:
     def _nearest_step(self, wanted_deg_s: float) -> int:
         # A zoom's limit falls as the picture widens.
         top_deg_s = max(self.limits.max_speed_deg_s, self._slowest_deg_s)
-        speeds = {step: speed for step, speed in self._speeds_deg_s.items() if abs(speed) <= top_deg_s}
+        speeds = {step: speed for step in self._usable if abs(speed := self._speeds_deg_s[step]) <= top_deg_s}
         nearest = min(speeds, key=lambda step: abs(speeds[step] - wanted_deg_s))
         gain_deg_s = abs(self.told_deg_s - wanted_deg_s) - abs(speeds[nearest] - wanted_deg_s)
         is_worth_it = gain_deg_s > HYSTERESIS * abs(speeds[nearest] - self.told_deg_s)

@@ -55,6 +55,8 @@ class Head(Section):
     zoom_speeds: str | None = setting(None, "The zoom's speed at each step. Unset, it has no zoom.", "counts/s")
     zoom_accel: float | None = setting(None, "How quickly the zoom changes its speed.", "counts/s^2", (1e-6, 1e9))
     zoom_delay_s: float | None = setting(None, "The zoom motor's delay; unset, the pan's.", "s", (0, 1))
+    slowing_counts: str | None = setting(None, "If the pan and tilt slow as it zooms in: some rising zoom readings.")
+    slowing_shares: str | None = setting(None, "The share of their speeds that is left at each of those readings.")
     picture: str = setting(
         "",
         "The camera's own picture: an rtsp:// or http:// address, or a device such as /dev/video1.",
@@ -76,6 +78,11 @@ class Head(Section):
         is_ordered = all(a < b for row in (counts, [0, *fovs_deg[::-1], 180]) for a, b in itertools.pairwise(row))
         if (counts or fovs_deg or self.zoom_speeds) and not (is_ordered and len(counts) == len(fovs_deg) > 1):
             raise InputError("head.zoom_counts must rise and head.zoom_fov_deg fall, with as many numbers in each")
+        counts, shares = self.numbers("slowing_counts"), self.numbers("slowing_shares")
+        if len(counts) != len(shares) or list(counts) != sorted(counts) or not all(0 < one <= 1 for one in shares):
+            raise InputError(
+                "head.slowing_counts must rise, with a number above 0 and up to 1 in head.slowing_shares for each"
+            )
 
     @property
     def picture_password_variable(self) -> str:
@@ -127,6 +134,7 @@ class HeadSimulation(Section):
     ceiling: bool = setting(False, "It hangs upside down, so its right is the court's left.")
     axes: str = setting("pan,tilt,zoom", "The motors that it has, with commas between.")
     faults: str = setting("", "Faults to show, with spaces between. May be changed while it runs.")
+    slowing: float = setting(0.0, "Its pan and tilt speeds fall with the magnification to this power.", bounds=(0, 1))
     picture_port: int | None = setting(None, "The port of its picture. Unset, it has none.", bounds=(1, 65535))
     picture_delay_s: float = setting(0.25, "Time from a moment to the sending of its picture.", "s", (0, 3))
     x_m: float | None = setting(None, "Its place along the court; unset, the operator's.", "m", (-200, 400))

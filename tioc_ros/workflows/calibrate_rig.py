@@ -5,6 +5,7 @@ import dataclasses
 import logging
 import math
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ import numpy as np
 from tioc_ros import progress
 from tioc_ros.camera.world.viewpoint import Viewpoint
 from tioc_ros.errors import InputError
-from tioc_ros.faults import Code
+from tioc_ros.faults import Code, FaultError
 from tioc_ros.files.config import write_config
 from tioc_ros.files.outputs import RIG, check_output
 from tioc_ros.files.points import read_points
@@ -21,8 +22,11 @@ from tioc_ros.rigs.address import Address, parse_address
 from tioc_ros.rigs.axis import ACCEL_HEADROOM, SLOWEST_REFRESH_S
 from tioc_ros.rigs.axis_settings import LIMIT_SETTINGS, UNSET_LIMIT_DEG, read_axis
 from tioc_ros.rigs.calibration.landmarks import Alignment, LandmarkReading, align, check_landmarks, facing_centre
+from tioc_ros.rigs.calibration.looking import Cameras, Survey
 from tioc_ros.rigs.calibration.scale import Scale
+from tioc_ros.rigs.calibration.slowing import Zoomer, measure_slowing
 from tioc_ros.rigs.calibration.speeds import measure_head
+from tioc_ros.rigs.calibration.step_response import stopped_afterwards
 from tioc_ros.rigs.calibration.tilt import calibrate_tilt, keepable_limits
 from tioc_ros.rigs.calibration.zoom import Asker, calibrate_zoom
 from tioc_ros.rigs.camera_guard import holding
@@ -31,6 +35,12 @@ from tioc_ros.rigs.link import DataSheet, Link, UnsupportedError
 from tioc_ros.settings.camera import AXES, Court, Mount
 from tioc_ros.settings.head import Head
 from tioc_ros.settings.resolved import Settings
+from tioc_ros.video.decoding import Capture, frame_of
+from tioc_ros.video.live import LiveSource
+from tioc_ros.video.picture import Picture, Size
+from tioc_ros.vision.room import Room
+from tioc_ros.vision.wide_camera import WideCamera
+from tioc_ros.workflows.calibrate_court import still_picture
 
 PATIENT_TIMEOUT_S = 2.0
 COURT_MARGIN_DEG = 10.0
@@ -55,6 +65,7 @@ def calibrate_rig_file(
 ) -> Settings:
     """Measure the camera, and write and return the given settings updated with the results.
 
+    With `head.picture` and no `point_at`, it finds the head's place and lens by looking.
     It reports to `progress`. Cancelled there, or by a signal, it stops the head and writes nothing.
     """
     address = parse_address(url)
@@ -72,10 +83,37 @@ def calibrate_rig(
     landmarks: Sequence[Landmark] = (),
     point_at: Pointer | None = None,
     ask: Asker | None = None,
+    wide: Picture | None = None,
 ) -> dict[str, Any]:
-    """Run `measure_rig` with the camera claimed, and guarded in case this program is killed."""
-    with holding(address, "tioc calibrate-rig", _wanted_axes(settings)):
-        return run_until_signal(measure_rig(address, settings, landmarks, point_at, ask))
+    """Run `measure_rig` with the camera claimed, and guarded in case this program is killed.
+
+    `wide` stands in for a picture from `video.source`.
+    """
+    head, cameras = dataclasses.replace(settings.head, url=str(address)), None
+    with holding(address, "tioc calibrate-rig", _wanted_axes(settings)), ExitStack() as opened:
+        if head.picture and not point_at:
+            room = _room(settings, wide)
+            source = opened.enter_context(
+                closing(LiveSource(head.picture, lambda: None, head.picture_password_variable))
+            )
+            source.start()
+            cameras = Cameras(room, source.take)
+        return run_until_signal(measure_rig(address, settings, landmarks, point_at, ask, cameras))
+
+
+def _room(settings: Settings, picture: Picture | None) -> Room:
+    """Return the room as the wide camera shows it now, with any shift since its points were set."""
+    if not settings.video.points or (picture is None and not settings.video.source):
+        raise InputError("matching the head's picture needs --video and --points; or aim it by hand, with --sight X Y")
+    points = read_points(Path(settings.video.points).expanduser())
+    progress.report("Waiting for the wide camera")
+    picture = still_picture(settings.video.source) if picture is None else picture
+    frame = WideCamera(points, Size.of(picture), settings.court, settings.detector).locate(
+        Capture(0.0, frame_of(picture))
+    )
+    if frame.fault:
+        raise FaultError(frame.fault)
+    return Room(frame.planes.picture(frame.view.size), frame.view, settings.court)
 
 
 async def measure_rig(
@@ -84,55 +122,82 @@ async def measure_rig(
     landmarks: Sequence[Landmark] = (),
     point_at: Pointer | None = None,
     ask: Asker | None = None,
+    cameras: Cameras | None = None,
 ) -> dict[str, Any]:
     """Return the rig's settings. With `point_at`, it first reads `landmarks`, or else the far corners and the centre.
 
-    With `ask`, a person measures the lens. Every axis that can be measured is turned on, unless `control.axes` is set.
+    With `ask`, a person measures the lens. With `cameras`, nobody has to do either.
+    Every axis that can be measured is turned on, unless `control.axes` is set.
     """
     wanted, settings = _wanted_axes(settings), with_asked_limits(settings)
     # An earlier calibration's speeds must not outlive an axis that fails this one.
-    earlier = ("head.tilt_speeds_deg_s", "head.zoom_speeds", "control.axes")
-    settings = Settings.of(
-        {name: value for name, value in settings.given.items() if name not in earlier}, settings.defaults
-    )
-    settings = settings.changed({"head.url": str(address)})
-    head, court = settings.head, settings.court
-    viewpoint = _viewpoint(court, settings.mount)
+    earlier = ("head.tilt_speeds_deg_s", "head.zoom_speeds", "head.slowing_", "control.axes")
+    settings = _without(settings, earlier).changed({"head.url": str(address)})
+    court = settings.court
     # A nearer landmark tells the head's height from its slant.
     centre = (court.length_m / 2, court.width_m / 2)
     landmarks = landmarks or [(0.0, court.width_m), (court.length_m, court.width_m), *[centre] * ("tilt" in wanted)]
     if point_at:
-        check_landmarks(viewpoint, landmarks)
+        check_landmarks(_viewpoint(settings), landmarks)
     progress.report("Connecting to the camera")
     async with connected(address, PATIENT_TIMEOUT_S) as link:
-        sheet, alignment = await link.data_sheet(), None
-        seen = [await _landmark_reading(link, centre)]
+        sheet, zoomer = await link.data_sheet(), await Zoomer.of(link) if "zoom" in wanted else None
+        seen, zoom_percent = [await _landmark_reading(link, centre)], await zoomer.percent() if zoomer else 0.0
         if point_at:
             seen = await _read_landmarks(link, landmarks, point_at)
-            alignment = align(viewpoint, seen, head.counts_per_degree, sheet)
-            scale = Scale(abs(alignment.counts_per_degree), "landmarks", sheet)
-        elif claim := head.counts_per_degree or sheet.counts_per_degree:
-            scale = Scale(abs(claim), "user" if head.counts_per_degree else "camera", sheet)
-        else:
+        if not (point_at or cameras or settings.head.counts_per_degree or sheet.counts_per_degree):
             raise Code.SCALE_UNKNOWN.error(cause=f"{address} does not tell its scale")
-        measured = _oriented(await measure_head(link, settings, scale), alignment, head.reversed)
-        rig, axes = {**settings.given, **measured.as_overrides(), "control.delay_s": measured.delay_s}, ["pan"]
-        court_deg = _court_range_deg(court, viewpoint) if alignment else None
-        rig |= await _pan_limits(link, settings.changed(rig), sheet, court_deg)
+        # Speeds are measured at the wide end, where no camera slows them.
+        await _zoom_to(link, zoomer, 0.0)
+        if cameras:
+            found, seen = await Survey(link, settings, cameras).run("tilt" in wanted, zoomer)
+            settings = _without(settings, ("lens.",) if "head.zoom_counts" in found else ()).changed(found)
+        rig = await _measure_pan(link, settings, sheet, seen if point_at or cameras else (), zoomer)
+        axes = ["pan"]
         for name in wanted[1:]:
             try:
                 if name == "tilt":
-                    rig |= await calibrate_tilt(link, settings.changed(rig), viewpoint, seen)
+                    rig |= await calibrate_tilt(link, settings.changed(rig), _viewpoint(settings), seen)
                 else:
                     rig |= await calibrate_zoom(link, settings.changed(rig), ask)
                 axes.append(name)
             except (InputError, UnsupportedError) as error:
                 log.warning(Code.AXIS_LEFT_OFF.fault(axis=name, cause=error))
+        await _zoom_to(link, zoomer, zoom_percent)
     if axes[1:]:
         rig["control.axes"] = ",".join(axes)
+    return rig
+
+
+async def _measure_pan(
+    link: Link, settings: Settings, sheet: DataSheet, seen: Sequence[LandmarkReading], zoomer: Zoomer | None
+) -> dict[str, Any]:
+    """Return the settings with the pan's. Landmarks that were `seen` give its zero, its sign and the head's place."""
+    head, viewpoint = settings.head, _viewpoint(settings)
+    if alignment := align(viewpoint, seen, head.counts_per_degree, sheet) if seen else None:
+        scale = Scale(abs(alignment.counts_per_degree), "landmarks", sheet)
+    else:
+        claim = head.counts_per_degree or sheet.counts_per_degree or 0.0
+        scale = Scale(abs(claim), "user" if head.counts_per_degree else "camera", sheet)
+    measured = _oriented(await measure_head(link, settings, scale), alignment, head.reversed)
+    rig = {**settings.given, **measured.as_overrides(), "control.delay_s": measured.delay_s}
     if alignment:
         rig |= Mount(viewpoint.x_m, viewpoint.y_m, round(viewpoint.zero_bearing_deg, 2)).as_overrides()
-    return rig
+    court_deg = _court_range_deg(settings.court, viewpoint) if alignment else None
+    limits = await _pan_limits(link, settings.changed(rig), sheet, court_deg)
+    return rig | (await measure_slowing(link, settings.changed(rig), zoomer) if zoomer else {}) | limits
+
+
+async def _zoom_to(link: Link, zoomer: Zoomer | None, percent: float) -> None:
+    if zoomer:
+        async with stopped_afterwards(link, from_slow_mode=False):
+            await zoomer.go_to(percent)
+
+
+def _without(settings: Settings, prefixes: tuple[str, ...]) -> Settings:
+    return Settings.of(
+        {name: one for name, one in settings.given.items() if not name.startswith(prefixes)}, settings.defaults
+    )
 
 
 def with_asked_limits(settings: Settings) -> Settings:
@@ -159,7 +224,8 @@ def _wanted_axes(settings: Settings) -> tuple[str, ...]:
     return settings.control.axis_names if "control.axes" in settings.given else AXES
 
 
-def _viewpoint(court: Court, mount: Mount) -> Viewpoint:
+def _viewpoint(settings: Settings) -> Viewpoint:
+    court, mount = settings.court, settings.mount
     x_m = court.camera_x_m if mount.x_m is None else mount.x_m
     return facing_centre(court, x_m, court.camera_y_m if mount.y_m is None else mount.y_m)
 

@@ -75,6 +75,8 @@ def check(arguments: Namespace) -> int:
 
 @argument("url", _URL_HELP, metavar="URL")
 @argument("--out", "The settings file to write.", required=True, type=Path, metavar="rig.yaml")
+@argument("--video", "The wide camera, for matching with --picture.", dest="video.source", metavar="SOURCE")
+@argument("--points", "Its file from tioc calibrate-court.", dest="video.points", metavar="points.csv")
 @argument("--sight", _SIGHT_HELP, nargs="+", type=float, metavar=("X Y", "Z"))
 @argument("--landmark", _LANDMARK_HELP, nargs=2, type=float, metavar=("X", "Y"), action="append")
 @argument("--measure-lens", "Find the field of view at five zooms, with the camera's remote.", action="store_true")
@@ -83,8 +85,8 @@ def check(arguments: Namespace) -> int:
 def calibrate_rig(arguments: Namespace) -> None:
     """Measure a PTZ camera's speeds, acceleration and delay, and write the file that rig.launch.py reads.
 
-    The head turns up to 30 degrees each way, and tilts and zooms, for about four minutes. Point it at the centre spot
-    first. Only --sight and --measure-lens ask anything of you.
+    Face it towards the court first. It turns, tilts and zooms for some minutes. With --picture, --video and --points
+    it also finds its own place and lens. Only --sight and --measure-lens ask anything of you.
     """
     from tioc_ros.workflows.calibrate_rig import calibrate_rig_file
 

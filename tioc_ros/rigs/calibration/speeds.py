@@ -6,6 +6,7 @@ speed, and a faster step is sent only once the reading has followed the one befo
 
 import dataclasses
 import logging
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -47,7 +48,7 @@ log = logging.getLogger(__name__)
 
 
 class Table(NamedTuple):
-    """One response for each step from the first on, and the speed that it showed."""
+    """The response of each step that was measured, and the speed of each step from the first on."""
 
     responses: list[StepResponse]
     speeds_deg_s: list[float]
@@ -97,10 +98,11 @@ class Runs:
         self.sign = 0
         self.fit: MotorFit | None = None
 
-    async def measure_table(self) -> Table:
-        table, last_deg_s = Table([], []), 0.0
+    async def measure_table(self, known_deg_s: Sequence[float] = ()) -> Table:
+        """Measure the steps that follow those whose speeds are known."""
+        table, last_deg_s = Table([], list(known_deg_s)), max(known_deg_s, default=0.0)
         steps_to_check = self._scale.steps_to_check if self._scale and not self.is_slow_mode else 0
-        for step, share in enumerate(self._link.step_shares[self._axis.name], 1):
+        for step, share in enumerate(self._link.step_shares[self._axis.name][len(known_deg_s) :], len(known_deg_s) + 1):
             if last_deg_s > self._axis.max_speed_deg_s and step > steps_to_check:
                 break
             if step > 1 and not last_deg_s and not self._may_be_ignored(share):
@@ -125,13 +127,13 @@ class Runs:
         """Fit the motor to the fastest runs, which show its ramp best."""
         return fit_motor(sorted(responses, key=lambda one: abs(one.mean_speed_deg_s))[-TIMING_RUNS:], self.fit)
 
-    async def go_to(self, goal_deg: float, table: Table, tries: int = 2) -> None:
+    async def go_to(self, goal_deg: float, table: Table, tries: int = 2, near_deg: float = 0.25) -> None:
         moving = {speed: step for step, speed in enumerate(table.speeds_deg_s, 1) if speed}
         for _ in range(tries):
             off_deg = (await self._axis.read(self._link)).angle_deg - goal_deg
             gentle_deg_s = min(abs(off_deg), self._axis.max_speed_deg_s)
             speed_deg_s = max((speed for speed in moving if speed <= gentle_deg_s), default=min(moving))
-            if abs(off_deg) > max(speed_deg_s * CRUISE_S, 0.25):
+            if abs(off_deg) > max(speed_deg_s * CRUISE_S, near_deg):
                 response = await self.run(moving[speed_deg_s], off_deg, min(abs(off_deg) / speed_deg_s, RUN_S[1]))
                 if response.stopped_early or (abs(off_deg) > WANTED_TRAVEL_DEG and not response.has_moved):
                     raise Code.HEAD_AT_LIMIT.error(axis=self._axis.name, room_deg=f"{self._reach_deg:g}")
@@ -146,7 +148,7 @@ class Runs:
         self._is_range_usual = bool(scale.sheet.reading_range) or (
             await self._link.fence(-near, near) and not await self._link.fence(-far, far)
         )
-        await self._fence()
+        await self.fence()
         if not self._is_range_usual:
             raise scale.too_large(f"step {step} is far slower than on most heads")
 
@@ -202,9 +204,9 @@ class Runs:
             raise Code.HEAD_MOVES_ITSELF.error(axis=self._axis.name)
         if not self.sign:
             self.sign = sign
-            await self._fence()
+            await self.fence()
 
-    async def _fence(self) -> None:
+    async def fence(self) -> None:
         """Should this program be killed in mid-run, the camera's own limits stop the head."""
         await self._axis.fence(self._link, -1.2 * self._reach_deg * self.sign, 1.2 * self._reach_deg * self.sign)
 

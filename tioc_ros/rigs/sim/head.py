@@ -81,9 +81,11 @@ class Build:
         speeds = self.zoom_speeds_percent_s if axis == "zoom" else self.speeds_deg_s
         return min((0.0, *speeds), key=lambda speed: abs(speed - share * speeds[-1]))
 
+    def magnification(self, counts: float) -> float:
+        return float(np.interp(counts, self.zoom_counts, range(1, len(self.zoom_counts) + 1)))
+
     def fov_deg(self, counts: float) -> float:
-        magnification = np.interp(counts, self.zoom_counts, range(1, len(self.zoom_counts) + 1))
-        return float(field_of_view_deg(magnification * focal_length(self.wide_deg)))
+        return float(field_of_view_deg(self.magnification(counts) * focal_length(self.wide_deg)))
 
 
 class Told(NamedTuple):
@@ -100,7 +102,7 @@ class SimulatedAxis:
         self._head, self._sign, self.motor = head, sign, motor
         motor.stops_deg = stops
         self._reading_deg: float | None = None
-        self._timeout_s = math.inf
+        self._timeout_s, self._asked_deg_s, self._share = math.inf, 0.0, 1.0
         self.told = deque([Told(0.0, 0.0)], maxlen=10_000)
         self._random = random.Random(0)
 
@@ -119,7 +121,7 @@ class SimulatedAxis:
     def turn(self, now_s: float, speed_deg_s: float, timeout_s: float = math.inf) -> None:
         """Obey a command from the network, in the camera's own frame."""
         self._set_speed(now_s, speed_deg_s, timeout_s)
-        self.told.append(Told(now_s, self._sign * speed_deg_s))
+        self.told.append(Told(now_s, self._sign * speed_deg_s * self._share))
 
     def turn_by_hand(self, now_s: float, speed_deg_s: float) -> None:
         """Obey the camera's own remote, signed like `Told`, until the next command from anyone."""
@@ -130,10 +132,17 @@ class SimulatedAxis:
         if now_s >= self._timeout_s - 1e-3:
             self.turn(now_s, 0.0)
 
+    def slow_to(self, now_s: float, share: float) -> None:
+        """Turn at this share of each speed from now on."""
+        if abs(share / self._share - 1) > 0.01:
+            self._share = share
+            if self._asked_deg_s:
+                self._set_speed(now_s, self._asked_deg_s, self._timeout_s - now_s)
+
     def _set_speed(self, now_s: float, speed_deg_s: float, timeout_s: float) -> None:
         jitter_s = self._random.uniform(-1, 1) * self._head.settings.jitter_s
-        self.motor.set_speed(now_s + max(self._head.settings.delay_s + jitter_s, 0.0), speed_deg_s)
-        self._timeout_s = now_s + timeout_s
+        self.motor.set_speed(now_s + max(self._head.settings.delay_s + jitter_s, 0.0), speed_deg_s * self._share)
+        self._timeout_s, self._asked_deg_s = now_s + timeout_s, speed_deg_s
 
 
 class SimulatedZoom(SimulatedAxis):
@@ -172,6 +181,10 @@ class SimulatedHead(SimulatedAxis):
 
     def handled_s(self, sent_s: float) -> float:
         """Return when the camera gets round to a message. A slow one queues them."""
+        if self.settings.slowing:
+            counts = self.zoom.motor.state_at(sent_s + self.settings.delay_s)[0] * ZOOM_COUNTS_PER_PERCENT
+            for axis in (self, self.tilt):
+                axis.slow_to(sent_s, self.build.magnification(counts) ** -self.settings.slowing)
         work_s = SLOW_CAMERA_S if SimFault.SLOW in self.faults else 0.0
         self._free_s = max(self._free_s, sent_s + self.settings.latency_s) + work_s + 1e-6
         return self._free_s

@@ -49,4 +49,7 @@ def matching_head(simulated: SimulatedHead, url: str) -> Head:
             zoom_speeds=listed(speed * zoom_scale for speed in zoom_speeds),
             zoom_accel=simulated.zoom.motor.accel_deg_s2 * zoom_scale,
         )
+        if settings.slowing:
+            shares = listed(build.magnification(counts) ** -settings.slowing for counts in build.zoom_counts)
+            head = replace(head, slowing_counts=head.zoom_counts, slowing_shares=shares)
     return head

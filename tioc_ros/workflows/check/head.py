@@ -3,7 +3,7 @@
 from tioc_ros.faults import Code
 from tioc_ros.rigs.address import parse_address
 from tioc_ros.rigs.axis import HeadAxis
-from tioc_ros.rigs.axis_settings import LIMIT_SETTINGS, driven_axes
+from tioc_ros.rigs.axis_settings import LIMIT_SETTINGS, driven_axes, speed_share
 from tioc_ros.rigs.calibration.speeds import TOP_SPEED_DEG_S
 from tioc_ros.rigs.calibration.step_response import (
     LONGEST_DELAY_S,
@@ -39,9 +39,10 @@ async def check_camera(settings: Settings) -> list[Finding]:
         findings = [ok(f"{address} answers, from a pan of {(await axes['pan'].read(link)).angle_deg:.1f} deg.")]
         async with stopped_afterwards(link, head.slow_mode):
             await link.require_slow_mode(head.slow_mode)
+            share = speed_share(head, await link.position("zoom")) if head.slowing_counts else 1.0
             for name, axis in axes.items():
                 try:
-                    results = await _check_axis(link, axis.in_motor_degrees(), head.reply_timeout_s)
+                    results = await _check_axis(link, axis.slowed(share).in_motor_degrees(), head.reply_timeout_s)
                 except UnsupportedError as error:
                     results = [_miscalibrated(f"It cannot be driven, as {error}")]
                 findings += [one._replace(text=f"{name.title()}: " * (name != "pan") + one.text) for one in results]
