@@ -21,6 +21,7 @@ from tioc_ros.video.picture import Size, shrunk
 from tioc_ros.vision.simulated_gym import Gym, wide_view
 from tioc_ros.vision.view import View
 from tioc_ros.vision.wide_camera import WideCamera
+from tioc_ros.workflows.detect import detect_players
 
 Truth = dict[int, np.ndarray]
 """(things, 2) places, by the number of the frame."""
@@ -107,6 +108,20 @@ def real_rows(settings: Detector) -> Iterator[str]:
         yield ball_row(name, wide.home, seen, read_truth(folder / "true_ball.csv", 25))
 
 
+def print_game_rows(settings: Detector) -> None:
+    """Score `trento` as a camera gives it, and then as a file, whose start is looked at twice."""
+    folder = SHARED / "data/games/trento"
+    video, truth = VideoFile(folder / "wide.mp4"), read_truth(folder / "true_people.csv", 5)
+    live, wide = (WideCamera(read_points(folder / "points.csv"), video.size, Court(28, 15), settings) for _ in range(2))
+    parts = {"from 2 s": range(10, 120), "2 to 12 s (tuned on)": range(10, 60), "from 12 s": range(60, 120)}
+    truths = {name: {at: wide.finder.on_court(truth[at]) for at in part} for name, part in parts.items()}
+    compare(video.frames(), live, {f"Trento live, {name}": part for name, part in truths.items()})
+    players = detect_players(video, wide).players
+    found = [players.frame(index).people for index in range(len(players.time_s))]
+    for name, part in truths.items():
+        print("| Trento as a file, {} | {:.3f} | {:.3f} | | |".format(name, *recall_and_precision(found, part, 1.0)))
+
+
 def simulated_rows(settings: Detector) -> Iterator[str]:
     for height_m in (7.0, 3.5):
         gym = Gym(wide_view(Court(), Size(1920, 1080), height_m), Court(), seed=101)
@@ -125,6 +140,8 @@ def main() -> None:
     if not SHARED.is_dir():
         print("Real video is skipped: the recordings (../shared) are absent.")
     print("| Video | Recall | Precision | MOG2's recall | MOG2's precision |\n|---|---|---|---|---|")
+    if SHARED.is_dir():
+        print_game_rows(settings)
     ball_rows = [
         *(real_rows(settings) if SHARED.is_dir() else ()),
         *(() if settings.onnx else simulated_rows(settings)),

@@ -51,8 +51,9 @@ class Clutter:
         now = cv2.resize(foreground, Size.of(self._average))
         cv2.accumulateWeighted(now, self._average, elapsed_s / _AVERAGE_S)
         often = (self._average > _OFTEN).view(np.uint8)
-        solid = np.asarray(cv2.morphologyEx(often | (now > 127), cv2.MORPH_CLOSE, self._box(0, _GAP_M)), np.uint8)
-        screens, rising, tall = _columns(solid, self._lower_edges(solid), self._person_cells, self._on_court)
+        solid = often | (now > 127)
+        joined = np.asarray(cv2.morphologyEx(solid, cv2.MORPH_CLOSE, self._box(0, _GAP_M)), np.uint8)
+        screens, rising, tall = _columns(joined, self._lower_edges(solid), self._person_cells, self._on_court)
         spectators = rising | cv2.morphologyEx(tall, cv2.MORPH_OPEN, self._box(_WIDE_M, 0))
         if rising.any():
             # Of someone whom the background holds, only the swaying outline shows.
