@@ -24,11 +24,13 @@ from console_support import (
 
 from tioc_ros.console import simulated
 from tioc_ros.console.venue import Venue
+from tioc_ros.files.ball_look import write_ball_look
 from tioc_ros.files.config import read_config
 from tioc_ros.files.points import read_points, write_points
 from tioc_ros.settings.camera import Court
 from tioc_ros.video.file import VideoFile
 from tioc_ros.video.picture import png_bytes
+from tioc_ros.vision.ball.network import LearnedBall, new_network
 
 NAME = "<img src=x onerror=alert(1)>"
 
@@ -90,6 +92,26 @@ def test_real_cameras_are_entered_and_no_password_comes_back(browser, ros, tmp_p
     assert [(path.name, path.stat().st_mode & 0o777) for path in holders] == [("passwords.json", 0o600)]
 
 
+def show_the_ball(page, path):
+    tap(page, "Teach")
+    see(page, "It has not learned the ball yet.")
+    page.wait_for_function("() => document.getElementById('people').getAttribute('d')")
+    tap(page, "Show it the ball")
+    page.locator("#ball-still").wait_for()
+    page.locator(".shield").last.wait_for(state="detached")
+    page.locator("#ball-box").tap()
+    see(page, "So far: 1.")
+    random = np.random.default_rng(0)
+    examples = random.integers(0, 255, (12, 28, 28, 3), np.uint8)
+    write_ball_look(path, LearnedBall("basketball", new_network(random), examples))
+    see(page, "It takes these for the ball.")
+    page.locator("#ball-examples").wait_for()
+    if "TIOC_SCREENS" in os.environ:
+        page.screenshot(path=Path(os.environ["TIOC_SCREENS"], "ball-tapping.png"), full_page=True)
+    tap(page, "Done")
+    look(page, "ball")
+
+
 def test_one_wide_camera_streams_and_keeps_games_with_no_head(browser, ros, tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(Path(__file__).parents[1] / "vision")
     from film_support import MediaMtx
@@ -114,6 +136,7 @@ def test_one_wide_camera_streams_and_keeps_games_with_no_head(browser, ros, tmp_
             assert site.watch("live/k3y", 0.2)
             page.wait_for_selector("#health[data-level=good]")
             look(page, "live")
+            show_the_ball(page, venue.path("points-ball.npz"))
         assert nodes_of(console).keys() == {"console", "controller", "film", "keeper"}
         assert console.stop() == 0
     assert "keeping the play" in (venue.logs / "keeper.log").read_text()

@@ -3,6 +3,7 @@
 import os
 import threading
 
+from tioc_ros.console.ball import BallCard
 from tioc_ros.console.films import Films
 from tioc_ros.console.game_night import GameNight
 from tioc_ros.console.jobs import Jobs
@@ -25,6 +26,7 @@ class VenueConsole(GameNight):
         self._set_up = SetUp(self, self._rig, venue, self._jobs)
         self._teaching = Teaching(self, self._rig, venue, self._jobs, self._set_up)
         self._films = Films(self, self._films_folder, self._jobs, self.undo)
+        self._ball = BallCard(self, self._rig)
         self.instant_actions["stop"] = self._jobs.stop
         self.add(self.set_stream)
 
@@ -51,7 +53,8 @@ class VenueConsole(GameNight):
         if not watched:
             return {}
         jobs = {"job": self._jobs.running, "outcome": self._jobs.outcome}
-        return state | jobs | self._set_up.state() | {"teach": self._teaching.state()}
+        ball = self._ball.state(self._venue.folder / self._venue.sport / "points.csv")
+        return state | jobs | self._set_up.state() | {"teach": self._teaching.state(), "ball": ball}
 
     def _health(self) -> tuple[str, str]:
         rig = self._rig

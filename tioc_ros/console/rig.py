@@ -54,6 +54,8 @@ class Snapshot:
     """Where the simulated head truly points."""
     jpeg: bytes = b""
     """The wide camera's preview, if a new one has come since the last snapshot."""
+    ball_jpeg: bytes = b""
+    """Likewise, a picture in which to tap the ball."""
     refused: str = ""
     """For a few seconds, the service that turned down the last request, or "absent" if its node is not running."""
 
@@ -71,6 +73,9 @@ class RigTopics(Protocol):
     def nudge(self, right: float, up: float, closer: float) -> None: ...
 
     def go_to(self, shot: Angles) -> None: ...
+
+    def tap_ball(self, across: float, down: float) -> None:
+        """Give the ball's place as shares of the last `ball_jpeg`, or a place outside it. The next one then comes."""
 
 
 class Layout(NamedTuple):

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray
-from geometry_msgs.msg import PoseArray, Vector3
+from geometry_msgs.msg import Point, PoseArray, Vector3
 from rcl_interfaces.srv import SetParameters
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
@@ -25,6 +25,7 @@ from tioc_ros.console.rig import Angles, Layout, NodeStatus, RunningRig, Snapsho
 from tioc_ros.console.server import serving
 from tioc_ros.console.venue import Venue
 from tioc_ros.faults import Code, Fault
+from tioc_ros.nodes.ball_taps import BALL_PICTURE_TOPIC, BALL_TAP_TOPIC
 from tioc_ros.nodes.diagnostics import DIAGNOSTICS_TOPIC, HARDWARE_ID
 from tioc_ros.nodes.inputs import NUDGE_TOPIC, SHOT_TOPIC
 from tioc_ros.nodes.messages import angles_from, angles_message, any_publisher, ball_from, people_from
@@ -57,6 +58,7 @@ class ConsoleNode(Node):
         self._watching: list[Any] = []
         self._arrivals = 0
         self._nudges = self.create_publisher(Vector3, NUDGE_TOPIC.replace("~", "controller"), 10)
+        self._ball_taps = self.create_publisher(Point, BALL_TAP_TOPIC, 10)
         self._shots = self.create_publisher(JointState, SHOT_TOPIC.replace("~", "controller"), 10)
         services = [*(f"controller/{name}" for name in MODES.values()), "film/start", "film/stop", "film/mark"]
         self._triggers = {name: self.create_client(Trigger, name) for name in services}
@@ -106,6 +108,8 @@ class ConsoleNode(Node):
         snapshot.simulated = self._angles(TRUTH_TOPIC)
         if picture := self._newest.pop(PREVIEW_TOPIC, None):
             snapshot.jpeg = bytes(picture[1].data)
+        if picture := self._newest.pop(BALL_PICTURE_TOPIC, None):
+            snapshot.ball_jpeg = bytes(picture[1].data)
         snapshot.refused = self._fresh("refused", SILENT_S) or ""
         return snapshot
 
@@ -125,6 +129,9 @@ class ConsoleNode(Node):
         else:
             trigger()
 
+    def tap_ball(self, across: float, down: float) -> None:
+        self._ball_taps.publish(Point(x=float(across), y=float(down)))
+
     def nudge(self, right: float, up: float, closer: float) -> None:
         self._nudges.publish(Vector3(x=float(right), y=float(up), z=float(closer)))
 
@@ -143,7 +150,8 @@ class ConsoleNode(Node):
             topics = self.topics
             kinds = {topics.players: PoseArray, topics.ball: PoseArray}
             kinds |= dict.fromkeys((topics.head, topics.command, FILM_SHOT_TOPIC, TRUTH_TOPIC), JointState)
-            for topic, kind in (*kinds.items(), (PREVIEW_TOPIC, CompressedImage)):
+            kinds |= dict.fromkeys((PREVIEW_TOPIC, BALL_PICTURE_TOPIC), CompressedImage)
+            for topic, kind in kinds.items():
                 # Best effort would lose most pictures, as one lost fragment loses the whole.
                 qos = 1 if kind is CompressedImage else any_publisher(1)
                 self._watching.append(self.create_subscription(kind, topic, partial(self._note, topic), qos))

@@ -32,7 +32,9 @@ from tioc_ros.vision.feed import Feed
 from tioc_ros.vision.wide_camera import WideCamera, WideFrame
 from tioc_ros.workflows.detect import NOBODY_SEEN
 from tioc_ros.workflows.film import LiveFilm, play_watch
+from tioc_ros.workflows.learn_ball import with_ball_learned
 from tioc_ros.workflows.pilots import PolicyPilot
+from tioc_ros.workflows.study_ball import study_ball
 
 # Detecting more often gives no better film, as a file is filmed with look-ahead.
 FILE_DETECT_HZ = 10.0
@@ -56,7 +58,7 @@ def render_film(model_path: Path, video_path: Path, points_path: Path, out: Path
     require_encoder(settings.film.encoder)
     model, video, points = read_model(model_path), VideoFile(video_path), read_points(points_path)
     settings, detections, saw_people = model.resolve(points.resolve(settings)), deque[Frame](), False
-    wide = WideCamera(points, video.size, settings.court, settings.detector)
+    wide = WideCamera(with_ball_learned(video, points, settings), video.size, settings.court, settings.detector)
     studio = Studio(wide.home, Planes(video.first), video.rate_hz, settings, partial(PolicyPilot, model, detections))
     play = studio.play = play_watch(settings)
     target, captures = out.resolve(), video.captures(True, "Filming", LONGEST_GAP_S)
@@ -111,6 +113,7 @@ def render_live(model_path: Path, source: str, points_path: Path, outs: Sequence
     model, points = read_model(model_path), read_points(points_path)
     settings = model.resolve(points.resolve(settings)).changed({"video.boxes_topic": ""})
     feed = Feed(source, points, settings, sound=not settings.film.microphone)
+    study_ball(feed, points, settings)
     with _stop_signals() as signals, closing(live_film(model, feed, settings, bool(addresses))) as film:
         film.start(paths[0] if paths else None, addresses[0] if addresses else "")
         file, outputs, writer = film.file, film.outputs, None

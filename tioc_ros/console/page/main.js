@@ -3,6 +3,7 @@ import { $, all, connect, element, notify, offer, say, send, state, update, watc
 import "./game.js";
 import "./films.js";
 import "./teach.js";
+import "./ball.js";
 import "./set_up.js";
 import "./landmarks.js";
 

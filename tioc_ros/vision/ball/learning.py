@@ -14,7 +14,7 @@ from tioc_ros.vision.ball.cutouts import DIAMETER_PX, LOG_ODDS, Moment, spots_in
 from tioc_ros.vision.ball.examples import SAMPLE_PX, batches
 from tioc_ros.vision.ball.flights import Places, flights
 from tioc_ros.vision.ball.linking import Linker
-from tioc_ros.vision.ball.network import BALL_PX, PATCH_PX, Batch, LearnedBall, Network, fitted, new_network
+from tioc_ros.vision.ball.network import BALL_PX, EXAMPLES, PATCH_PX, Batch, LearnedBall, Network, fitted, new_network
 from tioc_ros.vision.view import View
 
 STEPS = (600, 900, 1200, 1500, 2000)
@@ -22,7 +22,7 @@ MIN_TAPS = 3
 _MIN_FLOWN, _MIN_FLOWN_SHARE, _MIN_SURE_SHARE = 8, 0.02, 0.1
 _SURE, _WRONG = 0.9, 0.1
 _MAYBE, _MOST_WRONG = 3, 8
-_OTHERS, _SHOWN = 12000, 12
+_OTHERS = 12000
 # Beside an earlier ball, every fourth stretch of this length teaches nothing, and the two are compared on those.
 _STRETCH_S = 2.0
 
@@ -89,7 +89,7 @@ def learn(lesson: Lesson, earlier: LearnedBall | None = None, seed: int = 0) -> 
     if rival and _merit(rival, taps, held_out) >= _merit(found, taps, held_out):
         return Outcome(None, len(free.flown), len(rival.sure), earlier_is_better=True)
     examples = _samples(moments, found.sure.items())[..., :3]
-    examples = examples[np.linspace(0, len(examples) - 1, _SHOWN).astype(int)]
+    examples = examples[np.linspace(0, len(examples) - 1, EXAMPLES).astype(int)]
     return Outcome(LearnedBall(lesson.sport, network, examples), len(free.flown), len(found.sure))
 
 

@@ -15,6 +15,7 @@ from tioc_ros.arrays import Floats32
 from tioc_ros.video.picture import Picture
 
 BALL_PX, PATCH_PX, STRIDE_PX = 9, 24, 4
+EXAMPLES = 12
 # Side, stride, and channels in and out.
 LAYERS = ((4, 2, 6, 16), (3, 2, 16, 32), (3, 1, 32, 32), (3, 1, 32, 48), (1, 1, 48, 3))
 SHAPES = [(side * side * ins + 1, outs) for side, _, ins, outs in LAYERS]
@@ -38,8 +39,9 @@ class LearnedBall(NamedTuple):
     """(n, side, side, 3): some of what it takes for the ball, for a person to check."""
 
     def gallery(self) -> Picture:
-        """Return the examples in a row, enlarged."""
-        return np.hstack(list(self.examples)).repeat(3, axis=0).repeat(3, axis=1)
+        """Return the examples in two rows, enlarged."""
+        rows = np.resize(self.examples, (2, EXAMPLES // 2, *self.examples.shape[1:]))
+        return np.vstack([np.hstack(list(row)) for row in rows]).repeat(4, axis=0).repeat(4, axis=1)
 
 
 class Batch(NamedTuple):
