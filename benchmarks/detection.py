@@ -1,7 +1,8 @@
 """The detector's people beside plain MOG2's, and its ball: python -m benchmarks.detection [--onnx NETWORK]."""
 
 import argparse
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -18,16 +19,18 @@ from tioc_ros.settings.vision import Detector
 from tioc_ros.video.decoding import Capture, TimedPicture
 from tioc_ros.video.file import VideoFile
 from tioc_ros.video.picture import Size, shrunk
+from tioc_ros.vision.ball.learning import learn
 from tioc_ros.vision.simulated_gym import Gym, wide_view
 from tioc_ros.vision.view import View
 from tioc_ros.vision.wide_camera import WideCamera
 from tioc_ros.workflows.detect import detect_players
+from tioc_ros.workflows.learn_ball import lesson_from
 
 Truth = dict[int, np.ndarray]
 """(things, 2) places, by the number of the frame."""
 Seen = list[Frame]
 
-MATCH_DEG = 1.5
+MATCH_DEG, MISLEADING_DEG = 1.5, 5.0
 CLIPS = {"basketball": (Court(28, 15), 1.0), "soccer": (Court(105, 68, sport="soccer"), 2.5)}
 PETS_COURT = Court(length_m=30, width_m=25)
 
@@ -80,17 +83,29 @@ def compare(frames: Iterable[TimedPicture], wide: WideCamera, truths: dict[str, 
 
 
 def ball_row(name: str, view: View, seen: Seen, truth: Truth) -> str:
-    """Compare bearings, as a ball in the air has no place on the floor."""
+    """Score the best candidate by its bearing, as a ball in the air has no place on the floor."""
 
     def bearings_deg(places_m: np.ndarray) -> np.ndarray:
         return np.degrees(np.arctan2(*(places_m[:, :2] - view.position_m[:2]).T))
 
-    right = [abs(bearings_deg(seen[frame].ball) - bearings_deg(true_m)) <= MATCH_DEG for frame, true_m in truth.items()]
-    found, precision = (
-        np.mean([one.any() for one in right]),
-        np.concatenate(right).mean() if any(map(len, right)) else 0,
-    )
-    return f"| {name} | {found:.2f} | {precision:.2f} | {np.mean([len(frame.ball) for frame in seen]):.2f} |"
+    best_deg = [np.append(bearings_deg(seen[frame].ball), np.nan)[0] for frame in truth]
+    misses_deg = abs(best_deg - bearings_deg(np.vstack(list(truth.values()))))
+    return f"| {name} | {np.mean(misses_deg <= MATCH_DEG):.2f} | {np.mean(misses_deg > MISLEADING_DEG):.2f} |"
+
+
+def learned_rows(settings: Detector, until_s: Sequence[float] = (np.inf, 12.0)) -> Iterator[str]:
+    """Learn `trento`'s ball with its ten taps, from the whole video and from its first 12 s. Score the rest."""
+    folder = SHARED / "data/games/trento"
+    video, points = VideoFile(folder / "wide.mp4"), read_points(folder / "points.csv")
+    taps = np.loadtxt(folder / "ball_taps.csv", delimiter=",", skiprows=1)
+    truth = {at: place_m for at, place_m in read_truth(folder / "true_ball.csv", 5).items() if at >= 60}
+    whole = lesson_from(video, WideCamera(points, video.size, Court(28, 15), settings), "basketball", taps)
+    for end_s in until_s:
+        lesson = replace(whole, moments=[moment for moment in whole.moments if moment.time_s < end_s])
+        wide = WideCamera(replace(points, ball=learn(lesson).ball), video.size, Court(28, 15), settings)
+        ball = detect_players(video, wide).ball
+        seen = [ball.frame(index) for index in range(len(ball.time_s))]
+        yield ball_row(f"Trento, learned from {min(end_s, video.duration_s):.0f} s", wide.home, seen, truth)
 
 
 def real_rows(settings: Detector) -> Iterator[str]:
@@ -122,13 +137,12 @@ def print_game_rows(settings: Detector) -> None:
         print("| Trento as a file, {} | {:.3f} | {:.3f} | | |".format(name, *recall_and_precision(found, part, 1.0)))
 
 
-def simulated_rows(settings: Detector) -> Iterator[str]:
+def print_simulated_rows(settings: Detector) -> None:
     for height_m in (7.0, 3.5):
         gym = Gym(wide_view(Court(), Size(1920, 1080), height_m), Court(), seed=101)
         play, wide = simulate_play(101, 60, 15), WideCamera(gym.points(), gym.view.size, Court(), settings)
         name, frames = f"Simulated game, camera {height_m:g} m up", range(75, len(play.time_s))
-        seen = compare(gym.frames(play), wide, {name: {at: wide.finder.on_court(play.people_m[at]) for at in frames}})
-        yield ball_row(name, wide.home, seen, {at: play.ball_m[at, None] for at in frames})
+        compare(gym.frames(play), wide, {name: {at: wide.finder.on_court(play.people_m[at]) for at in frames}})
 
 
 def main() -> None:
@@ -142,15 +156,11 @@ def main() -> None:
     print("| Video | Recall | Precision | MOG2's recall | MOG2's precision |\n|---|---|---|---|---|")
     if SHARED.is_dir():
         print_game_rows(settings)
-    ball_rows = [
-        *(real_rows(settings) if SHARED.is_dir() else ()),
-        *(() if settings.onnx else simulated_rows(settings)),
-    ]
-    print(
-        "\n| Video | Ball found | Candidates that are right | Candidates a frame |\n|---|---|---|---|",
-        *ball_rows,
-        sep="\n",
-    )
+    ball_rows = list(real_rows(settings)) if SHARED.is_dir() else []
+    if not settings.onnx:
+        print_simulated_rows(settings)
+        ball_rows += learned_rows(settings) if SHARED.is_dir() else []
+    print("\n| Video | The best candidate is right | It misleads |\n|---|---|---|", *ball_rows, sep="\n")
 
 
 if __name__ == "__main__":
