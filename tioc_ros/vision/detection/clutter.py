@@ -31,11 +31,12 @@ _HOLD, _BRIEFLY_S, _SCREEN_HOLD_S = 5.0, 1.0, 60.0
 
 class Clutter:
     def __init__(self, places: Floats32, px_per_m: float, court: Court) -> None:
-        self._size, self._cells_per_m = Size.of(places), px_per_m / _CELL_PX
+        self._size, self._cells_per_m = Size(places.shape[1], places.shape[0]), px_per_m / _CELL_PX
         cells = places[::_CELL_PX, ::_CELL_PX]
         person = np.maximum(abs(cells[..., HEAD_V_PX]), PERSON_HEIGHT_M * cells[..., PX_PER_M]) / _CELL_PX
         self._person_cells = np.where(person > 0, person, person[person > 0].min())
-        self._on_court = on_court(cells, court, -_LINE_M) & (person > 0)
+        self._on_court = on_court(cells[..., :2].astype(float), court, -_LINE_M) & (person > 0)
+        self._court_cells = max(1, int(self._on_court.sum()))
         self._screen_hold_s = np.where(self._on_court, _BRIEFLY_S, _SCREEN_HOLD_S).astype(np.float32)
         self._average, self._screen_s, self._spectator_s = np.zeros((3, *person.shape), np.float32)
         self._waited_s = 0.0
@@ -48,12 +49,11 @@ class Clutter:
         if self._waited_s < _EVERY_S:
             return
         elapsed_s, self._waited_s = self._waited_s, 0.0
-        now = cv2.resize(foreground, Size.of(self._average))
+        now = cv2.resize(foreground, self._average.shape[::-1])
         cv2.accumulateWeighted(now, self._average, elapsed_s / _AVERAGE_S)
         often = (self._average > _OFTEN).view(np.uint8)
-        solid = often | (now > 127)
-        joined = np.asarray(cv2.morphologyEx(solid, cv2.MORPH_CLOSE, self._box(0, _GAP_M)), np.uint8)
-        screens, rising, tall = _columns(joined, self._lower_edges(solid), self._person_cells, self._on_court)
+        solid = np.asarray(cv2.morphologyEx(often | (now > 127), cv2.MORPH_CLOSE, self._box(0, _GAP_M)), np.uint8)
+        screens, rising, tall = _columns(solid, self._lower_edges(solid), self._person_cells, self._on_court)
         spectators = rising | cv2.morphologyEx(tall, cv2.MORPH_OPEN, self._box(_WIDE_M, 0))
         if rising.any():
             # Of someone whom the background holds, only the swaying outline shows.
@@ -67,8 +67,8 @@ class Clutter:
             np.clip(left_s, 0, most_s, out=left_s)
         held = (self._screen_s > 0) | (self._spectator_s > 0)
         self.mask, self.before_lens = self._enlarged(held.view(np.uint8)), self._enlarged(rising)
-        hidden_share = np.count_nonzero(held & self._on_court) / max(1, np.count_nonzero(self._on_court))
-        self.hidden_share += (hidden_share - self.hidden_share) * elapsed_s / _AVERAGE_S
+        hidden_share = np.count_nonzero(held & self._on_court) / self._court_cells
+        self.hidden_share += float(hidden_share - self.hidden_share) * elapsed_s / _AVERAGE_S
 
     def _lower_edges(self, solid: Mask) -> Floats32:
         """Return the width of the straight line, if any, at which thick foreground ends in each cell."""
@@ -77,7 +77,7 @@ class Clutter:
         least = round(_EDGE * self._person_cells[self._on_court].min(initial=len(solid)))
         lines = cv2.HoughLinesP(ends, 1, np.radians(2), least // 2, None, least, _GAP_M * self._cells_per_m)
         edges = np.zeros(solid.shape, np.float32)
-        found = [] if lines is None else lines.reshape(-1, 2, 2).tolist()
+        found = [] if lines is None else lines.reshape(-1, 2, 2).astype(int).tolist()
         for width, start, end in sorted((abs(end[0] - start[0]), start, end) for start, end in found):
             cv2.line(edges, start, end, width, 2)
         return edges
