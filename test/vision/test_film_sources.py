@@ -25,6 +25,7 @@ from tioc_ros.settings.resolved import Settings
 from tioc_ros.video import live, sender
 from tioc_ros.video.decoding import Capture, is_picture
 from tioc_ros.video.file import VideoFile
+from tioc_ros.video.joined import JoinedVideo
 from tioc_ros.video.sound import SoundClock
 from tioc_ros.vision.feed import Feed
 from tioc_ros.vision.wide_camera import RESTART_AFTER_FAILURES
@@ -48,7 +49,7 @@ def recorded(path, pictures_s, sound_s=0, size=SIZE):
 
 def render(video, out):
     write_points(points := video.with_name("points.csv"), gym().points())
-    return render_film(Path("builtin"), video, points, out, Settings.of({"film.height_px": 90}))
+    return render_film(Path("builtin"), JoinedVideo([video]), points, out, Settings.of({"film.height_px": 90}))
 
 
 def joined(path, *parts):

@@ -28,6 +28,7 @@ MAX_PIXELS = 8192 * 4320
 LONGEST_GAP_S = 5.0
 """A film skips a longer stretch without pictures, as where two recordings are joined."""
 
+_SEEK_EARLY_S = 3.0
 _log = logging.getLogger(__name__)
 
 
@@ -103,8 +104,12 @@ class VideoFile:
         if held is not None and not self._warn_if_cut(held.time_s + skipped.gaps_s):
             yield held
 
+    def seek_s(self, time_s: float) -> float:
+        """Return a `start_s` that loses nothing from this time on. Some formats seek roughly, and a bare stream not."""
+        return max(0.0, time_s - _SEEK_EARLY_S) if self.duration_s else 0.0
+
     def picture_at(self, time_s: float) -> Picture:
-        with closing(self._timed(_Skipped())) as frames:
+        with closing(self._timed(_Skipped(), start_s=self.seek_s(time_s))) as frames:
             for frame_s, frame, _ in frames:
                 progress.report("Finding the picture")
                 if frame_s >= time_s - 1e-6:

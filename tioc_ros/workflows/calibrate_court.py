@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 
 from tioc_ros.errors import InputError
@@ -54,3 +55,13 @@ def calibrate_court(
     with atomic_path(overlay) as draft:
         draft.write_bytes(png_bytes(with_court(picture, calibration.view, court, points.pixels_in(size))))
     return calibration, overlay
+
+
+def points_for_film(
+    film: Path, source: str, time_s: float, settings: Settings, ask: Callable[[Picture, Court], CourtPoints]
+) -> Path:
+    """Ask for the landmarks, and save them beside a film that is to be made, under a name that is free."""
+    names = (f"{film.stem}-points{f'-{number}' if number > 1 else ''}.csv" for number in count(1))
+    out = next(path for path in map(film.with_name, names) if not path.exists())
+    calibrate_court(source, None, out, time_s, settings, ask)
+    return out

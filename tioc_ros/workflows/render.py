@@ -23,7 +23,7 @@ from tioc_ros.files.outputs import FILM, FILM_MARK, check_output
 from tioc_ros.files.points import read_points
 from tioc_ros.film.studio import Studio
 from tioc_ros.settings.resolved import Settings
-from tioc_ros.video.file import LONGEST_GAP_S, VideoFile
+from tioc_ros.video.joined import JoinedVideo
 from tioc_ros.video.picture import Size
 from tioc_ros.video.planes import Planes
 from tioc_ros.video.timeline import timeline_path
@@ -50,21 +50,21 @@ class Rendered:
     duration_s: float
 
 
-def render_film(model_path: Path, video_path: Path, points_path: Path, out: Path, settings: Settings) -> Rendered:
-    """Film a video file, as fast as it can be decoded. Ctrl-C keeps what has been filmed, and is then raised."""
-    check_output(out, FILM, [model_path, video_path, points_path, *settings.files])
+def render_film(model_path: Path, footage: JoinedVideo, points_path: Path, out: Path, settings: Settings) -> Rendered:
+    """Film video files, as fast as they can be decoded. Ctrl-C keeps what has been filmed, and is then raised."""
+    check_output(out, FILM, [model_path, *footage.paths, points_path, *settings.files])
     if out.suffix.lower() not in FILM_SUFFIXES:
         raise InputError(f"{out}: the name of a film ends in one of {', '.join(FILM_SUFFIXES)}")
     require_encoder(settings.film.encoder)
-    model, video, points = read_model(model_path), VideoFile(video_path), read_points(points_path)
+    model, video, points = read_model(model_path), footage.first_file, read_points(points_path)
     settings, detections, saw_people = model.resolve(points.resolve(settings)), deque[Frame](), False
     wide = WideCamera(with_ball_learned(video, points, settings), video.size, settings.court, settings.detector)
     studio = Studio(wide.home, Planes(video.first), video.rate_hz, settings, partial(PolicyPilot, model, detections))
     play = studio.play = play_watch(settings)
-    target, captures = out.resolve(), video.captures(True, "Filming", LONGEST_GAP_S)
+    target, captures = out.resolve(), footage.captures("Filming")
     with _stop_signals() as signals, visible_draft(target) as draft:
         file = FileOutput(draft, INDEX_FIRST, FILM_MARK)
-        writer = studio.writer = FilmWriter([file], studio.rate_hz, video.has_sound, encoder=settings.film.encoder)
+        writer = studio.writer = FilmWriter([file], studio.rate_hz, footage.has_sound, encoder=settings.film.encoder)
         with closing(writer), closing(_ahead(wide.watch(captures, FILE_DETECT_HZ))) as watched:
             for item, found in watched:
                 if found and found.people is not None:

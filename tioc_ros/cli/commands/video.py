@@ -1,5 +1,7 @@
 """The commands that read or write video."""
 
+import math
+import re
 from argparse import Namespace
 from pathlib import Path
 
@@ -7,6 +9,7 @@ from tioc_ros.cli.options import argument, court_flags, setting_flags, settings_
 from tioc_ros.errors import InputError
 from tioc_ros.settings.camera import Control, Limits
 from tioc_ros.settings.film import KEY_VARIABLE, Film
+from tioc_ros.settings.resolved import Settings
 from tioc_ros.settings.sports import SPORTS
 from tioc_ros.settings.vision import Detector, is_live
 
@@ -16,6 +19,13 @@ _FILM_HELP = (
     "The film to write, or an rtmp://, rtsp:// or srt:// address; give it twice for both. "
     f"In an address, {{password}} stands for the key in {KEY_VARIABLE}."
 )
+
+
+def seconds(text: str) -> float:
+    """Read 90, 1:30 or 1:02:30."""
+    if not re.fullmatch(r"(\d+:){0,2}\d+(\.\d*)?", text):
+        raise ValueError(text)
+    return float(sum(float(part) * 60**place for place, part in enumerate(reversed(text.split(":")))))
 
 
 @argument("video", "The wide camera: a video, a picture, /dev/videoN or rtsp://.", metavar="VIDEO")
@@ -101,27 +111,47 @@ def extract_pan(arguments: Namespace) -> None:
 
 
 @argument("model", "A file from tioc train, or builtin.", type=Path, metavar="MODEL")
-@argument("video", "The fixed wide camera: a file, /dev/videoN or rtsp://.", metavar="VIDEO")
-@court_flags(points_required=True)
+@argument("video", "The fixed wide camera: its files in order, /dev/videoN or rtsp://.", nargs="+", metavar="VIDEO")
+@court_flags(points_required=False)
 @argument("--out", _FILM_HELP, action="append", required=True, metavar="film.mp4")
+@argument("--from", "Start at this time of the files, as 90 or 1:30.", type=seconds, dest="from_s", metavar="TIME")
+@argument("--to", "End at this time.", type=seconds, dest="to_s", metavar="TIME")
 @argument("--scoreboard", "Inset this box of the video, in pixels.", nargs=4, metavar=("U", "V", "WIDTH", "HEIGHT"))
 @argument("--teams", "Show the teams' names.", nargs=2, metavar=("HOME", "AWAY"))
 @setting_flags(Film, Limits, Control, Detector)
 def render(arguments: Namespace) -> None:
     """Cut what the rig would film out of a wide camera's video, from a file or live.
 
+    Without --points, you click the court's landmarks in the browser.
     The limits default to the model's. Here --axes defaults to pan,tilt,zoom. Ctrl-C ends a live film.
     """
+    from tioc_ros.video.joined import JoinedVideo
     from tioc_ros.workflows.render import render_film, render_live
 
-    settings, video, outs = settings_from(arguments), arguments.video, arguments.out
-    if is_live(video) or len(outs) > 1 or "://" in outs[0]:
-        film = render_live(arguments.model, video, arguments.points, outs, settings)
+    settings, sources, outs = settings_from(arguments), arguments.video, arguments.out
+    if any(map(is_live, sources)) or len(outs) > 1 or "://" in outs[0]:
+        if len(sources) > 1 or (arguments.from_s, arguments.to_s) != (None, None):
+            raise InputError("a live film has one source, and no --from or --to")
+        points = arguments.points or _clicked_points(outs, sources[0], 0.0, settings)
+        film = render_live(arguments.model, sources[0], points, outs, settings)
     elif vars(arguments)["film.microphone"]:
         raise InputError("--microphone is for a live film; a video file brings its own sound")
     else:
-        film = render_film(arguments.model, Path(video), arguments.points, Path(outs[0]), settings)
+        to_s = math.inf if arguments.to_s is None else arguments.to_s
+        video = JoinedVideo(list(map(Path, sources)), arguments.from_s or 0.0, to_s)
+        points = arguments.points or _clicked_points(outs, str(video.first_file.path), video.first_s, settings)
+        film = render_film(arguments.model, video, points, Path(outs[0]), settings)
     print(f"{film.path or 'Streamed'}: {film.size}, {film.duration_s:.1f} s")
+
+
+def _clicked_points(outs: list[str], source: str, time_s: float, settings: Settings) -> Path:
+    from tioc_ros.console.landmarks import ask_in_browser
+    from tioc_ros.workflows.calibrate_court import points_for_film
+
+    film = Path(next((out for out in outs if "://" not in out), "stream"))
+    points = points_for_film(film, source, time_s, settings, ask_in_browser)
+    print(f"Saved the landmarks. While the camera stands there, give --points {points}", flush=True)
+    return points
 
 
 @argument("film", "A film from the console or tioc render, with its timeline beside it.", type=Path, metavar="FILM")
