@@ -12,6 +12,7 @@ from vision_support import SIZE, gym
 
 from tioc_ros.files.points import write_points
 from tioc_ros.settings.resolved import Settings
+from tioc_ros.video.timeline import PLAY, Event, read_timeline
 from tioc_ros.workflows.film import film_rig_settings
 
 
@@ -55,7 +56,11 @@ def test_it_films_from_a_topic_and_obeys_the_controller(ros, tmp_path):
     ros.wait_for(lambda: shots and pans_deg(1)[0] > 12, "the view to turn to the play")
     assert ros.call(Trigger, "controller/home").success
     ros.wait_for(lambda: max(map(abs, pans_deg(3))) < 1, "the view to go home")
+    ros.wait_for(lambda: values()["recording"] == "True", "the recording")
+    assert ros.call(Trigger, "film/mark").success
+    ros.wait_for(lambda: values()["marks"] == "1", "the mark")
     assert ros.call(Trigger, "film/stop").message == "Not filming."
+    assert not ros.call(Trigger, "film/mark").success
     assert ros.call(Trigger, "film/start").message == "Filming to film-2.mp4."
     ros.wait_for(lambda: (tmp_path / "film-2.mp4").stat().st_size, "the second film")
     (tmp_path / "stick").write_text("no folder")
@@ -68,4 +73,7 @@ def test_it_films_from_a_topic_and_obeys_the_controller(ros, tmp_path):
     assert node.stop() == 0
     first, second = (frames_of(tmp_path / name) for name in ("film.mp4", "film-2.mp4"))
     assert first[-1].time > 2
+    timeline = read_timeline(tmp_path / "film.mp4")
+    assert timeline.latest[Event.ACTIVITY] == PLAY, "it is play, though the camera was sent home"
+    assert [0 < one.time_s <= first[-1].time + 0.5 for one in timeline.entries if one.event is Event.MARK] == [True]
     assert second[0].time == pytest.approx(0, abs=0.05)
