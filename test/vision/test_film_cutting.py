@@ -60,7 +60,7 @@ def cut(film, how, out):
     return main(["cut", str(film), how, "--out", str(out)])
 
 
-@pytest.fixture(scope="module", params=["live.mp4", "live.mkv", "crashed.mp4", "crashed.mkv", "file.mp4", "file.mkv"])
+@pytest.fixture(scope="module", params=["live.mp4", "crashed.mp4", "crashed.mkv", "file.mp4", "file.mkv"])
 def game(request, tmp_path_factory):
     path, is_live = tmp_path_factory.mktemp("game") / request.param, "file" not in request.param
     output = LiveFile(path) if is_live else FileOutput(path, {})

@@ -24,7 +24,7 @@ def tone_mapped(frame: av.VideoFrame) -> av.VideoFrame:
     """Take HDR as 8-bit 4:2:0 at video levels. A picture has few colours, so each is worked out once, when it comes."""
     ordinary = av.VideoFrame(frame.width, frame.height, "yuv420p")
     source, target = (
-        tuple(np.frombuffer(plane, np.uint8).reshape(-1, plane.line_size) for plane in one.planes)
+        tuple(np.frombuffer(memoryview(plane), np.uint8).reshape(-1, plane.line_size) for plane in one.planes)
         for one in (frame, ordinary)
     )
     _map_planes(source, target, frame.width, frame.height, _known_colours(frame.color_trc), frame.color_trc == _PQ)

@@ -34,7 +34,7 @@ class JoinedVideo:
         self.first_file, self.first_s, _ = self._parts[0]
         """The first file that is used, and from when."""
         self.has_sound = any(file.has_sound for file, _, _ in self._parts)
-        self._duration_s = min(to_s, start_s) - from_s
+        self.duration_s = min(to_s, start_s) - from_s
 
     def captures(self, stage: str) -> Iterator[Capture]:
         """Yield the pictures and the sound on one clock. Each file's sound keeps its place beside its own pictures."""
@@ -49,7 +49,7 @@ class JoinedVideo:
                     if capture.time_s >= to_s:
                         return
                     end_s = time_s + 1 / file.rate_hz
-                    progress.report(stage, min(1.0, time_s / self._duration_s) if self._duration_s > 0 else None)
+                    progress.report(stage, min(1.0, time_s / self.duration_s) if self.duration_s > 0 else None)
                 elif capture.time_s >= min(to_s, file.duration_s or math.inf):
                     continue
                 yield capture._replace(time_s=time_s)

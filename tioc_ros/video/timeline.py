@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Iterable
+from contextlib import suppress
 from enum import Enum
 from pathlib import Path
 from typing import NamedTuple
@@ -110,16 +111,21 @@ def read_timeline(film: Path) -> Timeline:
         )
     with path.open("rb") as file:
         content = file.read(_MAX_BYTES + 1)
-    if not content.startswith(HEADER.encode()) or len(content) > _MAX_BYTES:
+    lines = content.decode("utf-8-sig", "replace").split("\n")
+    if lines[0].strip() != HEADER.strip() or len(content) > _MAX_BYTES:
         raise InputError(f"{path}: it is not a timeline that this version can read")
     timeline = Timeline()
-    for number, line in enumerate(content.split(b"\n")[1:-1], 2):
-        try:
-            fields = json.loads(line)
-            entry = Entry(float(fields["time_s"]), Event(fields["event"]), str(fields["text"]))
-        except (ValueError, TypeError, KeyError, OverflowError, RecursionError):
-            entry = None
-        if not (entry and 0 <= entry.time_s < math.inf):
+    for number, line in enumerate(lines[1:], 2):
+        if entry := _entry_in(line):
+            timeline.add(entry)
+        elif line.strip() and number < len(lines):
             raise InputError(f"{path}: line {number} is damaged; mend it, or remove it")
-        timeline.add(entry)
     return timeline
+
+
+def _entry_in(line: str) -> Entry | None:
+    with suppress(ValueError, TypeError, KeyError, OverflowError, RecursionError):
+        fields = json.loads(line)
+        entry = Entry(float(fields["time_s"]), Event(fields["event"]), str(fields["text"]))
+        return entry if 0 <= entry.time_s < math.inf else None
+    return None

@@ -38,6 +38,8 @@ from tioc_ros.workflows.study_ball import study_ball
 
 # Detecting more often gives no better film, as a file is filmed with look-ahead.
 FILE_DETECT_HZ = 10.0
+# A shorter film is a trial, which should not wait for the ball to be learned.
+TRIAL_S = 60.0
 ITEMS_AHEAD = 12
 _NO_PICTURES = {Code.NO_PICTURE, Code.CAMERA_FORBIDDEN}
 _log = logging.getLogger(__name__)
@@ -58,7 +60,8 @@ def render_film(model_path: Path, footage: JoinedVideo, points_path: Path, out: 
     require_encoder(settings.film.encoder)
     model, video, points = read_model(model_path), footage.first_file, read_points(points_path)
     settings, detections, saw_people = model.resolve(points.resolve(settings)), deque[Frame](), False
-    wide = WideCamera(with_ball_learned(video, points, settings), video.size, settings.court, settings.detector)
+    points = with_ball_learned(video, points, settings) if footage.duration_s > TRIAL_S else points
+    wide = WideCamera(points, video.size, settings.court, settings.detector)
     studio = Studio(wide.home, Planes(video.first), video.rate_hz, settings, partial(PolicyPilot, model, detections))
     play = studio.play = play_watch(settings)
     target, captures = out.resolve(), footage.captures("Filming")
