@@ -10,11 +10,11 @@ import numpy as np
 import pytest
 
 from tioc_ros.errors import InputError
-from tioc_ros.film.overlay import Overlay
-from tioc_ros.film.scoreboard import Scoreboard
+from tioc_ros.film.score import Overlay, Scoreboard
 from tioc_ros.settings.camera import Court
+from tioc_ros.settings.film import Score
 from tioc_ros.settings.resolved import Settings
-from tioc_ros.settings.score import Score
+from tioc_ros.video.decoding import Capture
 from tioc_ros.video.picture import Size
 from tioc_ros.video.planes import Planes, film_frame, planes_of
 from tioc_ros.video.writing import FileOutput, FilmWriter, require_encoder
@@ -88,6 +88,7 @@ def test_the_tenths_of_a_steady_clock_are_not_blurred():
 
 def drawn(overlay, time_s):
     picture = film_frame(np.full((360, 640, 3), 120, np.uint8))
+    overlay.advance(time_s)
     overlay.draw(picture, time_s)
     return picture.to_ndarray().tobytes()
 
@@ -99,8 +100,9 @@ def captioned(**score):
 
 def test_points_are_shown_from_the_picture_of_the_tap():
     overlay = captioned(period=1)
-    overlay.keep(Score(period=1, home_points=2), 10.0)
-    overlay.keep(Score(period=1, home_points=2, board="5000 0 9 9"), 11.0)
+    overlay.see(Capture(9.0))
+    overlay.newest = Score(period=1, home_points=2, board="5000 0 9 9")
+    overlay.see(Capture(10.0))
     assert drawn(overlay, 9.9) == drawn(captioned(period=1), 0) != drawn(captioned(), 0)
     assert drawn(overlay, 10.0) == drawn(captioned(period=1, home_points=2), 0) != drawn(captioned(period=1), 0)
 
@@ -110,20 +112,19 @@ def test_names_are_drawn_as_text_in_their_own_letters():
     assert len({drawn(captioned(home=name, away=name), 0) for name in names}) == len(names)
 
 
-@pytest.mark.parametrize("box", ["1 2 3", "1 2 0 4", "-1 2 30 40", "nan 2 30 40", "1270 0 40 40", "5 5 2 2"])
+@pytest.mark.parametrize("box", ["1 2 3", "1 2 0 4", "-1 2 30 40", "nan 2 30 40", "1270 0 40 40"])
 def test_a_bad_box_is_refused(box):
     with pytest.raises(InputError, match="scoreboard's box"):
         captioned(board=box)
 
 
-def test_a_film_stays_whole_through_the_quicker_preset_and_back(tmp_path, monkeypatch):
-    monkeypatch.setattr("tioc_ros.video.writing.HURRY_S", 1.0)
+def test_a_film_stays_whole_through_the_quicker_preset_and_back(tmp_path):
     texture = cv2.resize(np.random.default_rng(0).integers(0, 255, (12, 40, 3), np.uint8), (640, 180))
     pictures = [texture[:, 3 * index : 3 * index + 320] for index in range(80)]
     writer = FilmWriter([FileOutput(tmp_path / "film.mp4", {})], RATE_HZ, sound=True, live=True, max_kbit_s=2000)
     for index, picture in enumerate(pictures):
         if index == 20:
-            writer.hurry()
+            writer.hurry_until_s = writer.duration_s + 1
         writer.add_picture(film_frame(picture))
     writer.close()
     with av.open(tmp_path / "film.mp4") as film:

@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from tioc_ros.console.cameras import require_valid
 from tioc_ros.console.health import health, refusal
+from tioc_ros.console.on_air import OnAir
 from tioc_ros.console.rig import Angles, Layout, RunningRig
 from tioc_ros.console.scene import court_plan, scene
 from tioc_ros.console.server import Content, Refusal, State
@@ -33,10 +34,12 @@ class GameNight(Content):
         self._rig, self._venue, self._films_folder = rig, venue, venue.folder / "films"
         self._plan: tuple[Layout | None, State] = None, {}
         self._asked: tuple[Outputs | None, float] = None, 0.0
-        self._pictured_s = -FROZEN_S
+        self._told: tuple[State, float] = {}, 0.0
         self.undo = Undo(self)
+        self._on_air = on_air = OnAir(venue, self.undo)
         self.instant_actions |= {"mode": self.mode, "go_to_shot": self.go_to_shot, "mark": self.mark}
         self.add(self.save_shot, self.remove_shot, self.record, self.go_live)
+        self.add(on_air.put_on_air, on_air.count, on_air.clear_score)
 
     def nudge(self, right: float, up: float, closer: float) -> None:
         self._rig.topics.nudge(right, up, closer)
@@ -154,22 +157,27 @@ class GameNight(Content):
 
     def state(self, watched: bool) -> State:
         self._rig.snapshot = self._rig.topics.listen(watched)
+        # It is told again now and then, as a node may have restarted.
+        if (on_air := self._on_air.chosen) and (told := (on_air, time.monotonic() // ASK_AGAIN_S)) != self._told:
+            self._told = told
+            self._rig.topics.tell(on_air)
         self._keep_film_as_wanted()
         self._venue.save_if_due()
         if not watched:
             return {}
         snapshot, layout = self._rig.snapshot, self._rig.layout
-        if snapshot.jpeg:
-            self.show("wide", snapshot.jpeg)
-            self._pictured_s = time.monotonic()
+        for name, jpeg in snapshot.jpegs.items():
+            self.show(name, jpeg)
         controller, film = (snapshot.statuses.get(name) for name in ("controller", "film"))
+        fresh = {name for name, (shown_s, _) in self.pictures.items() if abs(time.time() - shown_s) < FROZEN_S}
         outputs = self._film_state()
         films = outputs["recording"] or outputs["streaming"]
         return {
             "health": self._health(),
             "refusal": refusal(snapshot.refused),
             "mode": controller and controller.values.get("mode", ""),
-            "has_picture": time.monotonic() - self._pictured_s < FROZEN_S,
+            "has_picture": "wide" in fresh,
+            "on_air": on_air | {"seen": "film" in fresh, "framing": controller and controller.values.get("framing")},
             "axes": sorted(snapshot.angles),
             "shots": list(self._shots()),
             "hours_left": self._hours_left(),

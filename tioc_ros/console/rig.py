@@ -52,8 +52,8 @@ class Snapshot:
     """Where the film is cut from the wide picture, in the virtual head's angles."""
     simulated: Angles = field(default_factory=dict)
     """Where the simulated head truly points."""
-    jpeg: bytes = b""
-    """The wide camera's preview, if a new one has come since the last snapshot."""
+    jpegs: dict[str, bytes] = field(default_factory=dict)
+    """The previews, wide and film, that have come since the last snapshot."""
     ball_jpeg: bytes = b""
     """Likewise, a picture in which to tap the ball."""
     refused: str = ""
@@ -69,6 +69,8 @@ class RigTopics(Protocol):
 
     def call(self, service: str, parameters: dict[str, str] | None = None) -> None:
         """Call a Trigger, such as controller/hold, once its node has taken any `parameters`."""
+
+    def tell(self, settings: dict[str, Any]) -> None: ...
 
     def nudge(self, right: float, up: float, closer: float) -> None: ...
 

@@ -26,7 +26,7 @@ from tioc_ros.settings.sports import SPORTS
 
 _MAX_BYTES = 2**20
 _CHOICES = {"sport": "", "simulated": False, "stream": "", "filming": "", "models": {}, "shots": {}}
-_CHOICES |= {"lesson": False, "head_pictures": {}}
+_CHOICES |= {"lesson": False, "head_pictures": {}, "on_air": {}}
 _SAVE_AGAIN_S = 3.0
 
 
@@ -54,7 +54,7 @@ class Venue:
         self.logs = self.folder / "logs"
         self._choices_file, self._passwords_file = self.folder / "console.json", self.folder / "passwords.json"
         self.choices: dict[str, Any] = _CHOICES | _read_json(self._choices_file)
-        """What was chosen in the console. `models` and `shots` are by sport, and `head_pictures` by head."""
+        """What was chosen in the console. `models`, `shots` and `on_air` are by sport, and `head_pictures` by head."""
         self._writing = threading.Lock()
         self.unsaved, self._tried_s = False, 0.0
         if not _is_well_formed(self.choices):
@@ -174,11 +174,12 @@ def _is_well_formed(choices: dict[str, Any]) -> bool:
             all(type(choices[name]) is type(default) for name, default in _CHOICES.items())
             and all(isinstance(address, str) for address in choices["head_pictures"].values())
             and choices["sport"] in ("", *SPORTS)
+            and all(Settings.of(dict(chosen)) for chosen in choices["on_air"].values())
             and choices["filming"] in FILMING
             and all(name.endswith(".npz") for names in choices["models"].values() for name in names)
             and all("pan_deg" in shot and math.isfinite(sum(shot.values())) for shot in shots)
         )
-    except (AttributeError, TypeError, ValueError, OverflowError):
+    except (AttributeError, TypeError, ValueError, OverflowError, InputError):
         return False
 
 

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable
-from typing import Protocol, cast
+from typing import cast
 
 import av
 
@@ -13,11 +13,10 @@ from tioc_ros.film.camera import VirtualCamera
 from tioc_ros.film.cutting import FULL_HD_ROWS, HD_ROWS, VirtualHead
 from tioc_ros.film.holding import HoldBack, Tick
 from tioc_ros.film.mounting import Commands
-from tioc_ros.film.overlay import Overlay
 from tioc_ros.film.play_watch import PlayWatch
+from tioc_ros.film.score import Overlay
 from tioc_ros.film.switcher import Switcher
 from tioc_ros.settings.resolved import Settings
-from tioc_ros.settings.score import Score
 from tioc_ros.video.decoding import Capture, likely_rate_hz
 from tioc_ros.video.planes import Planes
 from tioc_ros.video.timeline import PAUSE, PLAY, Event
@@ -30,12 +29,7 @@ MAX_HELD_BYTES = 4e9
 _SOUND_AHEAD_S = 0.1
 # A usual shot that spans more of the source's pixels than this loses detail at 720p.
 _SHARP_PX = 1150
-
-
-class Monitor(Protocol):
-    def is_due(self) -> bool: ...
-
-    def send(self, planes: Planes) -> None: ...
+Monitor = Callable[[Callable[[], Planes]], None]
 
 
 class Pilot:
@@ -52,9 +46,6 @@ class Pilot:
 
     def advance(self, time_s: float) -> None:
         """Make the commands up to this time."""
-
-    def reframe(self, settings: Settings) -> None:
-        """Take the camera's settings for another framing."""
 
 
 class Studio:
@@ -75,10 +66,9 @@ class Studio:
         rows = FULL_HD_ROWS if is_sharp or settings.control.framing == "court" else HD_ROWS
         rows = film.height_px or (rows if min(first.size) >= FULL_HD_ROWS else HD_ROWS)
         self.camera = VirtualCamera(home, first, self.rate_hz, settings.changed({"film.height_px": rows}))
-        self._overlay, self._score = Overlay(home, first.size, self.camera.head.lens.size, settings), settings.score
-        self.monitor: Monitor | None = None
-        """It is shown the film, also while there is no writer."""
-        self.pilot = pilot(self.camera)
+        self._overlay = Overlay(home, first.size, self.camera.head.lens.size, settings)
+        self._monitor: Monitor = lambda picture: None
+        self.pilot, self._new_pilot = pilot(self.camera), pilot
         self.writer: FilmWriter | None = None
         self.play: PlayWatch | None = None
         """Set for a film that keeps a timeline."""
@@ -86,12 +76,12 @@ class Studio:
         self._sounds: deque[Capture] = deque()
         self._picture: av.VideoFrame | None = None
 
-    def follow(self, settings: Settings) -> None:
-        """Take a change of the score or of the framing."""
-        self._score = settings.score
+    def follow(self, settings: Settings, monitor: Monitor) -> None:
+        """Take any change of the score or the framing. `monitor` may ask for each picture, also with no writer."""
+        self._overlay.newest, self._monitor = settings.score, monitor
         if (framing := settings.given.get("control.framing")) and framing != self.camera.settings.control.framing:
             self.camera.reframe(framing)
-            self.pilot.reframe(self.camera.settings)
+            self.pilot = self._new_pilot(self.camera) if self.pilot.switcher else self.pilot
 
     def take(self, item: WideFrame | Capture) -> None:
         """Take a frame, a sound or the time, and film as far as the commands then reach."""
@@ -101,9 +91,7 @@ class Studio:
                 self.pilot.switcher.see(item)
         elif item.frame is not None:
             return self._sounds.append(item)
-        self._overlay.keep(self._score, item.time_s)
-        if self._overlay.board and isinstance(item, WideFrame):
-            self._overlay.board.see(item)
+        self._overlay.see(item)
         self.pilot.advance(item.time_s)
         return self._film_until(item.time_s - self.pilot.hold_s)
 
@@ -118,8 +106,9 @@ class Studio:
             sounds = self._sounds_for(tick)
             if switcher := self.pilot.switcher:
                 switcher.choose(tick)
+            self._overlay.advance(tick.time_s)
             if self.play:
-                self._note(self.play.is_play(tick.time_s), self._overlay.score_at(tick.time_s))
+                self._note(self.play.is_play(tick.time_s))
             if self.writer:
                 start_s = tick.time_s - self.writer.duration_s
                 self.writer.add_picture(self._picture_of(tick))
@@ -127,14 +116,13 @@ class Studio:
                     self.writer.add_sound(sound.time_s - start_s, cast(av.AudioFrame, sound.frame))
             else:
                 self._picture = None
-            if self.monitor and self.monitor.is_due():
-                self.monitor.send(Planes(self._picture or self._picture_of(tick)))
+            self._monitor(lambda: Planes(self._picture or self._picture_of(tick)))  # noqa: B023 (called at once)
 
-    def _note(self, is_play: bool, score: Score) -> None:
+    def _note(self, is_play: bool) -> None:
         if self.writer:
             self.writer.note(Event.ACTIVITY, PLAY if is_play else PAUSE)
-            self.writer.note(Event.HOME, score.home)
-            self.writer.note(Event.AWAY, score.away)
+            self.writer.note(Event.HOME, self._overlay.shown.home)
+            self.writer.note(Event.AWAY, self._overlay.shown.away)
             if self.pilot.switcher:
                 self.writer.note(Event.CAMERA, self.pilot.switcher.director.source.value)
 

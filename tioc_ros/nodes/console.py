@@ -30,14 +30,15 @@ from tioc_ros.nodes.diagnostics import DIAGNOSTICS_TOPIC, HARDWARE_ID
 from tioc_ros.nodes.inputs import NUDGE_TOPIC, SHOT_TOPIC
 from tioc_ros.nodes.messages import angles_from, angles_message, any_publisher, ball_from, people_from
 from tioc_ros.nodes.parameters import declare_argument, declare_settings
-from tioc_ros.nodes.preview import PREVIEW_TOPIC
+from tioc_ros.nodes.preview import FILM_PREVIEW_TOPIC, PREVIEW_TOPIC
 from tioc_ros.nodes.runner import STOP_SIGNALS, run_node
 from tioc_ros.nodes.sim_head import TRUTH_TOPIC
 from tioc_ros.settings.console import SECRET_VARIABLE, Console
 from tioc_ros.settings.passwords import masked
 from tioc_ros.settings.topics import Topics
 
-FILM_SHOT_TOPIC = "film/shot"
+FILM_SHOT_TOPIC, PREVIEWS = "film/shot", {PREVIEW_TOPIC: "wide", FILM_PREVIEW_TOPIC: "film"}
+_TOLD = {"film": "", "controller": "control."}
 STALE_S = 1.0
 SILENT_S = 4.0
 MOST_MESSAGES_PER_TICK = 50
@@ -62,7 +63,7 @@ class ConsoleNode(Node):
         self._shots = self.create_publisher(JointState, SHOT_TOPIC.replace("~", "controller"), 10)
         services = [*(f"controller/{name}" for name in MODES.values()), "film/start", "film/stop", "film/mark"]
         self._triggers = {name: self.create_client(Trigger, name) for name in services}
-        self._film_parameters = self.create_client(SetParameters, "film/set_parameters")
+        self._setters = {one: self.create_client(SetParameters, f"{one}/set_parameters") for one in _TOLD}
         self.create_subscription(DiagnosticArray, DIAGNOSTICS_TOPIC, self._on_diagnostics, any_publisher(30))
         self._spinner = SingleThreadedExecutor()
         self._spinner.add_node(self)
@@ -106,8 +107,8 @@ class ConsoleNode(Node):
         snapshot.head, snapshot.film = self._angles(self.topics.head), self._angles(FILM_SHOT_TOPIC)
         snapshot.angles = snapshot.head or self._angles(self.topics.command)
         snapshot.simulated = self._angles(TRUTH_TOPIC)
-        if picture := self._newest.pop(PREVIEW_TOPIC, None):
-            snapshot.jpeg = bytes(picture[1].data)
+        for topic in PREVIEWS.keys() & self._newest:
+            snapshot.jpegs[PREVIEWS[topic]] = bytes(self._newest.pop(topic)[1].data)
         if picture := self._newest.pop(BALL_PICTURE_TOPIC, None):
             snapshot.ball_jpeg = bytes(picture[1].data)
         snapshot.refused = self._fresh("refused", SILENT_S) or ""
@@ -124,13 +125,21 @@ class ConsoleNode(Node):
         if not self._triggers[service].service_is_ready():
             self._note("refused", "absent")
         elif parameters:
-            values = [Parameter(name, value=value).to_parameter_msg() for name, value in parameters.items()]
-            self._film_parameters.call_async(SetParameters.Request(parameters=values)).add_done_callback(on_set)
+            self._set("film", parameters).add_done_callback(on_set)
         else:
             trigger()
 
     def tap_ball(self, across: float, down: float) -> None:
         self._ball_taps.publish(Point(x=float(across), y=float(down)))
+
+    def tell(self, settings: dict[str, Any]) -> None:
+        for node, prefix in _TOLD.items():
+            if self._setters[node].service_is_ready():
+                self._set(node, {name: value for name, value in settings.items() if name.startswith(prefix)})
+
+    def _set(self, node: str, parameters: dict[str, Any]) -> Any:
+        values = [Parameter(name, value=value).to_parameter_msg() for name, value in parameters.items()]
+        return self._setters[node].call_async(SetParameters.Request(parameters=values))
 
     def nudge(self, right: float, up: float, closer: float) -> None:
         self._nudges.publish(Vector3(x=float(right), y=float(up), z=float(closer)))
@@ -150,7 +159,7 @@ class ConsoleNode(Node):
             topics = self.topics
             kinds = {topics.players: PoseArray, topics.ball: PoseArray}
             kinds |= dict.fromkeys((topics.head, topics.command, FILM_SHOT_TOPIC, TRUTH_TOPIC), JointState)
-            kinds |= dict.fromkeys((PREVIEW_TOPIC, BALL_PICTURE_TOPIC), CompressedImage)
+            kinds |= dict.fromkeys((*PREVIEWS, BALL_PICTURE_TOPIC), CompressedImage)
             for topic, kind in kinds.items():
                 # Best effort would lose most pictures, as one lost fragment loses the whole.
                 qos = 1 if kind is CompressedImage else any_publisher(1)

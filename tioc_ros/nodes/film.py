@@ -26,9 +26,8 @@ from tioc_ros.nodes.runner import Finished, run_node, steady_timer
 from tioc_ros.nodes.wide_camera import WideCameraTopics
 from tioc_ros.settings.axes import Tilt, Zoom
 from tioc_ros.settings.camera import Control, Court, Limits, Mount
-from tioc_ros.settings.film import Film
+from tioc_ros.settings.film import Film, Score
 from tioc_ros.settings.resolved import Settings
-from tioc_ros.settings.score import Score
 from tioc_ros.settings.topics import Topics
 from tioc_ros.settings.vision import Detector, Video
 from tioc_ros.workflows.film import LiveFilm
@@ -55,7 +54,7 @@ class FilmNode(Node):
         self._settings, self._wide = settings, WideCameraTopics(self, settings, films=True)
         self._shot, self._diagnostics = self.create_publisher(JointState, "~/shot", 10), Diagnostics(self)
         self._skipped, self._commanded_s = 0, 0.0
-        self._preview = Preview(self, FILM_PREVIEW_TOPIC)
+        self._preview = Preview(self, FILM_PREVIEW_TOPIC, width_px=640)
         feed, own = self._wide.feed, self._wide.settings
         head = self._head = HeadPicture(self, own, Path(model), feed) if settings.head.picture else None
         self._film = LiveFilm(feed, head.view_settings if head else own, self._pilot, head=head.feed if head else None)
@@ -87,8 +86,7 @@ class FilmNode(Node):
     def _work(self) -> None:
         while not (self._closing.is_set() or self._film.has_ended):
             if studio := self._film.studio:
-                studio.monitor = self._preview
-                studio.follow(self._settings)
+                studio.follow(self._settings, self._preview.show)
             self._film.step()
 
     def _publish_shot(self) -> None:

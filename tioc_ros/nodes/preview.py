@@ -2,6 +2,7 @@
 
 import time
 from array import array
+from collections.abc import Callable
 
 from rclpy.node import Node
 from sensor_msgs.msg import CompressedImage
@@ -14,26 +15,24 @@ from tioc_ros.vision.wide_camera import WideFrame
 
 PREVIEW_TOPIC, FILM_PREVIEW_TOPIC = "preview", "film/preview"
 PERIOD_S = 0.18
-WIDTH_PX = 960
 
 
 class Preview:
     """It costs nothing while nobody looks."""
 
-    def __init__(self, node: Node, topic: str = PREVIEW_TOPIC) -> None:
-        self._node, self._sent_s = node, 0.0
+    def __init__(self, node: Node, topic: str = PREVIEW_TOPIC, width_px: int = 960) -> None:
+        self._node, self._width_px, self._sent_s = node, width_px, 0.0
         self._publisher = node.create_publisher(CompressedImage, topic, 1)
 
-    def is_due(self) -> bool:
-        return time.monotonic() - self._sent_s >= PERIOD_S and bool(self._publisher.get_subscription_count())
-
     def offer(self, frame: WideFrame | Capture) -> None:
-        if isinstance(frame, WideFrame) and self.is_due():
-            self.send(frame.planes)
+        if isinstance(frame, WideFrame):
+            self.show(lambda: frame.planes)
 
-    def send(self, planes: Planes) -> None:
-        self._sent_s, (width_px, height_px) = time.monotonic(), planes.size
-        scale = min(1.0, WIDTH_PX / width_px)
+    def show(self, make: Callable[[], Planes]) -> None:
+        if time.monotonic() - self._sent_s < PERIOD_S or not self._publisher.get_subscription_count():
+            return
+        self._sent_s, (width_px, height_px) = time.monotonic(), (planes := make()).size
+        scale = min(1.0, self._width_px / width_px)
         picture = planes.picture(Size(round(scale * width_px), max(1, round(scale * height_px))))
         header = Header(stamp=self._node.get_clock().now().to_msg())
         self._publisher.publish(CompressedImage(header=header, format="jpeg", data=array("B", jpeg_bytes(picture))))

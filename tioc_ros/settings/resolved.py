@@ -10,7 +10,7 @@ from tioc_ros.errors import InputError
 from tioc_ros.settings.axes import Tilt, Zoom
 from tioc_ros.settings.camera import Control, Court, Limits, Mount, Training
 from tioc_ros.settings.console import Console
-from tioc_ros.settings.film import Film
+from tioc_ros.settings.film import Film, Score
 from tioc_ros.settings.head import Head, HeadSimulation, LensAngles
 from tioc_ros.settings.joints import Joints
 from tioc_ros.settings.joystick import Joystick
@@ -18,7 +18,6 @@ from tioc_ros.settings.live import Live
 from tioc_ros.settings.paper import Paper
 from tioc_ros.settings.recording import Checks, Keep
 from tioc_ros.settings.report import Reporting
-from tioc_ros.settings.score import Score
 from tioc_ros.settings.section import Overrides, Section, Setting, declared_settings
 from tioc_ros.settings.simulation import Simulation
 from tioc_ros.settings.topics import Topics

@@ -28,7 +28,6 @@ FILM_SUFFIXES = (".mp4", ".mov", ".mkv", ".avi")
 X264, QUALITY = "libx264", {"preset": "veryfast", "crf": "20"}
 # Half the work. A file or a stream has one header, so this keeps those of the usual preset's tools that it names.
 QUICKER = {"preset": "ultrafast", "crf": "23", "x264-params": "stitchable=1:cabac=1:8x8dct=1:weightp=1:deblock=0,0"}
-HURRY_S = 60.0
 SOUND_QUALITY = {"b": "128k", "aac_coder": "fast"}
 KEY_FRAME_EVERY_S = 2.0
 # Layouts: the options of each container, by its suffix.
@@ -37,7 +36,6 @@ INDEX_FIRST = {suffix: {"movflags": "faststart"} for suffix in (".mp4", ".mov")}
 RECENT_PACKETS = 1000
 # How far sound may trail its picture: files may be coarsely interleaved, and a live film cannot wait.
 _FILE_PATIENCE_S, _LIVE_PATIENCE_S = 10.0, 0.5
-_COLOUR_TAGS = "colorspace", "color_primaries", "color_trc"
 
 
 class Output(Protocol):
@@ -157,10 +155,11 @@ class FilmWriter:
             options |= {"maxrate": f"{max_kbit_s}k", "bufsize": f"{2 * max_kbit_s}k"}
         own = QUALITY | {"x264-params": f"stitchable={live:d}"} if encoder == X264 else {"b": f"{max_kbit_s or 8000}k"}
         self._usual, self._quicker = options | own, options | (QUICKER if encoder == X264 else own)
-        self._options, self._hurry_until_s, self._encoder = self._usual, 0.0, encoder
+        self._options, self._encoder, self.hurry_until_s = self._usual, encoder, 0.0
+        """Until then, a live film takes the quicker preset."""
         # This container only holds the encoders.
-        self._encoders = av.open(io.BytesIO(), "w", "nut")
-        self._video = self._coder = self._add_video(self._encoders)
+        self._encoders = self._container = av.open(io.BytesIO(), "w", "nut")
+        self._video = self._coder = self._add_video()
         """Outputs know the first stream. After a change of preset, another codes the pictures in its name."""
         self._audio = self._encoders.add_stream("aac", SOUND_HZ, dict(SOUND_QUALITY)) if sound else None
         self._soundtrack = Soundtrack(_LIVE_PATIENCE_S if live else _FILE_PATIENCE_S)
@@ -181,25 +180,18 @@ class FilmWriter:
         """Put something in the timeline, at the next picture or so long after it. Repeats are left out."""
         self.timeline.add(Entry(self.duration_s + in_s, event, text))
 
-    def hurry(self) -> None:
-        """Take the quicker preset for a while. Only a live film can."""
-        self._hurry_until_s = self.duration_s + HURRY_S
-
     def add_picture(self, frame: av.VideoFrame) -> None:
-        options = self._quicker if self.duration_s < self._hurry_until_s else self._usual
-        if not self._count:
-            codec = self._video.codec_context
-            codec.width, codec.height, codec.color_range = frame.width, frame.height, ColorRange.MPEG
-            for tag in _COLOUR_TAGS:
-                setattr(codec, tag, BT709 if getattr(frame, tag) == UNSPECIFIED else getattr(frame, tag))
-            self._start(self._encoders)
-        elif options != self._options:
+        options = self._quicker if self.duration_s < self.hurry_until_s else self._usual
+        if self._count and options != self._options:
             self._encode(None)
-            self._options, container = options, av.open(io.BytesIO(), "w", "nut")
-            self._coder = self._add_video(container)
-            for name in ("width", "height", "color_range", *_COLOUR_TAGS):
-                setattr(self._coder.codec_context, name, getattr(self._video.codec_context, name))
-            self._start(container)
+            self._options, self._container = options, av.open(io.BytesIO(), "w", "nut")
+            self._coder = self._add_video()
+        if not (codec := self._coder.codec_context).is_open:
+            codec.width, codec.height, codec.color_range = frame.width, frame.height, ColorRange.MPEG
+            for tag in ("colorspace", "color_primaries", "color_trc"):
+                setattr(codec, tag, BT709 if getattr(frame, tag) == UNSPECIFIED else getattr(frame, tag))
+            with ThreadPoolExecutor(1, initializer=lambda: os.nice(self._niceness)) as starter:
+                starter.submit(self._container.start_encoding).result()
         frame.pts, frame.time_base, self._count = self._count, self._video.codec_context.time_base, self._count + 1
         frame.pict_type, self._next_type = self._next_type, PictureType.NONE
         self._encode(frame)
@@ -222,16 +214,12 @@ class FilmWriter:
                 self._encode_sound(self._soundtrack.silence_until(self.duration_s))
                 self._encode_sound([None])
 
-    def _add_video(self, container: OutputContainer) -> av.VideoStream:
+    def _add_video(self) -> av.VideoStream:
         rate_hz = Fraction(self._rate_hz).limit_denominator(1001)
-        stream = cast(av.VideoStream, container.add_stream(self._encoder, rate_hz, dict(self._options)))
+        stream = cast(av.VideoStream, self._container.add_stream(self._encoder, rate_hz, dict(self._options)))
         stream.codec_context.thread_type = "FRAME"
         stream.codec_context.pix_fmt = "yuv420p" if self._encoder == X264 else "nv12"
         return stream
-
-    def _start(self, encoders: OutputContainer) -> None:
-        with ThreadPoolExecutor(1, initializer=lambda: os.nice(self._niceness)) as starter:
-            starter.submit(encoders.start_encoding).result()
 
     def _encode(self, frame: av.VideoFrame | None) -> None:
         for packet in (packets := self._coder.encode(frame)):

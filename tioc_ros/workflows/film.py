@@ -41,7 +41,7 @@ from tioc_ros.vision.wide_camera import WideFrame
 from tioc_ros.workflows.run import make_policy
 
 KBIT_S_PER_ROW = 6
-FULL_HD_CORES = 4
+FULL_HD_CORES, HURRY_S = 4, 60.0
 DETECTOR_FIRST_S = 0.015
 
 _log = logging.getLogger(__name__)
@@ -94,7 +94,7 @@ class LiveFilm:
         self._ending: dict[Output, float] = {}
         """Outputs that were stopped, and when. They still get the pictures that were held back then."""
         require_encoder(settings.film.encoder)
-        self._may_stream = may_stream
+        self._may_stream, self.max_kbit_s = may_stream, KBIT_S_PER_ROW * HD_ROWS
         is_small = len(os.sched_getaffinity(0)) < FULL_HD_CORES and settings.film.encoder == X264
         if not settings.film.height_px and (head or is_small):
             self._settings = settings.changed({"film.height_px": HD_ROWS if is_small else FULL_HD_ROWS})
@@ -103,11 +103,6 @@ class LiveFilm:
         self._lock = threading.RLock()
         if feed.reader and feed.reader.file:
             self._prepare(Planes(feed.reader.file.first))
-
-    @property
-    def max_kbit_s(self) -> int:
-        rows = self.studio.camera.head.lens.size.height_px if self.studio else HD_ROWS
-        return (self._settings.film.max_kbit_s or KBIT_S_PER_ROW * rows) * self._may_stream
 
     @property
     def outputs(self) -> list[Output]:
@@ -200,7 +195,7 @@ class LiveFilm:
                     output.timeline = studio.writer.timeline
                 studio.writer.add_output(output)
         if studio.writer and self.backlog.pictures > MAX_PICTURES / 2:
-            studio.writer.hurry()
+            studio.writer.hurry_until_s = studio.writer.duration_s + HURRY_S
         studio.take(item)
         self._end_outputs(item.time_s - studio.pilot.hold_s)
 
@@ -223,4 +218,6 @@ class LiveFilm:
             self._feed.camera.home, first, reader.rate_hz if reader else 0.0, self._settings, self._pilot
         )
         self.studio.play = self._play
+        rows = self.studio.camera.head.lens.size.height_px
+        self.max_kbit_s = (self._settings.film.max_kbit_s or KBIT_S_PER_ROW * rows) * self._may_stream
         return self.studio

@@ -11,7 +11,6 @@ from tioc_ros.film.camera import VirtualCamera
 from tioc_ros.film.mounting import Commands
 from tioc_ros.film.studio import Pilot
 from tioc_ros.film.switcher import PERSONS_MODES, Switcher
-from tioc_ros.settings.resolved import Settings
 from tioc_ros.workflows.run import make_policy
 
 # The head's pictures get this long to arrive.
@@ -24,11 +23,7 @@ class PolicyPilot(Pilot):
     def __init__(self, model: Model, detections: deque[Frame], camera: VirtualCamera) -> None:
         """It takes `detections` as they are added, from any thread."""
         super().__init__(Commands(camera.head, camera.settings), camera.settings.film.look_ahead_s)
-        self._model = model
         self._policy, self._detections, self._tick_s = make_policy(model, camera.settings), detections, math.nan
-
-    def reframe(self, settings: Settings) -> None:
-        self._policy = make_policy(self._model, settings)
 
     def advance(self, time_s: float) -> None:
         """Step to the first tick at or after `time_s`. A frame is handed over at the first tick after its stamp."""

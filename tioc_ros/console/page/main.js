@@ -1,6 +1,7 @@
 // The frame: the health light, the tabs, and the progress of long work.
 import { $, all, connect, element, notify, offer, say, send, state, update, watch } from "./link.js";
 import "./game.js";
+import "./on_air.js";
 import "./films.js";
 import "./teach.js";
 import "./ball.js";
