@@ -14,10 +14,10 @@ from tioc_ros.workflows.run import run_files
 from tioc_ros.workflows.train import train_files
 
 _REAL = {"gym-first-to-second": Limits(20, 30), "gym-second-to-first": Limits(20, 30), "nba": Limits(10, 15)}
-_HEADING = """Equation 3, and in brackets the per-frame mean, in deg².
+_HEADING = """Equation 3, and in brackets the per-frame mean, in deg². Accel is the controller's, over the operator's.
 
-| Data, rig (°/s, °/s²) | regression | regConst | advLearn (offline) | controller (paper) | floor (offline) |
-|---|--:|--:|--:|--:|--:|"""
+| Data, rig (°/s, °/s²) | regression | regConst | advLearn (offline) | controller (paper) | floor (offline) | Accel |
+|---|--:|--:|--:|--:|--:|--:|"""
 
 
 def main() -> None:
@@ -41,8 +41,10 @@ def main() -> None:
 
 def _print_row(name: str, split: Split, limits: Limits, model: Path) -> None:
     train_files([split.train], model, Settings.of(limits.as_overrides() | {"train.method": "paper"}))
-    scores = [method.score for method in evaluate_files([model], [split.test], Settings.of()).methods]
+    evaluation = evaluate_files([model], [split.test], Settings.of())
+    scores = [method.score for method in evaluation.methods]
     cells = " | ".join(f"{one.sequence_loss_deg2:,.0f} ({one.mse_deg2:.1f})" for one in scores)
+    cells += f" | {evaluation.controller.score.accel_over_operator:.2f}"
     print(f"| {name}, {limits.max_speed_deg_s:g}, {limits.max_accel_deg_s2:g} | {cells} |", flush=True)
 
 

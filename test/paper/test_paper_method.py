@@ -11,11 +11,13 @@ from tioc_ros.camera.methods.paper.fitting import presence_at
 from tioc_ros.camera.methods.paper.learned import PaperParameters
 from tioc_ros.camera.methods.paper.predictor import NEWTON_STEPS, TEMPERATURE
 from tioc_ros.camera.methods.paper.training import lattice_objective, train_paper
+from tioc_ros.camera.metrics import score
 from tioc_ros.camera.simulator.game import simulate_game, simulate_split
 from tioc_ros.camera.world.recording import Demonstration, Frame, Presences, Track, demonstrations
 from tioc_ros.camera.world.shot import angles_of, geometry_of
 from tioc_ros.cli.main import main
 from tioc_ros.evaluation.baselines import reg_const_track
+from tioc_ros.files.model import read_model, write_model
 from tioc_ros.game.smoothed import quick_learner
 from tioc_ros.settings.camera import Court, Limits
 from tioc_ros.settings.paper import Paper
@@ -68,6 +70,23 @@ def test_advlearn_beats_regconst_on_simulated_play(model, split):
     assert errors[0] < errors[1]
 
 
+@pytest.mark.parametrize("clips", [23, 5])
+def test_the_controller_beats_regconst_and_is_as_calm_as_the_operator(model, split, clips, tmp_path):
+    write_model(tmp_path / "paper.npz", model if clips == 23 else train([simulate_split(3, 2 * clips)[0]], PAPER))
+    model, shown = read_model(tmp_path / "paper.npz"), demonstrations(split[1])[:12]
+    policy, operator = make_policy(model, {}), [one.pan for one in shown]
+    ours = score(operator, [run_players(policy, one.players) for one in shown], model.limits)
+    baseline = score(operator, [reg_const_track(model, one.players, model.limits) for one in shown], model.limits)
+    assert ours.mse_deg2 < baseline.mse_deg2
+    assert ours.accel_over_operator < 1.2
+
+
+def test_the_ball_does_not_change_the_commands(model):
+    game = simulate_game(5, 1, 200, ball=True)
+    alone, with_ball = (run_players(make_policy(model, {}), game.players, ball) for ball in (None, game.ball))
+    assert np.array_equal(alone.pan_deg, with_ball.pan_deg)
+
+
 def test_a_stored_model_gives_the_learners_mixed_policy(model, split):
     game, slow = PaperParameters.from_stored(*model.learned.to_stored()), Limits(10, 30)
     presence = presence_vectors(split[1].players, model.court)[:360:12]
@@ -100,7 +119,7 @@ def test_the_controllers_quick_solve_is_near_the_proved_equilibriums_mean(model,
         time_s, tick_s = shown.players.time_s, game.lattice.tick_s
         ticks_s = time_s[0] + tick_s * np.arange(19)
         presence = presence_at(ticks_s, tick_s, time_s, presence_vectors(shown.players, model.court))
-        quick = quick_learner(lattice_game, game.rewards(presence), TEMPERATURE, NEWTON_STEPS)
+        quick = quick_learner(lattice_game, game.rewards(game.pull(presence)), TEMPERATURE, NEWTON_STEPS)
         differences_deg.append(quick @ pan_deg - game.equilibrium(presence, model.limits).learner.mean(pan_deg))
     assert np.sqrt(np.mean(np.square(differences_deg))) < 1.0
 

@@ -142,16 +142,17 @@ class LivePredictor:
         return self._situation
 
     def shots(self, time_s: Floats) -> Floats:
-        forecasters, horizons_s = self._forecasters[self._kind], time_s - self._frame_s
-        if self._inputs and not self._paths:
-            self._paths = {axis: one.forecast(self._inputs, _ONLY_SAMPLE)[0] for axis, one in forecasters.items()}
-        bearing, y, fov = (
-            path_at(forecasters[axis].horizons_s, self._paths[axis], horizons_s)
-            if axis in self._paths
-            else np.zeros(len(horizons_s))
-            for axis in AXES
-        )
+        bearing, y, fov = (self.path(axis, time_s) for axis in AXES)
         return shots_along(bearing * self._half_span_deg, y, fov * self._half_span_deg, self._geometry)
+
+    def path(self, axis: str, time_s: Floats) -> Floats:
+        """Return one forecaster's output at these times, or zeros if that axis has none."""
+        forecaster = self._forecasters[self._kind].get(axis)
+        if not (forecaster and self._inputs):
+            return np.zeros(len(time_s))
+        if axis not in self._paths:
+            self._paths[axis] = forecaster.forecast(self._inputs, _ONLY_SAMPLE)[0]
+        return path_at(forecaster.horizons_s, self._paths[axis], time_s - self._frame_s)
 
     def smoothing(self, axis: str) -> Smoothing:
         return self._forecasters[self._kind][axis].smoothing

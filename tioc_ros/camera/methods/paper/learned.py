@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from tioc_ros.arrays import Bools, Floats
 from tioc_ros.camera.control.projection import project_track
 from tioc_ros.camera.features.presence import presence_vectors
+from tioc_ros.camera.methods.live.learned import LiveParameters
 from tioc_ros.camera.methods.paper.fitting import presence_at, tick_times_s
 from tioc_ros.camera.methods.paper.lattice import FEATURE_COUNT, Lattice
 from tioc_ros.camera.methods.paper.predictor import PaperPredictor
@@ -35,29 +36,38 @@ class PaperParameters:
     lattice: Lattice
     mean_presence: Floats
     weights: Floats
+    forecast: LiveParameters | None = None
+    """Of the pull, in place of a pan. Models from before 0.3.0 have none."""
 
-    def rewards(self, presence: Floats) -> Floats:
-        """Return w·φ, (steps, states), for one presence vector per tick."""
-        return self.lattice.features(presence - self.mean_presence).rewards(self.weights)
+    def pull(self, presence: Floats) -> Floats:
+        """Return the weight that w·φ puts on θ at each tick, for one presence vector per tick."""
+        return np.asarray(self.lattice.features(presence - self.mean_presence).mixing[:, :, 0] @ self.weights)
+
+    def pull_over(self, players: Players, court: Court) -> tuple[Floats, Floats]:
+        """Return the ticks of unbroken play, and the pull at each."""
+        time_s, tick_s = players.time_s, self.lattice.tick_s
+        ticks_s = tick_times_s(time_s[0], time_s[-1], tick_s)
+        return ticks_s, self.pull(presence_at(ticks_s, tick_s, time_s, presence_vectors(players, court)))
+
+    def rewards(self, pull: Floats) -> Floats:
+        """Return w·φ, (steps, states)."""
+        return np.asarray(np.outer(pull, self.lattice.basis[:, 0]) + self.lattice.basis[:, 1:] @ self.weights[1:4])
 
     def equilibrium(self, presence: Floats, limits: Limits, gap_deg2: float = GAP_DEG2) -> Equilibrium:
         """Return both mixed policies for one presence vector per tick. See `lattice.learner_pan_deg`."""
-        return solve_game(self.lattice.game(limits), self.rewards(presence), gap_deg2)
+        return solve_game(self.lattice.game(limits), self.rewards(self.pull(presence)), gap_deg2)
 
     def offline_track(self, players: Players, court: Court, limits: Limits) -> Track:
         """Return advLearn: the mean of the learner's policy in each whole sequence's game. It sees the future.
 
         The mean is drawn at the control rate, and its corners are rounded to the limits.
         """
-        game, presence = self.lattice.game(limits), presence_vectors(players, court)
-        pan_deg = self.lattice.learner_pan_deg(limits)
+        game, pan_deg = self.lattice.game(limits), self.lattice.learner_pan_deg(limits)
         times_s, pans_deg = [], []
         controls = sequence_ticks(players.time_s, Control.rate_hz)
         for frames, (control_s, _) in zip(sequence_slices(players.time_s), controls, strict=True):
-            time_s, tick_s = players.time_s[frames], self.lattice.tick_s
-            ticks_s = tick_times_s(time_s[0], time_s[-1], tick_s)
-            rewards = self.rewards(presence_at(ticks_s, tick_s, time_s, presence[frames]))
-            policy = solve_game(game, rewards, OFFLINE_GAP * self.lattice.cell_deg**2).learner
+            ticks_s, pull = self.pull_over(players.part(frames), court)
+            policy = solve_game(game, self.rewards(pull), OFFLINE_GAP * self.lattice.cell_deg**2).learner
             times_s.append(control_s)
             pans_deg.append(np.interp(control_s, ticks_s, policy.mean(pan_deg)))
         return project_track(Track(np.concatenate(times_s), np.concatenate(pans_deg)), limits)
@@ -72,11 +82,12 @@ class PaperParameters:
         return operator.allowed, mask
 
     def predictor(self, model: Model, settings: Settings) -> PaperPredictor:
-        return PaperPredictor(self.lattice, self.rewards, model, settings)
+        return PaperPredictor(self, model, settings)
 
     def to_stored(self) -> tuple[dict[str, Any], Mapping[str, NDArray[Any]]]:
         lattice = self.lattice
-        return {}, {
+        described, arrays = self.forecast.to_stored() if self.forecast else ({}, {})
+        return described, arrays | {
             "weights": self.weights,
             "mean_presence": self.mean_presence,
             "grid": np.array(
@@ -97,4 +108,7 @@ class PaperParameters:
         Paper(angles=int(angles), speeds=len(moves), tick_s=tick_s)
         if cell_deg <= 0:
             raise ValueError("the lattice's cell is not positive")
-        return cls(Lattice(centre_deg, cell_deg, int(angles), tick_s, class_cells, moves), mean_presence, weights)
+        lattice = Lattice(centre_deg, cell_deg, int(angles), tick_s, class_cells, moves)
+        return cls(
+            lattice, mean_presence, weights, LiveParameters.from_stored(described, arrays) if described else None
+        )

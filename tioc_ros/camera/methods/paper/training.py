@@ -1,17 +1,24 @@
-"""Learn the weights w of the paper's game, on the lattice of pan angles and speeds."""
+"""Learn the weights w of the paper's game, and the forecast with which it is played live."""
 
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from tioc_ros.arrays import Floats
 from tioc_ros.camera.features.presence import presence_vectors
+from tioc_ros.camera.features.stream import FeatureStream
+from tioc_ros.camera.methods.live.forecaster import Forecaster
+from tioc_ros.camera.methods.live.learned import FEATURES_OF, LiveParameters
+from tioc_ros.camera.methods.live.network import weight_count
+from tioc_ros.camera.methods.live.recipe import FEATURES, layers_for
 from tioc_ros.camera.methods.paper.fitting import fit_lattice, presence_at
 from tioc_ros.camera.methods.paper.lattice import FEATURE_COUNT, Lattice
 from tioc_ros.camera.methods.paper.learned import PaperParameters
-from tioc_ros.camera.world.recording import Demonstration
+from tioc_ros.camera.methods.paper.predictor import game_offsets_s
+from tioc_ros.camera.world.recording import Demonstration, Detections, Players
 from tioc_ros.game import Example, Objective, learn, learn_by_gradient, loss_bound
 from tioc_ros.settings.camera import Court, Limits
 from tioc_ros.settings.paper import Paper
@@ -20,6 +27,8 @@ from tioc_ros.settings.resolved import Settings
 # Longer sequences are cut, so that the cores share the work and a sweep stays in the cache.
 MAX_STEPS = 400
 STATE_PENALTY = 0.01
+# The forecast's samples, and its ridge penalties in seconds of play. A short lesson leans on the players' bearing.
+SPACING_S, LINE_PENALTY_S, SCENE_PENALTY_S = 0.19, 0.02, {"presence": 6.0, "people": 60.0}
 _log = logging.getLogger(__name__)
 
 
@@ -44,7 +53,28 @@ def train_paper(demonstrations: Sequence[Demonstration], settings: Settings) -> 
         "bound_deg2": round(bound_deg2, 3),
         "weight_on_pan_squared": round(float(fit.weights[1]), 4),
     }
-    return PaperParameters(lattice, mean_presence, fit.weights), summary
+    learned, clips = PaperParameters(lattice, mean_presence, fit.weights), [shown.players for shown in demonstrations]
+    kinds = ["presence", "people"] if all(isinstance(players, Detections) for players in clips) else ["presence"]
+    forecasters = {kind: {"pan": _pull_forecaster(learned, clips, court, kind)} for kind in kinds}
+    return replace(learned, forecast=LiveParameters(FEATURES, forecasters)), summary
+
+
+def _pull_forecaster(learned: PaperParameters, clips: Sequence[Players], court: Court, kind: str) -> Forecaster:
+    """Regress the pull around each frame on the live method's features. The operator's pan plays no part."""
+    features, offsets_s = FEATURES[FEATURES_OF[kind]], game_offsets_s(learned.lattice.tick_s)
+    parts = []
+    for players in clips:
+        wanted = np.diff(players.time_s // SPACING_S, prepend=np.nan) != 0
+        seen, used = FeatureStream(features, court).run(players, None, np.zeros_like(wanted), wanted)
+        pull = np.interp(players.time_s[used, None] + offsets_s, *learned.pull_over(players, court), right=np.nan)
+        parts.append((np.c_[seen.scene, np.ones(len(pull))], pull))
+    inputs, pulls = map(np.concatenate, zip(*parts, strict=True))
+    penalty_s = [LINE_PENALTY_S if " line" in name else SCENE_PENALTY_S[kind] for name in features.scene]
+    penalty = np.diag([*penalty_s, 1e-6]) / SPACING_S
+    known = ((inputs[np.isfinite(pull)], pull[np.isfinite(pull)]) for pull in pulls.T)
+    linear = np.column_stack([np.linalg.solve(x.T @ x + penalty, x.T @ y) for x, y in known])
+    layers = layers_for(kind, len(offsets_s))
+    return Forecaster(offsets_s, np.ones(1), linear, layers, np.empty((0, weight_count(layers)), np.float32))
 
 
 def lattice_objective(
