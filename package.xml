@@ -28,6 +28,7 @@
 
   <!-- pip adds the rest from setup.py, as Ubuntu 24.04 has no numba. See docs/install.md. -->
   <exec_depend>python3-matplotlib</exec_depend>
+  <exec_depend>python3-pil</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-pip</exec_depend>
   <exec_depend>python3-scipy</exec_depend>

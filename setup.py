@@ -63,6 +63,7 @@ setup(
         "numba>=0.58",
         "numpy>=1.26",
         "opencv-python-headless>=4.6",
+        "pillow>=10.1",
         "pyyaml>=6",
         "rosbags>=0.11.9",
         "scipy>=1.11",

@@ -106,22 +106,6 @@ class Controller(ManagedNode):
         self.on_cleanup(None)
         super().destroy_node()
 
-    def _take_settings(self, settings: Settings) -> bool:
-        """While it runs live, it takes only a new framing: it brakes, and goes on from where it is."""
-        if not self._configured:
-            self._settings = settings
-            return True
-        own, framing = self._settings, settings.control.framing
-        if not self._loop or settings.given != own.changed({"control.framing": framing}).given:
-            return False
-        if framing != self._policy.control.framing:
-            has_head = own.head.url or self._argument("wait_for_head")
-            policy = make_policy(self._model, settings if has_head else reframed(own, framing))
-            self.on_deactivate(None)
-            self._policy = policy
-            self._activate()
-        return True
-
     def _argument(self, name: str) -> Any:
         return self.get_parameter(name).value
 
@@ -154,6 +138,22 @@ class Controller(ManagedNode):
             wait = self._argument("wait_for_head")
             self._loop = LiveLoop(self, self._topics, self._policy, self._takeover, self._send, wait, self._command)
             self._inputs = self._loop.inputs
+
+    def _take_settings(self, settings: Settings) -> bool:
+        """While it runs live, it takes only a new framing: it brakes, and goes on from where it is."""
+        if not self._configured:
+            self._settings = settings
+            return True
+        own, framing = self._settings, settings.control.framing
+        if not self._loop or settings.given != own.changed({"control.framing": framing}).given:
+            return False
+        if framing != self._policy.control.framing:
+            has_head = own.head.url or self._argument("wait_for_head")
+            policy = make_policy(self._model, settings if has_head else reframed(own, framing))
+            self.on_deactivate(None)
+            self._policy = policy
+            self._activate()
+        return True
 
     def _send(self, command: Command, signature: str = "", is_stop: bool = False) -> None:
         joints = command.joints | ({STOP_JOINT: (0.0, 0.0)} if is_stop else {})

@@ -94,7 +94,7 @@ def render_film(model_path: Path, footage: JoinedVideo, points_path: Path, out: 
 def _ahead(items: Iterator[Any]) -> Generator[Any, None, None]:
     """Work a few items ahead in another thread, so that reading and detecting go on beside cutting and encoding."""
     with ThreadPoolExecutor(1) as worker:
-        ask = partial(worker.submit, copy_context().run, next, items, None)
+        ask = partial(worker.submit, partial(copy_context().run, lambda: next(items, None)))
         asked = deque(ask() for _ in range(ITEMS_AHEAD))
         while (item := asked.popleft().result()) is not None:
             asked.append(ask())
