@@ -2,10 +2,12 @@
 
 import asyncio
 import fcntl
+import os
 import re
 import shutil
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -34,6 +36,8 @@ class Films:
     def __init__(self, content: Content, folder: Path, jobs: Jobs, undo: Undo) -> None:
         self._folder, self._jobs, self._undo = folder, jobs, undo
         self._filming, self._recording = False, ""
+        # A season's films take seconds to open for the first time, which must not be taken from a recording.
+        self._lister = ThreadPoolExecutor(1, initializer=lambda: os.nice(10))
         content.routes |= {"/films/": self._list, "/films/{name}": self._serve}
         content.add(self.delete_film, self.cut_film)
 
@@ -86,7 +90,7 @@ class Films:
                     films += [self._describe(path)] if self._is_film(path.name) else []
             return sorted(films, key=lambda film: (film["date"], Path(film["name"]).stem), reverse=True)
 
-        return web.json_response(await asyncio.to_thread(described))
+        return web.json_response(await asyncio.wrap_future(self._lister.submit(described)))
 
     async def _serve(self, request: web.Request) -> web.StreamResponse:
         if not await asyncio.to_thread(self._is_film, name := request.match_info["name"]):
