@@ -4,6 +4,7 @@ Each cell is the worst of three heads of unknown make. Real footage is cut from 
 """
 
 import argparse
+import logging
 import runpy
 from pathlib import Path
 from typing import Any
@@ -24,11 +25,12 @@ SUPPORT = runpy.run_path(str(Path(__file__).parents[1] / "test/rigs/picture_supp
 
 def main() -> None:
     argparse.ArgumentParser(description=__doc__).parse_args()
+    logging.disable(logging.INFO)
     footage = SUPPORT["Footage"](SHARED / "data/games/trento")
     gyms = [Gym(wide_view(Court(), Size(1920, 1080)), Court(), seed) for seed in SEEDS]
     scenes = {
-        "Simulated": [(LiveGame(gym, Court()), gym.view, Court()) for gym in gyms],
         "Trento": [(footage, footage.view, footage.court) for _ in SEEDS],
+        "Simulated": [(LiveGame(gym, Court()), gym.view, Court()) for gym in gyms],
     }
     print("| Scene | Apart | Mount | Aim | Width | Picture's delay |\n|---|---|---|---|---|---|")
     for name, each in scenes.items():

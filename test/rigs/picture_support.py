@@ -23,7 +23,8 @@ from tioc_ros.vision.calibration.fit import calibrate
 from tioc_ros.vision.view import Lens, smooth_map
 from tioc_ros.workflows.calibrate_rig import measure_rig
 
-WALL_M = 3.0
+# Not where the calibration first takes it to be.
+WALL_M = 6.0
 
 
 class Footage:

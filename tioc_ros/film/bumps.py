@@ -14,6 +14,8 @@ from tioc_ros.vision.room import Room
 from tioc_ros.vision.view import View
 
 BUMP_DEG, AGREEMENT_DEG = 1.2, 0.6
+# A head that is not where the settings say has an error that changes as it pans, which no correction mends.
+_ELSEWHERE_M = 1.5
 _DOUBT = Pose(0.2, 0.2, 0.2, 30.0, 30.0, 10.0, 1.0, 1.0, 0.0, 0.0, 0.0)
 
 
@@ -39,6 +41,8 @@ def aim_error_deg(room: Room, picture: Picture, believed: View) -> Floats | None
     place_m, believed_deg = believed.position_m, _angles_deg(believed.directions(believed.size.centre_px))
     guess = Pose(*np.r_[place_m, believed_deg, believed.span_deg(believed.size.width_px)])
     if not (pose := refined(room, [Look(picture)], guess, _DOUBT) or located(room, picture, place_m, _DOUBT)):
+        return None
+    if np.linalg.norm(pose[:3] - place_m) > _ELSEWHERE_M:
         return None
     # A narrow picture cannot tell a turn from a step sideways, but what it shows in its middle is certain.
     view = pose.view(Size.of(picture), Look(picture))

@@ -15,7 +15,9 @@ from tioc_ros.vision.room import Matches, Room, match_size
 from tioc_ros.vision.view import Lens, View
 
 _LEAST_POINTS, _LEAST_SHARE, _TOLERANCE_PX = 12, 0.5, 1.5
-_ROUGH_PX = 8.0
+_LEAST_FOUND_SHARE, _ROUGH_PX = 0.2, 8.0
+# The determinant of the sharpness is 0 on a line, and 0.25 at a perfect corner.
+_CORNER = 0.12
 _REACHES_PX, _SETTLED_M = (32, 16, *[10] * 8), 0.05
 _WALLS_M = (3.0, 8.0, 0.5, 16.0)
 
@@ -98,13 +100,23 @@ def refined(room: Room, looks: Sequence[Look], pose: Pose, doubt: Pose = ANYWHER
         before, pose = pose, _fitted(looks, matches, pose, doubt)
         if reach_px == _REACHES_PX[-1] and math.dist(before[:3], pose[:3]) < _SETTLED_M:
             break
-    agree = []
-    for look, one in zip(looks, matches, strict=True):
-        view = pose.view(size, look)
-        agree.append(np.linalg.norm(_misses_px(view, one, _weights(view, one)), axis=1)[one.on_court] < _TOLERANCE_PX)
     # Every look that shows enough of the court must agree, or the readings are not to be trusted.
-    shares = [one.mean() for one in agree if len(one) >= _LEAST_POINTS]
-    return pose if 2 * len(shares) > len(looks) and min(shares) >= _LEAST_SHARE else None
+    verdicts = [
+        _agrees(pose.view(size, look), one)
+        for look, one in zip(looks, matches, strict=True)
+        if one.on_court.sum() >= _LEAST_POINTS
+    ]
+    return pose if 2 * len(verdicts) > len(looks) and all(verdicts) else None
+
+
+def _agrees(view: View, matches: Matches) -> bool:
+    """The court must match, and so must the corners anywhere, as lines still match after a slide along them."""
+    agree = np.linalg.norm(_misses_px(view, matches, _weights(view, matches)), axis=1) < _TOLERANCE_PX
+    is_corner = np.linalg.det(matches.sharpness) > _CORNER
+    enough = (
+        agree[some].sum() >= _LEAST_SHARE * max(_LEAST_POINTS, some.sum()) for some in (matches.on_court, is_corner)
+    )
+    return all(enough) and bool(agree.sum() >= _LEAST_FOUND_SHARE * matches.sought)
 
 
 def _recognised(room: Room, picture: Picture) -> tuple[Floats, Floats, Floats, bool] | None:

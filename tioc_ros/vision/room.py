@@ -29,6 +29,8 @@ class Matches(NamedTuple):
     room_m: Floats
     doubt_m: Floats
     """How far each point may lie from there, along the wide camera's line of sight. On the court that is nothing."""
+    sought: int = 0
+    """How many points were looked for."""
 
     @property
     def on_court(self) -> Bools:
@@ -69,8 +71,9 @@ class Room:
         expected, seen = (_detail(one, guess.size) for one in (drawn, grey_of(picture)))
         found = np.array(_patches_in(expected, seen, reach_px)).reshape(-1, 8)
         sight = self.view.directions(wide_px(found[:, :2]))
-        found, sight = (one[np.isfinite(sight[:, 0])] for one in (found, sight))
-        return self.along(sight, guess.size, found[:, 2:4], found[:, 4:].reshape(-1, 2, 2))
+        sought, is_found = len(found), np.isfinite(sight[:, 0] + found[:, 2])
+        found, sight = found[is_found], sight[is_found]
+        return self.along(sight, guess.size, found[:, 2:4], found[:, 4:].reshape(-1, 2, 2))._replace(sought=sought)
 
     @cached_property
     def _features(self) -> tuple[Floats, Any]:
@@ -129,7 +132,7 @@ def _detail(grey: Picture, size: Size) -> Floats32:
 
 
 def _patches_in(expected: Floats32, seen: Floats32, reach_px: int) -> list[list[float]]:
-    """Return a row for each patch that is found: where it was expected, where it is, and its sharpness."""
+    """Return a row for each patch with any detail: where it was expected, where it is or else NaN, and its sharpness."""
     half, found = _HALF_PATCH_PX, []
     padded, slopes = np.pad(seen, reach_px), np.dstack(np.gradient(expected)[::-1])
     for top in range(0, expected.shape[0] - 2 * half, 2 * half):
@@ -139,9 +142,9 @@ def _patches_in(expected: Floats32, seen: Floats32, reach_px: int) -> list[list[
                 continue
             around = padded[top : top + 2 * (half + reach_px), left : left + 2 * (half + reach_px)]
             likeness, corner_px = _best(cv2.matchTemplate(around, expected[patch], cv2.TM_CCOEFF_NORMED))
-            if likeness > _LEAST_LIKENESS:
-                tensor, centre_px = np.cov(slopes[patch].reshape(-1, 2).T), np.array([left, top]) + half - 0.5
-                found.append([*centre_px, *(centre_px + corner_px - reach_px), *(tensor / tensor.trace()).ravel()])
+            tensor, centre_px = np.cov(slopes[patch].reshape(-1, 2).T), np.array([left, top]) + half - 0.5
+            seen_px = centre_px + corner_px - (reach_px if likeness > _LEAST_LIKENESS else np.nan)
+            found.append([*centre_px, *seen_px, *(tensor / tensor.trace()).ravel()])
     return found
 
 
