@@ -170,6 +170,12 @@ def test_from_an_empty_folder_to_a_filmed_game_and_a_lesson(browser, ros, tmp_pa
         look(page, "head")
         pan_deg()
         tap(page, "Calibrate")
+        see(page, "Do not touch it")
+        ros.wait_for(lambda: abs(pan_deg()) > 0.3, "the picture to match, and the head to turn by itself")
+        tap(page, "Stop")
+        see(page, "Where is it?")
+        at_rest()
+        tap(page, "Aim by hand")
         for corner, arrow, side in (("left", "Left", -1), ("right", "Right", 1)):
             see(page, f"far {corner} corner")
             with holding(page, arrow):

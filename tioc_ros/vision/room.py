@@ -93,7 +93,7 @@ def match_size(picture: Picture, width_px: float = MATCH_PX) -> Size:
 
 def slide(before: Picture, after: Picture) -> Floats:
     """Return how far the scene has moved right and down, in half widths of the picture. NaN if it is not the same."""
-    size = match_size(before)
+    size = match_size(before, MATCH_PX / 2)
     first, second = (_detail(grey_of(one), size) for one in (before, after))
     left, top = size.width_px // 4, size.height_px // 3
     likeness, corner_px = _best(cv2.matchTemplate(second, first[top:-top, left:-left], cv2.TM_CCOEFF_NORMED))
@@ -132,7 +132,7 @@ def _detail(grey: Picture, size: Size) -> Floats32:
 
 
 def _patches_in(expected: Floats32, seen: Floats32, reach_px: int) -> list[list[float]]:
-    """Return a row for each patch with any detail: where it was expected, where it is or else NaN, and its sharpness."""
+    """Return a row for each patch with any detail: its expected place, its true one or else NaN, and its sharpness."""
     half, found = _HALF_PATCH_PX, []
     padded, slopes = np.pad(seen, reach_px), np.dstack(np.gradient(expected)[::-1])
     for top in range(0, expected.shape[0] - 2 * half, 2 * half):

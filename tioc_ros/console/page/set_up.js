@@ -45,6 +45,7 @@ sport.length_m.oninput = sport.width_m.oninput = showStandard;
 cameras.kind.onchange = showKind;
 onSubmit("sport", (form) => send("choose_sport", { sport: chosen, length_m: Number(form.length_m), width_m: Number(form.width_m) }));
 onSubmit("cameras", (form) => send("set_cameras", form));
+onSubmit("looking", () => send("calibrate_by_looking"));
 onSubmit("head", (form) => send("calibrate_head", {
   x_m: Number(form.x_m), y_m: -Number(form.back_m), wide_deg: Number(form.wide_deg), tele_deg: Number(form.tele_deg),
 }));
@@ -81,7 +82,7 @@ watch("set_up applied", ({ set_up, applied }) => {
   if (set_up.place_m) [head.x_m.value, head.back_m.value] = [set_up.place_m[0], -set_up.place_m[1]];
   [head.wide_deg.value, head.tele_deg.value] = set_up.lens_deg;
   // Its room is kept from the start, so that no arrow moves from under a finger.
-  $("sight").hidden = !(set_up.simulated || set_up.head_picture);
+  $("sight").hidden = !set_up.head_picture;
   $("simulated").hidden = !set_up.simulated;
   $("skip").hidden = !Object.values(set_up.done).includes(false);
   $("step-head").hidden = set_up.done.cameras && !set_up.head;
@@ -89,11 +90,13 @@ watch("set_up applied", ({ set_up, applied }) => {
   openNextStep();
 });
 
-watch("aiming_at job", ({ aiming_at, job }) => {
+watch("aiming_at job set_up", ({ aiming_at, job, set_up }) => {
   $("aiming").hidden = !aiming_at;
   $("set-up").classList.toggle("busy", Boolean($(`step-${job?.name}`)));
   if ($(`step-${job?.name}`)) $(`step-${job.name}`).open = true;
   $("head").hidden = job?.name === "head";
+  $("looking").hidden = $("head").hidden || !set_up?.head_picture;
+  $("head").lastElementChild.classList.toggle("primary", !set_up?.head_picture);
   $("patience").hidden = job?.name !== "head" || Boolean(aiming_at);
   say("aim-at", `Put the ${aiming_at} in the middle of ${$("sight").hidden ? "the PTZ camera's own picture" : "the picture"}`);
 });

@@ -27,7 +27,7 @@ from tioc_ros.vision.room import Room, magnification, match_size, slide
 
 POLL_S, FIRST_DELAY_S, PATIENCE_S = 0.03, 1.5, 12.0
 NUDGE_S, NUDGES, SEEN_DEG, ENOUGH_DEG = 1.0, 8, 0.15, 2.5
-SURVEY_DEG_S, TIMING_DEG = 5.0, 8.0
+SURVEY_DEG_S, TIMING_DEG = 5.0, 4.0
 SURVEY_DEG = ((0.0, -4.0), (-22.0, -4.0), (22.0, 4.0))
 """Pans and tilts about the middle of the court."""
 LOWEST_TILT_DEG = -15.0
