@@ -3,6 +3,7 @@
 import math
 from bisect import bisect
 from collections import deque
+from contextlib import suppress
 from functools import lru_cache, partial, reduce
 from itertools import accumulate, groupby
 from typing import Any
@@ -23,8 +24,7 @@ from tioc_ros.video.planes import Mesh, planes_of
 from tioc_ros.vision.view import View
 from tioc_ros.vision.wide_camera import WideFrame
 
-_AREA_SHARE, _LONGEST_SHARES = 0.03, (0.3, 0.25)
-_WALL_M = 3.0
+_AREA_SHARE, _LONGEST_SHARES, _WALL_M = 0.03, (0.3, 0.25), 3.0
 # A lamp that is dark for less than this stays lit. The longer time blurs a clock's tenths, so it is used only
 # on a board where it restores more than this share of the light.
 _BLINK_S, _FLICKER_S, _FLICKER_SHARE = 0.07, 0.3, 0.1
@@ -105,9 +105,8 @@ class Scoreboard:
         restored, lit = ((light - one - _NOISE_LEVEL).clip(0).sum() for one in (brief[::2, ::2, 2], light.mean()))
         self._flicker = max(restored / (lit + 1), self._flicker * 0.99)
         blue, red, luma, _ = cv2.split(long if self._flicker > _FLICKER_SHARE else brief)
-        half = Size(self.size.width_px // 2, self.size.height_px // 2)
-        sized: Any = [(luma, self.size), (blue, half), (red, half)]
-        return [cv2.resize(plane, size, interpolation=cv2.INTER_CUBIC) for plane, size in sized]
+        planes: Any = zip((luma, blue, red), np.floor_divide(self.size, [[1], [2], [2]]).tolist(), strict=True)
+        return [cv2.resize(plane, size, interpolation=cv2.INTER_CUBIC) for plane, size in planes]
 
     def _closed(self, time_s: float, gap_s: float) -> Any:
         """Close the dark gaps in time: unlike an average or a hold, that leaves the moment of a change as it is."""
@@ -146,6 +145,9 @@ def _font_with(letter: str) -> str:
     """DejaVu has the European scripts, Arabic and Hebrew. For others, take a font of this computer's that has them."""
     from matplotlib import font_manager, ft2font  # Slow to load, and most films have no caption.
 
-    paths = [font_manager.findfont("DejaVu Sans:bold"), *(one.fname for one in font_manager.fontManager.ttflist)]
-    paths = [path for path in paths if "LastResort" not in path]
-    return next((path for path in paths if ft2font.FT2Font(path).get_char_index(ord(letter))), paths[0])
+    usual = font_manager.findfont("DejaVu Sans:bold")
+    for path in (usual, *sorted(font_manager.findSystemFonts())):
+        with suppress(RuntimeError, OSError):  # Such as a font of emoji, which cannot be scaled.
+            if ft2font.FT2Font(path).get_char_index(ord(letter)) and ImageFont.truetype(path):
+                return path
+    return usual

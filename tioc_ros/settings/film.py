@@ -29,9 +29,7 @@ class Film(Section):
         (2, 120),
         flag="--fov",
     )
-    height_px: int | None = setting(
-        None, "Height of the 16:9 film. Unset: 1080 where it gains, or else 720.", "px", (90, 2160), flag="--height"
-    )
+    height_px: int | None = setting(None, "The film's height. Unset: 1080 or 720.", "px", (90, 2160), flag="--height")
     encoder: str = setting("libx264", "FFmpeg's encoder. The others need their hardware.", choices=ENCODERS)
     look_ahead_s: float = setting(
         2.0, "Hold the picture back this long, to aim by what happens next.", "s", (0, 3), flag="--look-ahead"
