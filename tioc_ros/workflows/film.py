@@ -84,7 +84,7 @@ class LiveFilm:
         self._feed, self._settings, self._pilot = feed, settings, pilot
         self.backlog, microphone = Backlog(), settings.film.microphone
         feed.on_capture.append(self.backlog.put)
-        self._play, self.marks = play_watch(settings), 0
+        self._play, self.marks, self._filmed_until_s = play_watch(settings), 0, 0.0
         feed.on_detection.append(lambda found, _: self._play.see(found))
         self._microphone = Reader(ALSA + microphone, self.backlog.put, sound=True) if microphone else None
         self._head, self._readers = head, list(filter(None, [head.reader if head else None, self._microphone]))
@@ -148,7 +148,7 @@ class LiveFilm:
         with self._lock:
             if not (self.file and self.file.is_saving and self.studio and self.studio.writer):
                 return False
-            self.studio.writer.note(Event.MARK, in_s=self.studio.pilot.hold_s)
+            self.studio.writer.note(Event.MARK, in_s=time.monotonic() - self._filmed_until_s)
             self.marks += 1
             return True
 
@@ -197,7 +197,8 @@ class LiveFilm:
         if studio.writer and self.backlog.pictures > MAX_PICTURES / 2:
             studio.writer.hurry_until_s = studio.writer.duration_s + HURRY_S
         studio.take(item)
-        self._end_outputs(item.time_s - studio.pilot.hold_s)
+        self._filmed_until_s = item.time_s - studio.pilot.hold_s
+        self._end_outputs(self._filmed_until_s)
 
     def _end_outputs(self, filmed_until_s: float) -> None:
         ended = [output for output, stop_s in self._ending.items() if stop_s <= filmed_until_s]
