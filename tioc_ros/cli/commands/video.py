@@ -84,7 +84,7 @@ def detect(arguments: Namespace) -> None:
 def learn_ball(arguments: Namespace) -> None:
     """Learn what the venue's ball looks like, and save that beside the points.
 
-    Whatever is given those points then finds the ball. It takes about two minutes.
+    Whatever is given those points then finds the ball. It takes a minute or two.
     """
     from tioc_ros.workflows.learn_ball import learn_from_file
 

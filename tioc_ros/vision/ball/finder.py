@@ -15,7 +15,7 @@ from tioc_ros.vision.ball.network import LearnedBall
 from tioc_ros.vision.ball.rolling import RollingFinder
 from tioc_ros.vision.view import View
 
-SEARCH_HZ = 10.0
+SEARCH_HZ = 7.5
 
 
 class BallFinder:

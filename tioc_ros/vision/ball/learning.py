@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -17,11 +18,12 @@ from tioc_ros.vision.ball.linking import Linker
 from tioc_ros.vision.ball.network import BALL_PX, EXAMPLES, PATCH_PX, Batch, LearnedBall, Network, fitted, new_network
 from tioc_ros.vision.view import View
 
-STEPS = (600, 900, 1200, 1500, 2000)
+STEPS = (500, 600, 700, 800, 1400)
 MIN_TAPS = 3
 _MIN_FLOWN, _MIN_FLOWN_SHARE, _MIN_SURE_SHARE = 8, 0.02, 0.1
-_SURE, _WRONG = 0.9, 0.1
-_MAYBE, _MOST_WRONG = 3, 8
+_SURE, _LIKELY, _WRONG = 0.9, 0.5, 0.1
+_FOLLOW_S, _FOLLOW_M_S, _LOST_S = 1.1, 4.0, 0.25
+_MAYBE, _MAYBE_FREE, _MOST_WRONG = 2, 4, 8
 _OTHERS = 12000
 # Beside an earlier ball, every fourth stretch of this length teaches nothing, and the two are compared on those.
 _STRETCH_S = 2.0
@@ -73,16 +75,16 @@ def learn(lesson: Lesson, earlier: LearnedBall | None = None, seed: int = 0) -> 
     taught = set(range(len(moments))) - set(held_out.tolist()) | set(taps)
     network, shown = earlier.network if earlier else new_network(random), shown | taps
     others = _moving_samples([moments[at] for at in sorted(taught)], random)
-    sure, mistakes = Places(), others[:0]
+    sure, mistakes = shown, others[:0]
     for number, steps in enumerate(STEPS):
-        first, real = (_samples(moments, _within(some, taught)) for some in (shown, sure | shown))
+        first, real = (_samples(moments, _within(some, taught)) for some in (shown, sure))
         if not len(first):
             return Outcome(None, len(free.flown))
         looks = np.concatenate([np.resize(first, real.shape), real])
         network = fitted(network, _reported(batches(looks, real, mistakes, others, random), number), steps)
         found = _search(lesson, network, shown)
-        sure = found.sure
-        mistakes = np.concatenate([mistakes[::2], _samples(moments, _wrong_places(found, shown, taught))])
+        sure = _followed(lesson, found, found.flown | shown)
+        mistakes = np.concatenate([mistakes[::2], _samples(moments, _wrong_places(found, free, sure, taught))])
     found = _search(lesson, network, {})
     if len(found.sure) < _MIN_SURE_SHARE * len(moments):
         return Outcome(None, len(free.flown), len(found.sure))
@@ -114,8 +116,26 @@ def _search(lesson: Lesson, network: Network | None, shown: Places) -> _Search:
     chances = [(forwards.link(known[at], time_s) + later[at]) / 2 for at, time_s in enumerate(times_s)]
     sure = {at: spots[at][own.argmax(), :2] for at, own in enumerate(chances) if own.max(initial=0) > _SURE}
     # A network's unlikely spots are so many that some would line up by chance.
-    likely = [own[chance > _WRONG] for own, chance in zip(spots, chances, strict=True)] if network else spots
+    likely = (
+        [own[(chance > _WRONG) | (np.arange(len(own)) < _MAYBE)] for own, chance in zip(spots, chances, strict=True)]
+        if network
+        else spots
+    )
     return _Search(spots, chances, flights(times_s, likely, lesson.view, lesson.diameter_m), sure)
+
+
+def _followed(lesson: Lesson, found: _Search, anchors: Places) -> Places:
+    """Follow the ball both ways from each flight and tap. A find with no such tie may be a head, however sure it is."""
+    followed, times_s = dict(anchors), lesson.times_s
+    for (start, place_px), step in product(anchors.items(), (1, -1)):
+        at, seen_s = start + step, times_s[start]
+        while 0 <= at < len(times_s) and at not in followed and abs(times_s[at] - times_s[start]) < _FOLLOW_S:
+            spots, since_s = found.spots[at][found.chances[at] > _LIKELY], abs(times_s[at] - seen_s)
+            steps_m = lesson.diameter_m * np.linalg.norm(spots[:, :2] - place_px, axis=1) / spots[:, DIAMETER_PX]
+            if since_s < _LOST_S and (steps_m < lesson.diameter_m + _FOLLOW_M_S * since_s).any():
+                followed[at], place_px, seen_s = spots[0, :2], spots[0, :2], times_s[at]
+            at += step
+    return followed
 
 
 def _is_at(spots: Floats, place_px: Floats) -> Bools:
@@ -127,15 +147,16 @@ def _centred(tap_px: Floats, spots: Floats) -> Floats:
     return near[0, :2] if len(near) else tap_px
 
 
-def _wrong_places(found: _Search, shown: Places, taught: set[int]) -> Iterable[tuple[int, Floats]]:
-    """Where the ball is not known, it may be one of the best few spots; and in a warm-up, several are."""
+def _wrong_places(found: _Search, free: _Search, known: Places, taught: set[int]) -> Iterable[tuple[int, Floats]]:
+    """Where the ball is not known, it may be one of the best few spots, or of the roundest."""
     for at in sorted(taught):
-        spots, chances, ball_px = found.spots[at], found.chances[at], shown.get(at, found.sure.get(at))
-        wrong = chances < _WRONG
+        spots, chances, ball_px = found.spots[at], found.chances[at], known.get(at)
         if ball_px is None:
-            wrong[np.argsort(-chances)[:_MAYBE]] = False
+            wrong = np.argsort(-chances).argsort() >= _MAYBE
+            for place_px in free.spots[at][:_MAYBE_FREE, :2]:
+                wrong &= ~_is_at(spots, place_px)
         else:
-            wrong &= ~_is_at(spots, ball_px)
+            wrong = ~_is_at(spots, ball_px)
         yield from ((at, place_px) for place_px in spots[wrong, :2][:_MOST_WRONG])
 
 
