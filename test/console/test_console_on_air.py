@@ -38,6 +38,8 @@ def test_the_score_and_the_framing_change_in_a_running_film(browser, ros, tmp_pa
             page.wait_for_selector("#film-picture")
             page.wait_for_selector("[data-framing=normal][aria-pressed=true]")
             assert shown().shape == (180, 320, 3) and not has_caption(shown())
+            see(page, "The film is cut from the wide picture.")
+            assert page.is_hidden("#sources")
             page.get_by_text("Teams and score").tap()
             page.fill("[name=home]", NAME)
             tap(page, "Show the names")
@@ -80,3 +82,20 @@ def test_the_score_and_the_framing_change_in_a_running_film(browser, ros, tmp_pa
     with av.open(film) as container:
         assert has_caption(list(container.decode(video=0))[-1].to_ndarray(format="bgr24"))
     assert NAME in timeline_path(film).read_text()
+
+
+def test_a_person_pins_either_camera(browser, ros, tmp_path):
+    _, link = start_tioc(ros, "console", tmp_path, "--sim", "--port", 0)
+    with tablet(browser, link) as page:
+        tap(page, "Skip set-up")
+        tap(page, "Go to the game")
+        for button, camera, said in (
+            ("Wide only", "wide", "a part of the wide"),
+            ("PTZ only", "head", "the PTZ camera"),
+        ):
+            tap(page, button)
+            page.wait_for_selector(f"[data-camera={camera}][aria-pressed=true]")
+            see(page, f"On air: {said}")
+        look(page, "two-cameras")
+        tap(page, "Best camera")
+        page.wait_for_selector("[data-camera=auto][aria-pressed=true]")

@@ -152,6 +152,8 @@ class GameNight(Content):
             "can_stream": bool(self._venue.choices["stream"]),
             "filmed_s": values.get("filmed_s"),
             "marks": int(values.get("marks", 0)),
+            "camera": values.get("camera"),
+            "source": values.get("on_air"),
             **{name: values.get(name) == "True" for name in ("recording", "streaming")},
         }
 

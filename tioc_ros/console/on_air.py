@@ -1,11 +1,17 @@
-"""What the film shows: its framing, the scoreboard, the teams, and a score that is kept by hand."""
+"""What the film shows: its camera, its framing, the scoreboard, the teams, and a score that is kept by hand."""
 
 from tioc_ros.console.cameras import require_valid
 from tioc_ros.console.server import Refusal, State
 from tioc_ros.console.undo import Undo
 from tioc_ros.console.venue import Venue
 
-_TEXTS = {"framing": "control.framing", "home": "score.home", "away": "score.away", "board": "score.board"}
+_TEXTS = {
+    "camera": "film.camera",
+    "framing": "control.framing",
+    "home": "score.home",
+    "away": "score.away",
+    "board": "score.board",
+}
 _COUNTS = "score.period", "score.home_points", "score.away_points"
 
 

@@ -1,12 +1,14 @@
-// The film as it goes out, its framing and its score.
+// The film as it goes out, its camera, its framing and its score.
 import { $, all, follow, say, send, watch } from "./link.js";
 
 const ZOOM = 4, LEAST_SHARE = 0.005, SIDES = ["home", "away"], teams = $("teams").elements, picture = $("finder-picture");
 const put = (what, text) => send("put_on_air", { what, text });
+const SOURCES = { head: "On air: the PTZ camera.", wide: "On air: a part of the wide picture." };
 let corner;
 
 follow($("film-picture"), "film");
 follow(picture, "wide");
+for (const button of all("[data-camera]")) button.onclick = () => put("camera", button.dataset.camera);
 for (const button of all("[data-framing]")) button.onclick = () => put("framing", button.dataset.framing);
 for (const button of all("[data-count] button")) {
   button.onclick = () => send("count", { what: button.parentElement.dataset.count, step: Number(button.value) });
@@ -21,6 +23,9 @@ $("remove-board").onclick = () => put("board", "");
 watch("on_air film", ({ on_air, film }) => {
   $("on-air").style.display = film ? "" : "none";
   $("monitor").classList.toggle("blind", !on_air.seen);
+  say("source", on_air.seen ? SOURCES[film?.source] ?? "The film is cut from the wide picture." : "");
+  $("sources").hidden = !film?.camera;
+  for (const button of all("[data-camera]")) button.ariaPressed = button.dataset.camera === film?.camera;
   for (const button of all("[data-framing]")) button.ariaPressed = button.dataset.framing === on_air.framing;
   for (const side of SIDES) {
     const name = (teams[side].defaultValue = on_air[`score.${side}`] ?? "");
