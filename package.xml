@@ -2,7 +2,7 @@
 <?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
 <package format="3">
   <name>tioc_ros</name>
-  <version>0.2.0</version>
+  <version>0.3.0</version>
   <description>Film a game with a robotic camera, live, and learn how a human does it.</description>
   <!-- The format demands an address; the project has none. -->
   <maintainer email="tioc_ros@example.invalid">The tioc_ros project</maintainer>

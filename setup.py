@@ -37,7 +37,7 @@ def files(pattern: str) -> list[str]:
 
 setup(
     name="tioc_ros",
-    version="0.2.0",
+    version="0.3.0",
     description="Film a game with a robotic camera, live, and learn how a human does it.",
     maintainer="The tioc_ros project",
     license="Apache-2.0",

@@ -13,6 +13,7 @@ import numpy as np
 from benchmarks.judge import SPLITS, judge
 from benchmarks.speed.row import SHARED
 from tioc_ros.camera.model import Model
+from tioc_ros.camera.simulator.game import varied_game
 from tioc_ros.camera.world.recording import Recording, Track, ball_during, sequence_slices
 from tioc_ros.files.model import BUILTIN, read_model
 from tioc_ros.files.recording import read_recording, write_track
@@ -93,7 +94,29 @@ def print_zoom(*_: Recording) -> None:
     print(f"soccer, early to late, learned zoom: {np.mean(misses_deg**2):.2f} deg²")
 
 
-PARTS = {"builtin": print_builtin, "minutes": print_minutes, "ranges": print_ranges, "zoom": print_zoom}
+def print_volleyball(*_: Recording) -> None:
+    games = [varied_game(seed, "volleyball", 120.0, 10.0) for seed in range(11, 16)]
+    for back_m in (2.0, 3.6, 9.0, 15.0):
+        for lens in ({}, {"zoom.max_deg": 60}):
+            results = []
+            for recording, court, play in games:
+                rig = {"control.axes": "pan,tilt,zoom", "mount.x_m": court.length_m / 2, "mount.y_m": -back_m} | lens
+                policy = make_policy(read_model(BUILTIN), court.as_overrides() | rig)
+                track = run_players(policy, recording.players, recording.ball)
+                off_deg = abs(policy.viewpoint.pan_to(*play.ball_m[:, :2].T) - track.at(play.time_s))
+                is_out = off_deg > np.interp(play.time_s, track.time_s, track.fov_deg) / 2
+                results.append((is_out.mean(), track.fov_deg.mean()))
+            share, width_deg = np.mean(results, axis=0)
+            print(f"simulated volleyball, {back_m:g} m back, {lens or 'any lens'}: out {share:.1%}, {width_deg:.0f}°")
+
+
+PARTS = {
+    "builtin": print_builtin,
+    "minutes": print_minutes,
+    "ranges": print_ranges,
+    "zoom": print_zoom,
+    "volleyball": print_volleyball,
+}
 
 
 def main() -> None:

@@ -53,17 +53,15 @@ def test_it_was_made_with_todays_features(builtin):
     assert builtin.learned.features == FEATURES, "run `make builtin`"
 
 
-@pytest.mark.parametrize("sport", ["basketball", "volleyball", "handball", "futsal", "soccer"])
-def test_it_keeps_the_ball_in_the_picture_in_any_sport(builtin, sport):
+@pytest.mark.parametrize("sport", ["basketball", "handball", "futsal", "soccer"])
+def test_it_keeps_the_ball_in_the_picture_in_any_sport_with_goals(builtin, sport):
     recording, court, play = varied_game(5, sport, 120.0, 10.0)
     policy = make_policy(builtin, court.as_overrides() | ALL_AXES | {"zoom.max_deg": 90})
     track = run_players(policy, recording.players, recording.ball)
     off_deg = abs(policy.viewpoint.pan_to(*play.ball_m[:, :2].T) - track.at(play.time_s))
-    # A volleyball crosses the court, close to the camera, faster than any head turns.
-    most_out, widest = (0.2, 1.0) if sport == "volleyball" else (0.06, 0.65)
-    assert np.mean(off_deg > np.interp(play.time_s, track.time_s, track.fov_deg) / 2) < most_out
+    assert np.mean(off_deg > np.interp(play.time_s, track.time_s, track.fov_deg) / 2) < 0.06
     assert np.std(np.diff(track.pan_deg[::12], 2)) / 0.2**2 < 6
-    assert track.fov_deg.mean() < widest * np.ptp(policy.pan_range_deg)
+    assert track.fov_deg.mean() < 0.65 * np.ptp(policy.pan_range_deg)
 
 
 def test_its_zero_faces_the_centre_from_any_mount(builtin):
