@@ -11,7 +11,7 @@ from benchmarks.speed.row import Row, best_time_s
 from tioc_ros.arrays import Floats
 from tioc_ros.camera.features.presence import presence_vectors
 from tioc_ros.camera.methods.paper.lattice import Lattice
-from tioc_ros.camera.methods.paper.learned import GAP_DEG2, PaperParameters
+from tioc_ros.camera.methods.paper.learned import PaperParameters
 from tioc_ros.camera.methods.paper.training import lattice_objective
 from tioc_ros.camera.simulator.game import simulate_game
 from tioc_ros.camera.world.recording import demonstrations
@@ -36,7 +36,7 @@ def paper_problem(sequences: int) -> tuple[Lattice, Floats, Objective]:
 
 def measure() -> Iterator[Row]:
     lattice, mean_presence, objective = paper_problem(23)
-    fit = learn(objective, GAP_DEG2)
+    fit = learn(objective, Paper.gap_deg2)
     long_play = presence_vectors(simulate_game(SEED + 1, 1, 4000, rate_hz=10.0).players, Court())
     learned = PaperParameters(lattice, mean_presence, fit.weights)
     rewards = learned.rewards(learned.pull(long_play))
@@ -74,7 +74,7 @@ def _long_game(game: Game, rewards: Floats) -> Iterator[Row]:
 
 def _mean_time_s(solver: Callable[..., Certificate], game: Game, batch: list[Floats]) -> float:
     return float(
-        np.mean([best_time_s(lambda one=one: check_converged(solver(game, one, GAP_DEG2)), 2) for one in batch])
+        np.mean([best_time_s(lambda one=one: check_converged(solver(game, one, Paper.gap_deg2)), 2) for one in batch])
     )
 
 

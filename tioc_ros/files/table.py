@@ -140,13 +140,14 @@ def write_table(
     """
     arrays = [np.asarray(values, np.float64) for values in columns.values()]
     places = [_decimals_needed(values) if decimals is None else decimals for values in arrays]
-    rows = np.column_stack(arrays)
-    rows[np.abs(rows) <= 0.5 / 10.0 ** np.array(places)] = 0.0  # Or it would be written as -0.000.
-    formats, names = [f"%.{count}f" for count in places], list(columns)
-    for name, column in (words or {}).items():
-        rows, formats, names = np.column_stack([rows, np.array(column, object)]), [*formats, "%s"], [*names, name]
+    # Or a tiny negative value would be written as -0.000.
+    arrays = [np.where(abs(one) <= 0.5 / 10.0**count, 0.0, one) for one, count in zip(arrays, places, strict=True)]
+    words = words or {}
+    row = ",".join([*(f"%.{count}f" for count in places), *["%s"] * len(words)]) + "\n"
     with atomic_path(path) as draft, draft.open("w", encoding="utf-8") as stream:
-        np.savetxt(stream, rows, formats, ",", header=",".join(names), comments="")
+        stream.write(",".join([*columns, *words]) + "\n")
+        # A memoryview yields plain floats, which format several times as fast as numpy's.
+        stream.writelines(map(row.__mod__, zip(*(one.data for one in arrays), *words.values(), strict=True)))
 
 
 def _decimals_needed(values: Floats) -> int:

@@ -87,10 +87,7 @@ def _forecast(linear: Floats, networks: Floats32, sizes: Layers, inputs: Inputs,
             for column in range(sizes.outputs):
                 outputs[place, column] += value * linear[index, column]
     for member in range(len(networks)):
-        paths = forward(networks[member], sizes, batch)[0]
-        for place in range(len(samples)):
-            for column in range(sizes.outputs):
-                outputs[place, column] += paths[place, column]
+        outputs += forward(networks[member], sizes, batch)[0]
     return outputs
 
 

@@ -93,7 +93,8 @@ def gather(sizes: Layers, inputs: Inputs, batch: Ints) -> Inputs:
 @compiled
 def _dense(inputs: Floats32, matrix: Floats32, floor: float) -> Floats32:
     """Return max(inputs · matrix + bias, floor)."""
-    outputs = np.dot(inputs, matrix[:-1])
+    # For one row, a product of matrices would spend most of its time on repacking the weights.
+    outputs = np.dot(inputs[0], matrix[:-1]).reshape(1, -1) if len(inputs) == 1 else np.dot(inputs, matrix[:-1])
     bias, least = matrix[-1], np.float32(floor)
     for row in range(len(outputs)):
         values = outputs[row]
@@ -136,22 +137,22 @@ def forward(weights: Floats32, sizes: Layers, batch: Inputs) -> Activations:
         start, stop, pooled = first_row[example], first_row[example + 1], joined[example]
         for column in range(sizes.scene):
             pooled[column] = inputs[example, column]
-        trust = 1e-3
+        trust, mean = 1e-3, pooled[sizes.scene :]
         for row in range(start, stop):
             trust += people[row, sizes.trust]
         for row in range(start, stop):
             shares[row, 0] = share = np.float32(_POOL_GAIN * people[row, sizes.trust] / trust)
             for column in range(sizes.code):
-                pooled[sizes.scene + column] += share * codes[row, column]
+                mean[column] += share * codes[row, column]
         for head in range(sizes.heads):
-            total = np.float32(1e-6)
+            total, attended = np.float32(1e-6), pooled[sizes.scene + sizes.code + head * sizes.attended :]
             for row in range(start, stop):
                 attention[row, head] = people[row, sizes.trust] * math.exp(min(attention[row, head], np.float32(40)))
                 total += attention[row, head]
             for row in range(start, stop):
                 attention[row, head] = share = attention[row, head] / total
                 for column in range(sizes.attended):
-                    pooled[sizes.scene + sizes.code + head * sizes.attended + column] += share * people[row, column]
+                    attended[column] += share * people[row, column]
     first = _dense(joined, layer(weights, sizes, _JOIN), 0.0)
     second = _dense(first, layer(weights, sizes, _HIDDEN), 0.0)
     return _dense(second, layer(weights, sizes, _OUT), -np.inf), rough, codes, attention, shares, joined, first, second

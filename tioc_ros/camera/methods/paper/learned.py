@@ -22,7 +22,6 @@ from tioc_ros.settings.camera import Control, Court, Limits
 from tioc_ros.settings.paper import Paper
 from tioc_ros.settings.resolved import Settings
 
-GAP_DEG2 = 0.01
 # In cells² per step. The learner's mean path has settled well before this gap.
 OFFLINE_GAP = 0.1
 
@@ -37,10 +36,10 @@ class PaperParameters:
     mean_presence: Floats
     weights: Floats
     forecast: LiveParameters | None = None
-    """Of the pull, in place of a pan. Models from before 0.3.0 have none."""
+    """A live model whose "pan" is the pull. Models from before 0.3.0 have none."""
 
     def pull(self, presence: Floats) -> Floats:
-        """Return the weight that w·φ puts on θ at each tick, for one presence vector per tick."""
+        """Return the weight on θ at each tick, for one presence vector per tick. The play enters w·φ only there."""
         return np.asarray(self.lattice.features(presence - self.mean_presence).mixing[:, :, 0] @ self.weights)
 
     def pull_over(self, players: Players, court: Court) -> tuple[Floats, Floats]:
@@ -53,7 +52,7 @@ class PaperParameters:
         """Return w·φ, (steps, states)."""
         return np.asarray(np.outer(pull, self.lattice.basis[:, 0]) + self.lattice.basis[:, 1:] @ self.weights[1:4])
 
-    def equilibrium(self, presence: Floats, limits: Limits, gap_deg2: float = GAP_DEG2) -> Equilibrium:
+    def equilibrium(self, presence: Floats, limits: Limits, gap_deg2: float = Paper.gap_deg2) -> Equilibrium:
         """Return both mixed policies for one presence vector per tick. See `lattice.learner_pan_deg`."""
         return solve_game(self.lattice.game(limits), self.rewards(self.pull(presence)), gap_deg2)
 
@@ -63,12 +62,10 @@ class PaperParameters:
         The mean is drawn at the control rate, and its corners are rounded to the limits.
         """
         game, pan_deg = self.lattice.game(limits), self.lattice.learner_pan_deg(limits)
-        times_s, pans_deg = [], []
-        controls = sequence_ticks(players.time_s, Control.rate_hz)
-        for frames, (control_s, _) in zip(sequence_slices(players.time_s), controls, strict=True):
+        times_s, pans_deg = [control_s for control_s, _ in sequence_ticks(players.time_s, Control.rate_hz)], []
+        for frames, control_s in zip(sequence_slices(players.time_s), times_s, strict=True):
             ticks_s, pull = self.pull_over(players.part(frames), court)
             policy = solve_game(game, self.rewards(pull), OFFLINE_GAP * self.lattice.cell_deg**2).learner
-            times_s.append(control_s)
             pans_deg.append(np.interp(control_s, ticks_s, policy.mean(pan_deg)))
         return project_track(Track(np.concatenate(times_s), np.concatenate(pans_deg)), limits)
 
@@ -86,13 +83,12 @@ class PaperParameters:
 
     def to_stored(self) -> tuple[dict[str, Any], Mapping[str, NDArray[Any]]]:
         lattice = self.lattice
+        grid = lattice.centre_deg, lattice.cell_deg, lattice.angles, lattice.tick_s, lattice.class_cells
         described, arrays = self.forecast.to_stored() if self.forecast else ({}, {})
         return described, arrays | {
             "weights": self.weights,
             "mean_presence": self.mean_presence,
-            "grid": np.array(
-                [lattice.centre_deg, lattice.cell_deg, lattice.angles, lattice.tick_s, lattice.class_cells]
-            ),
+            "grid": np.array(grid),
             "operator_moves": lattice.operator_moves,
         }
 

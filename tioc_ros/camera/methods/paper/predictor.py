@@ -20,7 +20,7 @@ from tioc_ros.settings.resolved import Settings
 if TYPE_CHECKING:
     from tioc_ros.camera.methods.paper.learned import PaperParameters
 
-PAST_S = 0.6
+PAST_S, HORIZON_S = 0.6, 3.0
 # The time constant with which the trend of the presence vector fades over the horizon.
 COAST_S = 0.7
 # Just under 0.2 s, so that each frame of a 5 Hz detector counts.
@@ -28,7 +28,6 @@ SOLVE_EVERY_S = 0.19
 # In cells². A lower temperature takes many more steps, and moves the learner's mean by under a cell.
 TEMPERATURE = 16.0
 NEWTON_STEPS = 3
-HORIZON_S = 3.0
 
 
 def game_offsets_s(tick_s: float) -> Floats:
