@@ -1,5 +1,6 @@
 """Where a PTZ camera stands and looks, from its pictures of the room that the wide camera sees."""
 
+import itertools
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -15,11 +16,13 @@ from tioc_ros.vision.room import Matches, Room, match_size
 from tioc_ros.vision.view import Lens, View
 
 _LEAST_POINTS, _LEAST_SHARE, _TOLERANCE_PX = 12, 0.5, 1.5
-_LEAST_FOUND_SHARE, _ROUGH_PX = 0.2, 8.0
+# Of the patches of the court that were sought: with fewer there is no match, and with more no better one.
+_LEAST_FOUND, _SURELY_FOUND = 0.3, 0.7
+_ROUGH_PX = 8.0
 # The determinant of the sharpness is 0 on a line, and 0.25 at a perfect corner.
 _CORNER = 0.12
 _REACHES_PX, _SETTLED_M = (32, 16, *[10] * 8), 0.05
-_WALLS_M = (3.0, 8.0, 0.5, 16.0)
+_WALLS_M, _RISES = (3.0, 7.0, 1.0, 13.0), (0.0, -0.5, 0.5, -1.0, 1.0, -1.5, 1.5)
 
 
 class Look(NamedTuple):
@@ -76,47 +79,58 @@ def is_upside_down(room: Room, picture: Picture) -> bool:
 
 
 def located(room: Room, picture: Picture, place_m: Floats, doubt: Pose = ANYWHERE) -> Pose | None:
-    """Find a head that may face any way, from a guess of its place. Return None if it does not see the court."""
+    """Find a head that may face any way, from a guess of its place. Return None if it does not see the court.
+
+    The room keeps the distance of the wall that fitted best.
+    """
     if not (recognised := _recognised(room, picture)):
         return None
     pixels, sight, angles_deg, _ = recognised
     looks, sharpness = [Look(picture)], np.tile(np.eye(2) / 4, (len(pixels), 1, 1))
-    # Most of what is recognised is on the wall, whose distance only the floor can bear out.
-    for room.wall_m in _WALLS_M:
+    # Most of what is recognised is on the wall, which shows neither its own distance nor the head's height.
+    # Only the floor can bear those out, so several are tried.
+    best, best_share, best_wall_m = None, _LEAST_FOUND, room.wall_m
+    for room.wall_m, rise in itertools.product(_WALLS_M, _RISES if doubt.z_m > 1 else _RISES[:1]):
         matches = room.along(sight, match_size(picture), pixels, sharpness)
-        if pose := refined(room, looks, _fitted(looks, [matches], Pose(*place_m, *angles_deg), doubt), doubt):
-            return pose
-    return None
+        guess = Pose(*place_m, *angles_deg)._replace(z_m=max(place_m[2] + rise * doubt.z_m, 1.0))
+        pose, share = _matched(room, looks, _fitted(looks, [matches], guess, doubt._replace(z_m=0.0)), doubt)
+        if share > best_share:
+            best, best_share, best_wall_m = pose, share, room.wall_m
+        if share > _SURELY_FOUND:
+            break
+    room.wall_m = best_wall_m
+    return best
 
 
 def refined(room: Room, looks: Sequence[Look], pose: Pose, doubt: Pose = ANYWHERE) -> Pose | None:
     """Improve a pose that is right to a few degrees. Return None unless the court then matches."""
+    pose, share = _matched(room, looks, pose, doubt)
+    return pose if share > _LEAST_FOUND else None
+
+
+def _matched(room: Room, looks: Sequence[Look], pose: Pose, doubt: Pose) -> tuple[Pose, float]:
+    """Return the improved pose, and the share of the court that is found in its worst look."""
     # Detail that the wide camera cannot see would only spoil the likeness.
     size = match_size(looks[0].picture, 1.5 * pose.fov_deg / room.view.span_deg(1))
     for reach_px in _REACHES_PX:
         matches = [room.near(look.picture, pose.view(size, look), reach_px) for look in looks]
         if sum(one.on_court.sum() for one in matches) < _LEAST_POINTS:
-            return None
+            return pose, 0.0
         before, pose = pose, _fitted(looks, matches, pose, doubt)
         if reach_px == _REACHES_PX[-1] and math.dist(before[:3], pose[:3]) < _SETTLED_M:
             break
     # Every look that shows enough of the court must agree, or the readings are not to be trusted.
-    verdicts = [
-        _agrees(pose.view(size, look), one)
-        for look, one in zip(looks, matches, strict=True)
-        if one.on_court.sum() >= _LEAST_POINTS
-    ]
-    return pose if 2 * len(verdicts) > len(looks) and all(verdicts) else None
+    each = zip(looks, matches, strict=True)
+    shares = [_found_share(pose.view(size, look), one) for look, one in each if one.sought >= 2 * _LEAST_POINTS]
+    return pose, min(shares) if 2 * len(shares) > len(looks) else 0.0
 
 
-def _agrees(view: View, matches: Matches) -> bool:
-    """The court must match, and so must the corners anywhere, as lines still match after a slide along them."""
+def _found_share(view: View, matches: Matches) -> float:
+    """Return the share of the court that matches. It is 0 unless corners do too, as lines match after a slide."""
     agree = np.linalg.norm(_misses_px(view, matches, _weights(view, matches)), axis=1) < _TOLERANCE_PX
     is_corner = np.linalg.det(matches.sharpness) > _CORNER
-    enough = (
-        agree[some].sum() >= _LEAST_SHARE * max(_LEAST_POINTS, some.sum()) for some in (matches.on_court, is_corner)
-    )
-    return all(enough) and bool(agree.sum() >= _LEAST_FOUND_SHARE * matches.sought)
+    has_corners = agree[is_corner].sum() >= _LEAST_SHARE * max(_LEAST_POINTS, is_corner.sum())
+    return float(has_corners * agree[matches.on_court].sum() / matches.sought)
 
 
 def _recognised(room: Room, picture: Picture) -> tuple[Floats, Floats, Floats, bool] | None:

@@ -30,7 +30,7 @@ class Matches(NamedTuple):
     doubt_m: Floats
     """How far each point may lie from there, along the wide camera's line of sight. On the court that is nothing."""
     sought: int = 0
-    """How many points were looked for."""
+    """How many points of the court were looked for."""
 
     @property
     def on_court(self) -> Bools:
@@ -71,9 +71,10 @@ class Room:
         expected, seen = (_detail(one, guess.size) for one in (drawn, grey_of(picture)))
         found = np.array(_patches_in(expected, seen, reach_px)).reshape(-1, 8)
         sight = self.view.directions(wide_px(found[:, :2]))
-        sought, is_found = len(found), np.isfinite(sight[:, 0] + found[:, 2])
-        found, sight = found[is_found], sight[is_found]
-        return self.along(sight, guess.size, found[:, 2:4], found[:, 4:].reshape(-1, 2, 2))._replace(sought=sought)
+        sought = self.along(sight, guess.size, found[:, 2:4], found[:, 4:].reshape(-1, 2, 2))
+        is_found = np.isfinite(sight[:, 0] + found[:, 2])
+        pixels, sharpness, room_m, doubt_m = (one[is_found] for one in sought[1:5])
+        return Matches(guess.size, pixels, sharpness, room_m, doubt_m, int(sought.on_court.sum()))
 
     @cached_property
     def _features(self) -> tuple[Floats, Any]:
