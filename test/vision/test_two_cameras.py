@@ -19,6 +19,7 @@ from tioc_ros.camera.world.viewpoint import Viewpoint
 from tioc_ros.cli.main import main
 from tioc_ros.files.model import read_model
 from tioc_ros.film import head_feed
+from tioc_ros.film.bumps import BumpWatch
 from tioc_ros.film.mounting import Commands
 from tioc_ros.film.studio import Studio
 from tioc_ros.film.switcher import Switcher
@@ -53,12 +54,12 @@ def watched():
     return list(pipeline().watch((Capture.of(tick / RATE_HZ, one) for tick, one in enumerate(pictures()[0])), RATE_HZ))
 
 
-def film(monkeypatch, wide_gone=(), head_gone=(), pan_deg=lambda _: ANGLES_DEG[0], change=lambda *_: None):
+def film(monkeypatch, wide_gone=(), head_gone=(), pan_deg=lambda _: ANGLES_DEG[0], change=lambda *_: None, bumps=None):
     """Return each picture of the film with its source, the pieces of its sound, and the switcher."""
     clock, detections, reel, track = SimpleNamespace(now_s=0.0), deque(), [], []
     monkeypatch.setattr(head_feed, "time", SimpleNamespace(monotonic=lambda: clock.now_s))
     settings = Settings.of({"film.height_px": 90, "head.picture_delay_s": 0.0})
-    switcher = Switcher(head_feed.HeadFeed(MOUNT, settings))
+    switcher = Switcher(head_feed.HeadFeed(MOUNT, settings), bumps)
 
     def pilot(camera):
         return SecondCameraPilot(
@@ -154,3 +155,9 @@ def test_the_command_writes_what_is_on_air_and_a_slow_head_loses_the_ball_less(t
     assert lost[1] < lost[0] / 3
     assert 0.4 < np.mean(track["source"] == "head") < 0.95
     assert set(track["source"]) == {"head", "wide"}
+
+
+def test_a_bumped_head_is_noticed_while_it_films(monkeypatch):
+    told = []
+    film(monkeypatch, pan_deg=lambda _: ANGLES_DEG[0] - 2, bumps=BumpWatch(Court(), lambda *off: told.append(off)))
+    assert told == [pytest.approx((2.0, 0.0), abs=0.3)]

@@ -131,7 +131,8 @@ class Switcher:
                 stamp_s, planes = pictures[len(pictures) // 2]
                 self._checked_s, time_s = start_s, stamp_s - self.head.lag_s
                 wide = min(self._recent, key=lambda one: abs(one.time_s - time_s))
-                self._pairer.submit(self._check_aim, wide, planes, self.head.angles_at(time_s))
+                check = self._pairer.submit(self._check_aim, wide, planes, self.head.angles_at(time_s))
+                check.add_done_callback(Future.result)  # This logs a failure, which must not end the film.
 
     def _check_aim(self, wide: WideFrame, planes: Planes, angles_deg: Floats | None) -> None:
         if self._bumps and angles_deg is not None:
