@@ -50,8 +50,6 @@ class Snapshot:
     head: Angles = field(default_factory=dict)
     film: Angles = field(default_factory=dict)
     """Where the film is cut from the wide picture, in the virtual head's angles."""
-    simulated: Angles = field(default_factory=dict)
-    """Where the simulated head truly points."""
     jpegs: dict[str, bytes] = field(default_factory=dict)
     """The previews, wide and film, that have come since the last snapshot."""
     ball_jpeg: bytes = b""

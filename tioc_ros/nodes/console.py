@@ -32,7 +32,6 @@ from tioc_ros.nodes.messages import angles_from, angles_message, any_publisher, 
 from tioc_ros.nodes.parameters import declare_argument, declare_settings
 from tioc_ros.nodes.preview import FILM_PREVIEW_TOPIC, PREVIEW_TOPIC
 from tioc_ros.nodes.runner import STOP_SIGNALS, run_node
-from tioc_ros.nodes.sim_head import TRUTH_TOPIC
 from tioc_ros.settings.console import SECRET_VARIABLE, Console
 from tioc_ros.settings.passwords import masked
 from tioc_ros.settings.topics import Topics
@@ -106,7 +105,6 @@ class ConsoleNode(Node):
             snapshot.ball_m = ball_from(ball)[:, :2]
         snapshot.head, snapshot.film = self._angles(self.topics.head), self._angles(FILM_SHOT_TOPIC)
         snapshot.angles = snapshot.head or self._angles(self.topics.command)
-        snapshot.simulated = self._angles(TRUTH_TOPIC)
         for topic in PREVIEWS.keys() & self._newest:
             snapshot.jpegs[PREVIEWS[topic]] = bytes(self._newest.pop(topic)[1].data)
         if picture := self._newest.pop(BALL_PICTURE_TOPIC, None):
@@ -158,7 +156,7 @@ class ConsoleNode(Node):
         if watched and not self._watching:
             topics = self.topics
             kinds = {topics.players: PoseArray, topics.ball: PoseArray}
-            kinds |= dict.fromkeys((topics.head, topics.command, FILM_SHOT_TOPIC, TRUTH_TOPIC), JointState)
+            kinds |= dict.fromkeys((topics.head, topics.command, FILM_SHOT_TOPIC), JointState)
             kinds |= dict.fromkeys((*PREVIEWS, BALL_PICTURE_TOPIC), CompressedImage)
             for topic, kind in kinds.items():
                 # Best effort would lose most pictures, as one lost fragment loses the whole.
