@@ -131,6 +131,15 @@ def test_either_camera_can_be_unplugged_and_the_film_keeps_its_pictures_and_soun
     assert len(track) == pytest.approx(len(reel), abs=8)
 
 
+@pytest.mark.parametrize(("speed_deg_s", "is_frozen"), [(5, True), (0, False)])
+def test_a_picture_that_stays_the_same_while_the_head_turns_is_dropped_until_it_changes(speed_deg_s, is_frozen):
+    feed = head_feed.HeadFeed(MOUNT, Settings.of({"head.picture_delay_s": 0.0}))
+    for tick in range(45):
+        feed.add_angles(tick / RATE_HZ, speed_deg_s * tick / RATE_HZ, None, None)
+        feed.put(Capture.of(tick / RATE_HZ, pictures()[1][20 if 20 < tick < 40 else tick]))
+    assert [feed.picture_at(time_s) is None for time_s in (1.5, 2.5, 3.5, 4.3)] == [False, is_frozen, is_frozen, False]
+
+
 def test_no_shot_is_short_whatever_the_risks():
     director, random, sources = Director(), np.random.default_rng(0), []
     for tick in range(5000):

@@ -26,6 +26,10 @@ USUAL_FOV_DEG = 35.0
 _NEAR_S = 0.25
 _CHEST_M = 1.0
 _SILENT_LEVEL, _SILENT_AFTER_S = 1e-4, 10.0
+_SAMPLES = np.dstack(np.meshgrid(np.linspace(0, 1, 64), np.linspace(0, 1, 36)))
+# A running clock in a frozen picture changes less than this share of it.
+_CHANGED_LEVEL, _CHANGED_SHARE = 10, 0.01
+_TURN_DEG, _LAG_DOUBT_S = 2.0, 0.6
 
 
 class HeadFeed:
@@ -38,7 +42,8 @@ class HeadFeed:
         self._pictures: deque[tuple[float, Planes]] = deque()
         self._sounds: deque[Capture] = deque(maxlen=1000)
         self._angles: deque[tuple[float, float, float, float]] = deque(maxlen=1000)
-        self._pictured_s = self._heard_s = -math.inf
+        self._pictured_s = self._heard_s = self._frozen_s = -math.inf
+        self._changed_s, self._changed_levels = -math.inf, np.zeros(_SAMPLES.shape[:2], np.int16)
         self._lock = threading.Lock()
         source, has_sound = settings.head.picture, not settings.film.microphone
         self.reader = (
@@ -50,16 +55,32 @@ class HeadFeed:
         return Code.NO_HEAD_PICTURE.fault() if time.monotonic() - self._pictured_s > GONE_AFTER_S else None
 
     def put(self, capture: Capture) -> None:
-        """Take a picture or a piece of sound. A covered lens gives no picture, and a missing microphone no sound."""
+        """Take a picture or a piece of sound. A black or frozen picture counts as none, and so does long silence."""
         frame = cast(Any, capture.frame)
         if not is_picture(capture):
             self._heard_s = capture.time_s if np.ptp(frame.to_ndarray()) > _SILENT_LEVEL else self._heard_s
             self._sounds.extend([capture] * (capture.time_s - self._heard_s < _SILENT_AFTER_S))
         elif not (planes := Planes(frame, self._head.picture_upside_down)).is_black:
+            is_frozen = self._is_frozen(capture.time_s, planes)
             with self._lock:
+                if is_frozen:
+                    self._pictures = deque(one for one in self._pictures if one[0] <= self._changed_s)
+                    return
                 self._pictures.append((capture.time_s, planes))
                 self._pictured_s = time.monotonic()
             self.forget_before(capture.time_s - self.lag_s - KEEP_S)
+
+    def _is_frozen(self, stamp_s: float, planes: Planes) -> bool:
+        """An empty court may not change either, but it does when the head turns."""
+        levels = planes.levels_at(_SAMPLES)
+        if np.mean(abs(levels - self._changed_levels) > _CHANGED_LEVEL) > _CHANGED_SHARE:
+            self._changed_s, self._changed_levels = stamp_s, levels
+        if stamp_s - self._changed_s < _LAG_DOUBT_S:
+            return False
+        before_deg, after_deg = (self.angles_at(one - self.lag_s) for one in (self._changed_s, stamp_s - _LAG_DOUBT_S))
+        if before_deg is not None and after_deg is not None and abs(after_deg[0] - before_deg[0]) > _TURN_DEG:
+            self._frozen_s = self._changed_s
+        return self._frozen_s == self._changed_s
 
     def add_angles(self, time_s: float, pan_deg: float, tilt_deg: float | None, fov_deg: float | None) -> None:
         with self._lock:
