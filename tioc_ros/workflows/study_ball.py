@@ -55,7 +55,8 @@ class BallStudy:
         self.stage, self.taps = Stage.WATCHING, deque[tuple[Moment, Floats]](maxlen=_MAX_TAPS)
         self._moments = queue.Queue[Moment](30)
         self._newest: tuple[Cutter, Moment] | None = None
-        self._held, self._wanted = self._newest, threading.Event()
+        self._held: tuple[Cutter, Moment] | None = None
+        self._wanted = threading.Event()
         self._thread = threading.Thread(target=self._study, daemon=True)
         self._thread.start()
 

@@ -23,7 +23,7 @@ MIN_TAPS = 3
 _MIN_FLOWN, _MIN_FLOWN_SHARE, _MIN_SURE_SHARE = 8, 0.02, 0.1
 _SURE, _LIKELY, _WRONG = 0.9, 0.5, 0.1
 _FOLLOW_S, _FOLLOW_M_S, _LOST_S = 1.1, 4.0, 0.25
-_MAYBE, _MAYBE_FREE, _MOST_WRONG = 2, 4, 8
+_MAYBE, _MAYBE_FREE, _MAYBE_OF_SEVERAL, _MOST_WRONG = 2, 4, 12, 8
 _OTHERS = 12000
 # Beside an earlier ball, every fourth stretch of this length teaches nothing, and the two are compared on those.
 _STRETCH_S = 2.0
@@ -75,6 +75,7 @@ def learn(lesson: Lesson, earlier: LearnedBall | None = None, seed: int = 0) -> 
     taught = set(range(len(moments))) - set(held_out.tolist()) | set(taps)
     network, shown = earlier.network if earlier else new_network(random), shown | taps
     others = _moving_samples([moments[at] for at in sorted(taught)], random)
+    has_several = _has_several_balls(lesson, free)
     sure, mistakes = shown, others[:0]
     for number, steps in enumerate(STEPS):
         first, real = (_samples(moments, _within(some, taught)) for some in (shown, sure))
@@ -84,7 +85,9 @@ def learn(lesson: Lesson, earlier: LearnedBall | None = None, seed: int = 0) -> 
         network = fitted(network, _reported(batches(looks, real, mistakes, others, random), number), steps)
         found = _search(lesson, network, shown)
         sure = _followed(lesson, found, found.flown | shown)
-        mistakes = np.concatenate([mistakes[::2], _samples(moments, _wrong_places(found, free, sure, taught))])
+        mistakes = np.concatenate(
+            [mistakes[::2], _samples(moments, _wrong_places(found, free, sure, taught, has_several))]
+        )
     found = _search(lesson, network, {})
     if len(found.sure) < _MIN_SURE_SHARE * len(moments):
         return Outcome(None, len(free.flown), len(found.sure))
@@ -114,7 +117,7 @@ def _search(lesson: Lesson, network: Network | None, shown: Places) -> _Search:
     forwards, backwards = Linker(lesson.diameter_m), Linker(lesson.diameter_m)
     later = [backwards.link(own, -time_s) for time_s, own in zip(times_s[::-1], known[::-1], strict=True)][::-1]
     chances = [(forwards.link(known[at], time_s) + later[at]) / 2 for at, time_s in enumerate(times_s)]
-    sure = {at: spots[at][own.argmax(), :2] for at, own in enumerate(chances) if own.max(initial=0) > _SURE}
+    sure = {at: spots[at][own.argmax(), :2] for at, own in enumerate(chances) if own.sum() > _SURE}
     # A network's unlikely spots are so many that some would line up by chance.
     likely = (
         [own[(chance > _WRONG) | (np.arange(len(own)) < _MAYBE)] for own, chance in zip(spots, chances, strict=True)]
@@ -122,6 +125,13 @@ def _search(lesson: Lesson, network: Network | None, shown: Places) -> _Search:
         else spots
     )
     return _Search(spots, chances, flights(times_s, likely, lesson.view, lesson.diameter_m), sure)
+
+
+def _has_several_balls(lesson: Lesson, free: _Search) -> bool:
+    """Return whether a second ball often flies along with the first, as in a warm-up."""
+    rest = [own[~_is_at(own, free.flown[at])] if at in free.flown else own for at, own in enumerate(free.spots)]
+    both = flights(lesson.times_s, rest, lesson.view, lesson.diameter_m).keys() & free.flown.keys()
+    return len(both) > len(free.flown) / 4
 
 
 def _followed(lesson: Lesson, found: _Search, anchors: Places) -> Places:
@@ -147,16 +157,16 @@ def _centred(tap_px: Floats, spots: Floats) -> Floats:
     return near[0, :2] if len(near) else tap_px
 
 
-def _wrong_places(found: _Search, free: _Search, known: Places, taught: set[int]) -> Iterable[tuple[int, Floats]]:
+def _wrong_places(
+    found: _Search, free: _Search, known: Places, taught: set[int], has_several: bool
+) -> Iterable[tuple[int, Floats]]:
     """Where the ball is not known, it may be one of the best few spots, or of the roundest."""
     for at in sorted(taught):
         spots, chances, ball_px = found.spots[at], found.chances[at], known.get(at)
-        if ball_px is None:
-            wrong = np.argsort(-chances).argsort() >= _MAYBE
-            for place_px in free.spots[at][:_MAYBE_FREE, :2]:
-                wrong &= ~_is_at(spots, place_px)
-        else:
-            wrong = ~_is_at(spots, ball_px)
+        wrong = np.argsort(-chances).argsort() >= _MAYBE if ball_px is None else ~_is_at(spots, ball_px)
+        roundest = _MAYBE_OF_SEVERAL if has_several else _MAYBE_FREE * (ball_px is None)
+        for place_px in free.spots[at][:roundest, :2]:
+            wrong &= ~_is_at(spots, place_px)
         yield from ((at, place_px) for place_px in spots[wrong, :2][:_MOST_WRONG])
 
 

@@ -60,7 +60,8 @@ def heat_map(network: Network, pictures: Picture | Floats32, kept: list[Floats32
     values = ((pictures.reshape(-1, 6) - np.float32(110)) @ _INPUTS).reshape(pictures.shape)
     for weights, (side, stride, _, outs) in zip(network, LAYERS, strict=True):
         # What `sliding_window_view` gives, in a tenth of the time.
-        (count, height, width, ins), (picture, down, across, channel) = values.shape, values.strides
+        count, height, width, ins = values.shape
+        picture, down, across, channel = np.array(values.strides).tolist()
         shape = count, (height - side) // stride + 1, (width - side) // stride + 1, side, side * ins
         windows = np.ndarray(shape, values.dtype, values, 0, (picture, stride * down, stride * across, down, channel))
         rows = windows.reshape(-1, len(weights) - 1)
