@@ -5,6 +5,7 @@ import json
 import zipfile
 import zlib
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,18 @@ _METHODS = {
     "paper": ("tioc_ros.camera.methods.paper.learned", "PaperParameters"),
 }
 _LEARNED = "learned."
-DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, TypeError, ValueError, RuntimeError, AttributeError)
+DAMAGE = (
+    zipfile.BadZipFile,
+    TokenError,
+    SyntaxError,
+    zlib.error,
+    EOFError,
+    LookupError,
+    TypeError,
+    ValueError,
+    RuntimeError,
+    AttributeError,
+)
 """What reading an archive raises if it is of another kind, or damaged."""
 
 
