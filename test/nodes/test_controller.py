@@ -3,6 +3,7 @@
 import math
 import signal
 import time
+from functools import partial
 
 import numpy as np
 import pytest
@@ -125,11 +126,26 @@ def test_a_signal_ends_the_commands_at_rest(ros, live_model_file, number):
     rig.assert_within_limits()
 
 
-def test_the_lifecycle_brakes_on_deactivation_and_goes_on_from_where_it_stopped(ros, live_model_file):
-    def set_parameter(name, value):
-        change = [Parameter(name, value=value).to_parameter_msg()]
-        return ros.call(SetParameters, "controller/set_parameters", parameters=change).results[0].successful
+def set_on_controller(ros, name, value):
+    change = [Parameter(name, value=value).to_parameter_msg()]
+    return ros.call(SetParameters, "controller/set_parameters", parameters=change).results[0].successful
 
+
+def test_a_running_controller_takes_only_a_framing_and_keeps_it(ros, live_model_file):
+    rig = Rig(ros, {"model": live_model_file, "control.framing": "normal"})
+    rig.show(LEFT_M)
+    rig.wait_for_status("Following the play")
+    assert not set_on_controller(ros, "model", "another.npz")
+    assert set_on_controller(ros, "control.framing", "court")
+    rig.wait_for_status("Showing the whole court")
+    assert all(map(rig.transition, ("deactivate", "cleanup")))
+    rig.wait_for_status("Not active")
+    assert all(map(rig.transition, ("configure", "activate")))
+    rig.wait_for_status(framing="court")
+
+
+def test_the_lifecycle_brakes_on_deactivation_and_goes_on_from_where_it_stopped(ros, live_model_file):
+    set_parameter = partial(set_on_controller, ros)
     rig = Rig(ros, {"autostart": False})
     assert not rig.transition("configure")
     assert rig.wait_for_status("'model'")[0].level == DiagnosticStatus.ERROR

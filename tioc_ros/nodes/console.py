@@ -37,7 +37,8 @@ from tioc_ros.settings.passwords import masked
 from tioc_ros.settings.topics import Topics
 
 FILM_SHOT_TOPIC, PREVIEWS = "film/shot", {PREVIEW_TOPIC: "wide", FILM_PREVIEW_TOPIC: "film"}
-_TOLD = {"film": "", "controller": "control."}
+_SETTING_PREFIXES = {"film": "", "controller": "control."}
+"""Each node is told those of the console's choices whose names start so."""
 STALE_S = 1.0
 SILENT_S = 4.0
 MOST_MESSAGES_PER_TICK = 50
@@ -62,7 +63,7 @@ class ConsoleNode(Node):
         self._shots = self.create_publisher(JointState, SHOT_TOPIC.replace("~", "controller"), 10)
         services = [*(f"controller/{name}" for name in MODES.values()), "film/start", "film/stop", "film/mark"]
         self._triggers = {name: self.create_client(Trigger, name) for name in services}
-        self._setters = {one: self.create_client(SetParameters, f"{one}/set_parameters") for one in _TOLD}
+        self._setters = {one: self.create_client(SetParameters, f"{one}/set_parameters") for one in _SETTING_PREFIXES}
         self.create_subscription(DiagnosticArray, DIAGNOSTICS_TOPIC, self._on_diagnostics, any_publisher(30))
         self._spinner = SingleThreadedExecutor()
         self._spinner.add_node(self)
@@ -118,7 +119,10 @@ class ConsoleNode(Node):
             answer.add_done_callback(lambda done: self._note("refused", "" if done.result().success else service))
 
         def on_set(done: Any) -> None:
-            trigger() if all(one.successful for one in done.result().results) else self._note("refused", service)
+            if all(one.successful for one in done.result().results):
+                trigger()
+            else:
+                self._note("refused", service)
 
         if not self._triggers[service].service_is_ready():
             self._note("refused", "absent")
@@ -131,7 +135,7 @@ class ConsoleNode(Node):
         self._ball_taps.publish(Point(x=float(across), y=float(down)))
 
     def tell(self, settings: dict[str, Any]) -> None:
-        for node, prefix in _TOLD.items():
+        for node, prefix in _SETTING_PREFIXES.items():
             if self._setters[node].service_is_ready():
                 self._set(node, {name: value for name, value in settings.items() if name.startswith(prefix)})
 

@@ -139,20 +139,17 @@ class Controller(ManagedNode):
             self._loop = LiveLoop(self, self._topics, self._policy, self._takeover, self._send, wait, self._command)
             self._inputs = self._loop.inputs
 
-    def _take_settings(self, settings: Settings) -> bool:
+    def _take_settings(self, settings: Settings, names: set[str]) -> bool:
         """While it runs live, it takes only a new framing: it brakes, and goes on from where it is."""
-        if not self._configured:
-            self._settings = settings
-            return True
-        own, framing = self._settings, settings.control.framing
-        if not self._loop or settings.given != own.changed({"control.framing": framing}).given:
+        if self._configured and not (self._loop and names == {"control.framing"}):
             return False
-        if framing != self._policy.control.framing:
-            has_head = own.head.url or self._argument("wait_for_head")
-            policy = make_policy(self._model, settings if has_head else reframed(own, framing))
+        if self._loop and (framing := settings.control.framing) != self._policy.control.framing:
+            has_head = settings.head.url or self._argument("wait_for_head")
+            policy = make_policy(self._model, settings if has_head else reframed(settings, framing))
             self.on_deactivate(None)
             self._policy = policy
             self._activate()
+        self._settings = settings
         return True
 
     def _send(self, command: Command, signature: str = "", is_stop: bool = False) -> None:
@@ -170,7 +167,7 @@ class Controller(ManagedNode):
         if refusal := self._takeover.request(mode):
             return Trigger.Response(success=False, message=refusal)
         self._keep_mode()
-        return Trigger.Response(success=True, message=_SUMMARIES[mode or Mode.TRACKING])
+        return Trigger.Response(success=True, message=self._summary(mode or Mode.TRACKING))
 
     def _keep_mode(self) -> None:
         if self._loop and not self._argument("manual"):
@@ -179,9 +176,14 @@ class Controller(ManagedNode):
     def _report(self) -> None:
         self._keep_mode()
         mode = self._command.mode if self._command else Mode.STALE
-        reason = self._policy.activity.value if mode is Mode.IDLE else ""
-        doing = f"{_SUMMARIES[mode]}{f', as {reason}' * bool(reason)}."
+        doing = f"{self._summary(mode)}."
         self._diagnostics.report(self._faults(mode, doing), doing, self._figures())
+
+    def _summary(self, mode: Mode) -> str:
+        if mode in (Mode.TRACKING, Mode.IDLE) and self._policy.control.framing == "court":
+            return "Showing the whole court"
+        reason = self._policy.activity.value if mode is Mode.IDLE else ""
+        return f"{_SUMMARIES[mode]}, as {reason}" if reason else _SUMMARIES[mode]
 
     def _faults(self, mode: Mode, doing: str) -> Iterator[Fault]:
         if self._inputs is None:

@@ -115,9 +115,8 @@ class Driver(ManagedNode):
             return
         doing = f"A person is moving the head with {PERSON}." if output.is_manual else "Following the commands"
         faults = [*self._command_faults(output.is_manual), *output.faults()]
-        if (
-            off_deg := math.hypot(*(one.at(time.monotonic()) for one in self._corrections.values()))
-        ) > RANGE_TOLERANCE_DEG:
+        off_deg = math.hypot(*(one.at(time.monotonic()) for one in self._corrections.values()))
+        if off_deg > RANGE_TOLERANCE_DEG:
             faults.append(Code.HEAD_BUMPED.fault(off_deg=f"{off_deg:.0f}"))
         self._diagnostics.report(faults, doing, output.figures() | figures)
 

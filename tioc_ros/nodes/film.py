@@ -95,9 +95,8 @@ class FilmNode(Node):
             shot_s, joint = ros_time_s(self) - studio.pilot.hold_s, self._settings.topics.joint
             self._shot.publish(messages.angles_message(shot_s, joint, pan_deg, tilt_deg, fov_deg))
 
-    def _change(self, settings: Settings) -> bool:
-        changed = {name for name, value in settings.given.items() if value != self._settings.given.get(name)}
-        if taken := changed <= _CHANGEABLE:
+    def _change(self, settings: Settings, names: set[str]) -> bool:
+        if taken := names <= _CHANGEABLE:
             self._settings = settings
             if self._head:
                 self._head.pin(settings)

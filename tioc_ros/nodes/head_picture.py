@@ -32,14 +32,12 @@ class HeadPicture:
     def __init__(self, node: Node, settings: Settings, model_path: Path, wide: Feed) -> None:
         self._node, self._model, self._joint = node, read_model(model_path), settings.topics.joint
         self.view_settings = without_head(self._model, settings)
-        """Those of the virtual view."""
+        """The settings of the virtual view."""
         settings = self._model.resolve(settings)
         self.feed = HeadFeed(make_policy(self._model, settings).viewpoint, settings)
         self._corrections = node.create_publisher(JointState, correction_topic(node, settings.topics.head), 1)
-        self.switcher, self._detections = (
-            Switcher(self.feed, BumpWatch(settings.court, self._correct)),
-            deque[Frame](maxlen=1000),
-        )
+        self.switcher = Switcher(self.feed, BumpWatch(settings.court, self._correct))
+        self._detections: deque[Frame] = deque(maxlen=1000)
         wide.on_detection.append(lambda found, _: self._detections.append(found))
         self.pin(settings)
         node.create_subscription(JointState, settings.topics.head, self._on_angles, any_publisher(10))
@@ -50,8 +48,8 @@ class HeadPicture:
 
     def pin(self, settings: Settings) -> None:
         """Keep one camera on air, if the settings ask for it. Few heads are wide enough to show the whole court."""
-        camera = settings.film.camera.replace("auto", "wide" if settings.control.framing == "court" else "")
-        self.switcher.pinned = Source(camera) if camera else None
+        by_framing = Source.WIDE if settings.control.framing == "court" else None
+        self.switcher.pinned = by_framing if settings.film.camera == "auto" else Source(settings.film.camera)
 
     def _correct(self, right_deg: float, up_deg: float) -> None:
         self._corrections.publish(angles_message(ros_time_s(self._node), self._joint, right_deg, up_deg))

@@ -35,13 +35,13 @@ def declare_settings(
     node: Node,
     *sections: type[Section],
     from_model: Collection[type[Section]] = (),
-    on_change: Callable[[Settings], bool] = lambda settings: False,
+    on_change: Callable[[Settings, set[str]], bool] = lambda settings, names: False,
 ) -> Settings:
     """Declare the settings of `sections`, and return all the settings.
 
     Call this after the node's `declare_argument`s: any other unknown name is taken for a misspelling.
     Sections `from_model` are declared unset, as their defaults do not hold. A change at run time is offered to
-    `on_change`, which returns whether it takes it.
+    `on_change`, as the new settings and the names of the parameters being set. It returns whether it takes it.
     """
     overrides = _checked(_undeclared_parameters(node))
     # First, as a section may refuse a value, such as a password, that declaring would publish.
@@ -59,9 +59,10 @@ def declare_settings(
         nonlocal settings
         try:
             changed = settings.changed(_checked({one.name: one.value for one in parameters if "." in one.name}))
+            is_taken = on_change(changed, {one.name for one in parameters})
         except InputError as error:
             return SetParametersResult(successful=False, reason=masked(str(error)))
-        if not on_change(changed):
+        if not is_taken:
             return SetParametersResult(successful=False, reason="the node is running with the values that it has read")
         settings = changed
         return SetParametersResult(successful=True)

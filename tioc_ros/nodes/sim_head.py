@@ -5,9 +5,7 @@ import os
 import time
 from contextlib import AsyncExitStack
 
-from rcl_interfaces.msg import SetParametersResult
 from rclpy.node import Node
-from rclpy.parameter import Parameter
 from sensor_msgs.msg import JointState
 
 from tioc_ros.errors import InputError
@@ -19,6 +17,7 @@ from tioc_ros.rigs.sim.head import SimulatedHead, parse_faults
 from tioc_ros.rigs.sim.server import serving
 from tioc_ros.settings.camera import Court
 from tioc_ros.settings.head import PASSWORD_VARIABLE, HeadSimulation
+from tioc_ros.settings.resolved import Settings
 from tioc_ros.settings.topics import Topics
 
 TRUTH_TOPIC = "sim/joint_states"
@@ -30,8 +29,7 @@ LINGER_S = 1.0
 class SimHead(Node):
     def __init__(self) -> None:
         super().__init__("sim_head")
-        settings = declare_settings(self, Court, HeadSimulation, Topics, on_change=lambda settings: True)
-        self.add_on_set_parameters_callback(self._on_change)
+        settings = declare_settings(self, Court, HeadSimulation, Topics, on_change=self._on_change)
         self._joint, self._court = settings.topics.joint, settings.court
         self._head = SimulatedHead(settings.sim)
         self._truth = self.create_publisher(JointState, TRUTH_TOPIC, 10)
@@ -59,14 +57,11 @@ class SimHead(Node):
                 self._truth.publish(joints_message(ros_time_s(self), self._joint, now))
                 await asyncio.sleep(TRUTH_PERIOD_S)
 
-    def _on_change(self, parameters: list[Parameter]) -> SetParametersResult:
-        if [one.name for one in parameters] != ["sim.faults"]:
-            return SetParametersResult(successful=False, reason="only sim.faults may change while the head runs")
-        try:
-            self._head.faults = parse_faults(str(parameters[0].value))
-        except InputError as error:
-            return SetParametersResult(successful=False, reason=str(error))
-        return SetParametersResult(successful=True)
+    def _on_change(self, settings: Settings, names: set[str]) -> bool:
+        if names != {"sim.faults"}:
+            raise InputError("only sim.faults may change while the head runs")
+        self._head.faults = parse_faults(settings.sim.faults)
+        return True
 
 
 def main() -> int:
