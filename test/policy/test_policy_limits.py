@@ -87,7 +87,7 @@ def test_the_live_policy_keeps_its_limits(model, seed):
     rng = np.random.default_rng(seed)
     policy = make_policy(model, rig := random_rig(rng))
     assert_within(random_commands(policy, rng, 1200), rig)
-    assert policy.rejected_frames > 0
+    assert policy.frame_filter.rejected_frames > 0
     assert policy.failed_plans == 0
 
 

@@ -95,7 +95,7 @@ class Policy:
         self._looks_ahead = [LookAhead(predictor) for predictor in self._predictors]
         self._source = {name: [name in model.learned.axes for model in models].index(True) for name in self.axes}
         self._framing = Framing(settings, self.viewpoint, keeps_pan=models[0].has_operator)
-        self._frame_filter = FrameFilter(self.control)
+        self.frame_filter = FrameFilter(self.control)
         # A head whose own picture is the film must show the whole court while nobody can tell it where the play is.
         self._opens_when_blind = bool(settings.head.picture)
         self._states = np.zeros((len(self.axes), 1, 2))
@@ -103,7 +103,7 @@ class Policy:
 
     def reset(self) -> None:
         """Start a new sequence, at rest at the next measurement or else wherever the policy first aims."""
-        self._frame_filter.restart()
+        self.frame_filter.restart()
         for axis in self.axes.values():
             axis.reset()
         self._mode, self._situation = Mode.STALE, Situation(Activity.EMPTY)
@@ -169,18 +169,10 @@ class Policy:
         return sum(axis.failed_plans for axis in self.axes.values())
 
     @property
-    def rejected_frames(self) -> int:
-        return self._frame_filter.rejected_frames
-
-    @property
-    def last_rejection(self) -> str:
-        return self._frame_filter.last_rejection
-
-    @property
     def notes(self) -> list[str]:
         """What a person should know, in plain words."""
         notes = list(self._predictors[0].notes)
-        if self._frame_filter.foreign_clock:
+        if self.frame_filter.foreign_clock:
             notes.append("The players' stamps are from another clock, so their age cannot be allowed for.")
         if self.failed_plans:
             notes.append(f"The planner failed {self.failed_plans} times, and braked each time.")
@@ -198,7 +190,7 @@ class Policy:
         )
 
     def _observe(self, frames: Sequence[Frame], now_s: float) -> None:
-        for frame in self._frame_filter.admit(frames, now_s, self._tick * self.period_s):
+        for frame in self.frame_filter.admit(frames, now_s, self._tick * self.period_s):
             has_players = frame.people is not None or frame.presence is not None
             if self._tick > self._stale_tick:
                 if not has_players:

@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from tioc_ros.angles import wrapped_deg
 from tioc_ros.arrays import Bools, Floats
 from tioc_ros.errors import InputError
 from tioc_ros.film.cutting import VirtualHead
@@ -69,7 +70,7 @@ class Bounds:
 
     def _widest_pose_deg(self) -> Floats:
         x, y, z = self.head.wide.directions(self.head.wide.size.centre_px)
-        pan_deg = (np.degrees(np.arctan2(x, y)) - self.head.viewpoint.zero_bearing_deg + 180) % 360 - 180
+        pan_deg = wrapped_deg(np.degrees(np.arctan2(x, y)) - self.head.viewpoint.zero_bearing_deg)
         tilts_deg = np.degrees(np.arctan2(z, np.hypot(x, y))) + np.linspace(-8, 8, 17)
         fovs_deg = np.geomspace(_MAX_FOV_DEG, 2, 100)
         poses_deg = np.stack(np.broadcast_arrays(pan_deg, tilts_deg, fovs_deg[:, None]), axis=-1).reshape(-1, 3)

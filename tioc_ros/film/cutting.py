@@ -41,13 +41,12 @@ class VirtualHead:
     @classmethod
     def beside(cls, wide: View, court: Court, film: Film) -> "VirtualHead":
         x_m, y_m, height_m = wide.position_m.tolist()
-        centre_m = court.length_m / 2, court.width_m / 2
-        distance_m = np.hypot(centre_m[0] - x_m, centre_m[1] - y_m)
+        distance_m = np.hypot(court.length_m / 2 - x_m, court.width_m / 2 - y_m)
         half_court_deg = 2 * np.degrees(np.arctan2(court.length_m / 4, np.hypot(distance_m, height_m)))
         rows = film.height_px or HD_ROWS
         return cls(
             wide,
-            Viewpoint(x_m, y_m, float(Viewpoint(x_m, y_m).pan_to(*centre_m)), min(max(height_m, 1), 200)),
+            Viewpoint.facing_centre(court, x_m, y_m, min(max(height_m, 1), 200)),
             # Codecs want even sizes.
             Lens(Size(round(rows * 8 / 9) * 2, rows // 2 * 2)),
             float(np.degrees(np.arctan2(_CHEST_HEIGHT_M - height_m, distance_m))),

@@ -196,7 +196,7 @@ class Controller(ManagedNode):
         if self._takeover.fault:
             yield Code.JOYSTICK_UNFIT.fault(cause=self._takeover.fault)
         if mode is Mode.STALE:
-            cause = self._policy.last_rejection
+            cause = self._policy.frame_filter.last_rejection
             yield Code.PLAYERS_DROPPED.fault(cause=cause) if cause else Code.NO_PLAYERS.fault()
         if notes := self._policy.notes:
             yield Code.TRACKING_IMPAIRED.fault(doing=doing, notes=" ".join(notes))
@@ -207,8 +207,8 @@ class Controller(ManagedNode):
         figures: dict[str, object] = {
             "frames": self._inputs.frame_count,
             "framing": self._policy.control.framing,
-            "rejected_frames": self._policy.rejected_frames,
-            "last_rejection": self._policy.last_rejection,
+            "rejected_frames": self._policy.frame_filter.rejected_frames,
+            "last_rejection": self._policy.frame_filter.last_rejection,
             "missed_ticks": self._loop.grid.missed_ticks if self._loop else 0,
         }
         if command := self._command:

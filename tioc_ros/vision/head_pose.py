@@ -10,6 +10,7 @@ import numpy as np
 from scipy.optimize import least_squares
 from scipy.spatial.transform import Rotation
 
+from tioc_ros.angles import wrapped_deg
 from tioc_ros.arrays import Floats
 from tioc_ros.video.picture import Picture, Size, shrunk
 from tioc_ros.vision.room import Matches, Room, match_size
@@ -63,7 +64,7 @@ class Pose(NamedTuple):
         """Return the pan and tilt of the look that has a point of the floor in its middle."""
         east, north, up = (np.array([x_m, y_m, 0.0]) - self[:3]) @ self._lean()
         pan_deg, tilt_deg = np.degrees(np.arctan2([east, up], [north, np.hypot(east, north)])) - self[3:5]
-        return ((pan_deg + 180) % 360 - 180) / self.pan_gain, tilt_deg / self.tilt_gain
+        return wrapped_deg(pan_deg) / self.pan_gain, tilt_deg / self.tilt_gain
 
     def _lean(self) -> Floats:
         return np.asarray(Rotation.from_rotvec([self.lean_x_deg, self.lean_y_deg, 0.0], degrees=True).as_matrix())

@@ -58,6 +58,6 @@ def run_files(model_path: Path, recording_path: Path, out: Path, settings: Setti
     track = run_players(policy, seen.players, seen.ball)
     for note in policy.notes:
         _log.warning("%s", note)
-    if policy.rejected_frames:
-        _log.warning("Dropped %d frames, the last because %s", policy.rejected_frames, policy.last_rejection)
+    if count := policy.frame_filter.rejected_frames:
+        _log.warning("Dropped %d frames, the last because %s", count, policy.frame_filter.last_rejection)
     write_track(out, track)

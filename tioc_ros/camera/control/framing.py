@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from tioc_ros.angles import wrapped_deg
 from tioc_ros.arrays import Floats
 from tioc_ros.camera.world.viewpoint import Viewpoint
 from tioc_ros.settings.camera import FRAMINGS
@@ -43,10 +44,9 @@ class Framing:
         if self._has_net:
             # No head is as quick as the ball, so both halves stay in the picture.
             near_m = middle_m * (0.7 if self._viewpoint.y_m < middle_m[0] else 1.3)
-            for end_m in np.outer((-_SERVER_M, court.length_m + _SERVER_M), np.ones(len(x))):
-                pan_deg, half_deg = self._reach(
-                    pan_deg, half_deg, self._viewpoint.pan_to(end_m, near_m), 1.0, 0.5, 0.95
-                )
+            for end_m in (-_SERVER_M, court.length_m + _SERVER_M):
+                end_deg = self._viewpoint.pan_to(end_m, near_m)
+                pan_deg, half_deg = self._reach(pan_deg, half_deg, end_deg, share=1.0, turn_share=0.5, inside=0.95)
         elif goal:
             from_end_m = (1 - abs(x)) * court.length_m / 2
             share = np.interp(from_end_m, (goal.set_play_m, _APPROACH * goal.set_play_m), (1, 0))
@@ -68,7 +68,7 @@ class Framing:
         self, pan_deg: Floats, half_deg: Floats, to_deg: Floats, share: Floats | float, turn_share: float, inside: float
     ) -> tuple[Floats, Floats]:
         """Return the pan and the half width that bring `to_deg` inside, or that go a `share` of the way."""
-        off_deg = (to_deg - pan_deg + 180) % 360 - 180
+        off_deg = wrapped_deg(to_deg - pan_deg)
         short_deg = (abs(off_deg) - inside * half_deg).clip(0) * share
         wider_deg = np.minimum(half_deg + (1 - turn_share) * short_deg / inside, self._widest_deg / 2)
         return pan_deg + np.sign(off_deg) * (short_deg - inside * (wider_deg - half_deg)), wider_deg

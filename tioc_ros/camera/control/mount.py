@@ -28,7 +28,7 @@ class Mounting:
         z_m = stand.camera_z_m if mount.z_m is None else mount.z_m
         if abs(y_m - court.width_m / 2) < 1.0:
             raise InputError("mount.y_m puts the head in line with both goals, where panning cannot follow play")
-        zero_deg = float(Viewpoint(x_m, y_m).pan_to(court.length_m / 2, court.width_m / 2))
+        zero_deg = Viewpoint.facing_centre(court, x_m, y_m).zero_bearing_deg
         if model.has_operator:
             zero_deg = model.zero_bearing_deg + (bearing_scale_deg(stand)[0] - bearing_scale_deg(model.court)[0])
         zero_deg = zero_deg if mount.zero_bearing_deg is None else mount.zero_bearing_deg

@@ -24,6 +24,11 @@ class Viewpoint:
         """Return the viewpoint at the operator's place on `court`."""
         return cls(court.camera_x_m, court.camera_y_m, zero_bearing_deg, court.camera_z_m, zero_tilt_deg)
 
+    @classmethod
+    def facing_centre(cls, court: Court, x_m: float, y_m: float, z_m: float = Court.camera_z_m) -> "Viewpoint":
+        """Return the viewpoint of a level head at this place, whose zero pan faces the centre of the court."""
+        return cls(x_m, y_m, float(cls(x_m, y_m).pan_to(court.length_m / 2, court.width_m / 2)), z_m)
+
     def pan_to(self, x_m: Floats | float, y_m: Floats | float) -> Floats:
         """Return the pan, from -180 to 180 degrees, that faces a point."""
         bearing_deg = np.degrees(np.arctan2(np.subtract(x_m, self.x_m), np.subtract(y_m, self.y_m)))

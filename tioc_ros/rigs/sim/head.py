@@ -177,7 +177,7 @@ class SimulatedHead(SimulatedAxis):
         """Return where it stands. It is level, and at zero pan it faces the centre of the court."""
         given, usual = (self.settings.x_m, self.settings.y_m, self.settings.z_m), Viewpoint.of(court)
         x_m, y_m, z_m = (b if a is None else a for a, b in zip(given, (usual.x_m, usual.y_m, usual.z_m), strict=True))
-        return Viewpoint(x_m, y_m, float(Viewpoint(x_m, y_m).pan_to(court.length_m / 2, court.width_m / 2)), z_m)
+        return Viewpoint.facing_centre(court, x_m, y_m, z_m)
 
     def handled_s(self, sent_s: float) -> float:
         """Return when the camera gets round to a message. A slow one queues them."""

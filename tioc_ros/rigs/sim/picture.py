@@ -28,9 +28,9 @@ _PART = b"--picture\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n%b\
 class SimulatedPicture:
     """Without a `scene`, it shows the gym and the game of the simulated wide camera."""
 
-    def __init__(self, head: SimulatedHead, court: Court, scene: Scene | None = None, size: Size = SIZE) -> None:
-        self._head, self.lens, self.place = head, Lens(size), head.place(court)
-        self._scene = scene or LiveGame(Gym(wide_view(court, size), court), court).picture
+    def __init__(self, head: SimulatedHead, court: Court, scene: Scene | None = None) -> None:
+        self._head, self.lens, self.place = head, Lens(SIZE), head.place(court)
+        self._scene = scene or LiveGame(Gym(wide_view(court, SIZE), court), court).picture
 
     def view(self, time_s: float) -> View:
         """Return what the head truly looks at."""
