@@ -78,10 +78,10 @@ class VideoFile:
 
     def captures(
         self, sound: bool = False, stage: str = "", longest_gap_s: float = math.inf, start_s: float = 0.0
-    ) -> Iterator[Capture]:
+    ) -> Generator[Capture, None, None]:
         """Yield every picture as it was decoded, of whatever size, and if asked the sound. Close longer gaps.
 
-        They begin at the key frame before `start_s`.
+        They begin at `start_s`, or some seconds earlier.
         """
         held, skipped = None, _Skipped()
         for capture in self._timed(skipped, sound, longest_gap_s, start_s):
@@ -104,12 +104,8 @@ class VideoFile:
         if held is not None and not self._warn_if_cut(held.time_s + skipped.gaps_s):
             yield held
 
-    def seek_s(self, time_s: float) -> float:
-        """Return a `start_s` that loses nothing from this time on. Some formats seek roughly, and a bare stream not."""
-        return max(0.0, time_s - _SEEK_EARLY_S) if self.duration_s else 0.0
-
     def picture_at(self, time_s: float) -> Picture:
-        with closing(self._timed(_Skipped(), start_s=self.seek_s(time_s))) as frames:
+        with closing(self._timed(_Skipped(), start_s=time_s)) as frames:
             for frame_s, frame, _ in frames:
                 progress.report("Finding the picture")
                 if frame_s >= time_s - 1e-6:
@@ -120,6 +116,8 @@ class VideoFile:
         self, skipped: _Skipped, sound: bool = False, longest_gap_s: float = math.inf, start_s: float = 0.0
     ) -> Generator[Capture, None, None]:
         """Where stamps are missing or start again, go on at the last rate. End where the file cannot be read."""
+        # Some formats seek to a later key frame than was asked for, and a bare stream cannot seek.
+        start_s = max(0.0, start_s - _SEEK_EARLY_S) if self.duration_s else 0.0
         step_s = 1 / self.rate_hz
         time_s, last_s, offset_s = -step_s, None, -(self.first.time or 0.0)
         with suppress(av.FFmpegError), open_whole(self.path) as container:

@@ -41,7 +41,7 @@ class JoinedVideo:
         end_s = 0.0
         for file, from_s, to_s in self._parts:
             shift_s = end_s - from_s
-            for capture in file.captures(True, "", LONGEST_GAP_S, file.seek_s(from_s)):
+            for capture in file.captures(True, "", LONGEST_GAP_S, from_s):
                 time_s = capture.time_s + shift_s
                 if capture.time_s < from_s - (0 if is_picture(capture) else _SOUND_BEFORE_S):
                     continue

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, cast
 
 import numpy as np
 
@@ -104,7 +103,7 @@ def _stretches(video: VideoFile, taps_s: Floats) -> Iterator[Capture]:
         spans_s = sorted(spans_s + [(at_s - around_s, at_s + around_s) for at_s in taps_s])
     last_s = -math.inf
     for number, (start_s, end_s) in enumerate(spans_s):
-        with closing(cast(Any, video.captures(start_s=max(start_s, 0.0)))) as captures:
+        with closing(video.captures(start_s=start_s)) as captures:
             for capture in captures:
                 progress.report("Looking for the ball", number / len(spans_s) if len(spans_s) > 1 else None)
                 if capture.time_s > end_s:
@@ -119,7 +118,9 @@ def _read_taps(path: Path, video: VideoFile) -> Floats:
     taps = np.column_stack([table["time_s"], table["u_px"], table["v_px"]])
     if len(taps) > MAX_TAPS:
         raise InputError(f"{path}: it has {len(taps)} taps, and {MAX_TAPS} is the limit; about ten will do")
-    for time_s, u_px, v_px in taps[((taps < 0) | (taps > (video.duration_s or math.inf, *video.size))).any(axis=1)]:
+    is_outside = ((taps < 0) | (taps > (video.duration_s or math.inf, *video.size))).any(axis=1)
+    if is_outside.any():
+        time_s, u_px, v_px = taps[is_outside][0]
         raise InputError(
             f"{path}: the tap at {time_s:g} s on {u_px:g}, {v_px:g} is outside the video, "
             f"which is {video.size} and {video.duration_s:.1f} s long"
