@@ -13,7 +13,8 @@ from vision_support import SIZE, gym
 from tioc_ros.camera.simulator.game import simulate_play
 from tioc_ros.cli.main import main
 from tioc_ros.errors import InputError
-from tioc_ros.files.ball_look import ball_path, read_ball_look
+from tioc_ros.files.ball_look import BALL, ball_path, read_ball_look
+from tioc_ros.files.outputs import check_output
 from tioc_ros.files.points import read_points, write_points
 from tioc_ros.files.recording import read_recording
 from tioc_ros.settings.resolved import Settings
@@ -105,6 +106,14 @@ def test_a_long_video_is_sampled_all_over_and_at_its_taps(venue, monkeypatch):
     assert np.rint(RATE_HZ * np.array(times_s)).tolist() == [*range(15, 23), 35, 36, 37, *range(53, 61)]
 
 
+def test_a_tap_gets_its_own_picture_in_a_camcorder_s_format(tmp_path):
+    """MPEG-TS seeks to the key frame after the time that is asked for."""
+    write_film(tmp_path / "long.ts", (np.full((16, 16, 3), index // 2, np.uint8) for index in range(500)), 5)
+    taps_s = np.array([9.2, 19.4, 41.0, 71.6])
+    times_s = [round(one.time_s, 3) for one in learn_ball._stretches(VideoFile(tmp_path / "long.ts"), taps_s)]
+    assert set(taps_s) <= set(times_s)
+
+
 @pytest.mark.parametrize("tap", ["9,100,100", f"1,{SIZE.width_px + 9},100", "1,100,-3"])
 def test_a_tap_outside_the_video_is_refused(venue, tmp_path, capsys, tap):
     (taps := tmp_path / "taps.csv").write_text(f"time_s,u_px,v_px\n{tap}\n")
@@ -118,6 +127,7 @@ def test_a_damaged_ball_is_named_and_left_out(venue, tmp_path, caplog):
     with pytest.raises(InputError, match=r"points-ball\.npz: not a learned ball"):
         read_ball_look(tmp_path / "points-ball.npz")
     assert read_points(tmp_path / "points.csv").ball is None and "points-ball.npz" in caplog.text
+    check_output(tmp_path / "points-ball.npz", BALL)  # Learning again may replace it.
 
 
 def test_a_path_outweighs_a_likelier_spot_that_comes_once_and_is_forgotten_in_time():

@@ -24,7 +24,8 @@ def ball_path(points_path: Path) -> Path:
 def write_ball_look(path: Path, ball: LearnedBall) -> None:
     header = json.dumps({"format": FORMAT, "version": VERSION, "sport": ball.sport})
     with atomic_path(path) as draft, draft.open("wb") as stream:
-        np.savez_compressed(stream, *ball.network, examples=ball.examples, ball=np.array(header))
+        # The header goes first, so that a copy which was cut short is still known for a ball, and can be replaced.
+        np.savez_compressed(stream, *ball.network, ball=np.array(header), examples=ball.examples)
 
 
 def read_ball_look(path: Path) -> LearnedBall:

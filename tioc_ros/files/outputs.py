@@ -16,8 +16,6 @@ from tioc_ros.files.manifest import MANIFEST_NAME, read_manifest
 
 FILM_MARK = "Filmed by tioc_ros"
 """The comment in a film's container, which tells it from footage."""
-LIVE_MARK = "Filmed live by tioc_ros"
-"""A live film cannot be made again, so nothing replaces it."""
 _TABLES = ("players.csv", "pan.csv", "ball.csv")
 _RECORDING_FILE = re.compile(r"(players|pan|ball)\.csv|recording\.json|metadata\.yaml|.*\.(db3|mcap)(\.zstd)?", re.I)
 _SAMPLE_BYTES = 2**16
@@ -68,7 +66,7 @@ def check_output(path: Path, kind: Kind, inputs: Iterable[Path | str] = ()) -> N
         if _RECORDING_FILE.fullmatch(name.name) and _recording_files(name.parent):
             raise InputError(f"{path}: that name belongs to the recording in {name.parent}; choose another")
     if target.exists() and target.stat().st_size and not _is_earlier(target, kind):
-        raise InputError(f"{path}: exists already, and is not an earlier {kind.name}; choose another name")
+        raise InputError(f"{path}: exists already, and is not an earlier {kind.name}; choose another name, or move it")
 
 
 def check_outputs(folder: Path, kinds: dict[str, Kind], inputs: Sequence[Path | str] = ()) -> None:
