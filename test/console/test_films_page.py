@@ -16,6 +16,7 @@ from test_game_night import opened, served  # noqa: F401
 from tioc_ros import progress
 from tioc_ros.console import films as films_module
 from tioc_ros.console.server import Refusal, serving
+from tioc_ros.files.atomic import atomic_path
 from tioc_ros.video.file import VideoFile
 from tioc_ros.video.saving import LiveFile
 from tioc_ros.video.timeline import PAUSE, PLAY, Event, timeline_path
@@ -101,6 +102,15 @@ def test_a_recording_is_not_deleted_and_has_the_disk_to_itself(console, monkeypa
     monkeypatch.setattr(shutil, "disk_usage", lambda path: SimpleNamespace(free=1e6))
     with pytest.raises(Refusal, match="too full"):
         console.cut_film(GAME, False)
+
+
+def test_what_a_power_cut_left_hidden_is_cleared_at_the_start(console):
+    before = sorted(console.folder.iterdir())
+    killed = atomic_path(console.folder / "cut.mp4")
+    shutil.copy(console.folder / GAME, killed.__enter__())
+    shutil.copy(console.folder / GAME, console.folder / f".deleted-1-{GAME}")
+    console.content.start()
+    assert sorted(console.folder.iterdir()) == before
 
 
 def test_a_deleted_film_s_room_is_freed_once_it_cannot_be_undone(console, monkeypatch):

@@ -35,7 +35,7 @@ class VenueConsole(GameNight):
         if not self._set_up.is_ready:
             threading.Thread(target=lambda: make_policy(read_model(BUILTIN), {}), daemon=True).start()
         self._set_up.apply()
-        self._films.purge()
+        self._films.clear_leftovers()
 
     def set_stream(self, address: str, key: str) -> None:
         self._set_up.require_idle()

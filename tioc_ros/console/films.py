@@ -19,6 +19,7 @@ from tioc_ros.console.jobs import Jobs
 from tioc_ros.console.server import Content, Refusal, State
 from tioc_ros.console.undo import OFFERED_S, Undo
 from tioc_ros.errors import InputError
+from tioc_ros.files.atomic import SCRATCH_PREFIX
 from tioc_ros.video.file import VideoFile
 from tioc_ros.video.saving import CRASH_PROOF
 from tioc_ros.video.timeline import Event, Timeline, read_timeline, timeline_path
@@ -47,7 +48,13 @@ class Films:
         if filming and (self._jobs.running or {}).get("name") == "cut":
             self._jobs.stop()
 
-    def purge(self, stamp: str = "") -> None:
+    def clear_leftovers(self) -> None:
+        """Free the room of the hidden files that a power cut has left: deleted films, and a cut that was being made."""
+        self._purge()
+        for scratch in self._folder.glob(f"{SCRATCH_PREFIX}*"):
+            shutil.rmtree(scratch, ignore_errors=True)
+
+    def _purge(self, stamp: str = "") -> None:
         """Free the room of one deleted film, or of all."""
         with suppress(OSError):
             for path in self._folder.glob(f"{_DELETED}{stamp}*"):
@@ -64,7 +71,7 @@ class Films:
 
         _move(hidden)
         self._undo.offer("Deleted the film.", restore)
-        later = threading.Timer(_PURGED_AFTER_S, self.purge, [stamp])
+        later = threading.Timer(_PURGED_AFTER_S, self._purge, [stamp])
         later.daemon = True
         later.start()
 
