@@ -52,11 +52,15 @@ class Rendered:
     duration_s: float
 
 
-def render_film(model_path: Path, footage: JoinedVideo, points_path: Path, out: Path, settings: Settings) -> Rendered:
-    """Film video files, as fast as they can be decoded. Ctrl-C keeps what has been filmed, and is then raised."""
-    check_output(out, FILM, [model_path, *footage.paths, points_path, *settings.files])
+def check_film_output(out: Path, inputs: Sequence[Path | str]) -> None:
+    check_output(out, FILM, inputs)
     if out.suffix.lower() not in FILM_SUFFIXES:
         raise InputError(f"{out}: the name of a film ends in one of {', '.join(FILM_SUFFIXES)}")
+
+
+def render_film(model_path: Path, footage: JoinedVideo, points_path: Path, out: Path, settings: Settings) -> Rendered:
+    """Film video files, as fast as they can be decoded. Ctrl-C keeps what has been filmed, and is then raised."""
+    check_film_output(out, [model_path, *footage.paths, points_path, *settings.files])
     require_encoder(settings.film.encoder)
     model, video, points = read_model(model_path), footage.first_file, read_points(points_path)
     settings, detections, saw_people = model.resolve(points.resolve(settings)), deque[Frame](), False

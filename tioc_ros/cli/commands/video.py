@@ -126,7 +126,7 @@ def render(arguments: Namespace) -> None:
     The limits default to the model's. Here --axes defaults to pan,tilt,zoom. Ctrl-C ends a live film.
     """
     from tioc_ros.video.joined import JoinedVideo
-    from tioc_ros.workflows.render import render_film, render_live
+    from tioc_ros.workflows.render import check_film_output, render_film, render_live
 
     settings, sources, outs = settings_from(arguments), arguments.video, arguments.out
     if any(map(is_live, sources)) or len(outs) > 1 or "://" in outs[0]:
@@ -137,6 +137,8 @@ def render(arguments: Namespace) -> None:
     elif vars(arguments)["film.microphone"]:
         raise InputError("--microphone is for a live film; a video file brings its own sound")
     else:
+        # Before anyone is asked to click the landmarks.
+        check_film_output(Path(outs[0]), [arguments.model, *sources, *settings.files])
         to_s = math.inf if arguments.to_s is None else arguments.to_s
         video = JoinedVideo(list(map(Path, sources)), arguments.from_s or 0.0, to_s)
         points = arguments.points or _clicked_points(outs, str(video.first_file.path), video.first_s, settings)
