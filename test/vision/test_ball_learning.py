@@ -108,7 +108,7 @@ def test_a_long_video_is_sampled_all_over_and_at_its_taps(venue, monkeypatch):
 
 def test_a_tap_gets_its_own_picture_in_a_camcorder_s_format(tmp_path):
     """MPEG-TS seeks to the key frame after the time that is asked for."""
-    write_film(tmp_path / "long.ts", (np.full((16, 16, 3), index // 2, np.uint8) for index in range(500)), 5)
+    write_film(tmp_path / "long.ts", [np.random.default_rng(0).integers(0, 255, (64, 64, 3), np.uint8)] * 500, 5)
     taps_s = np.array([9.2, 19.4, 41.0, 71.6])
     times_s = [round(one.time_s, 3) for one in learn_ball._stretches(VideoFile(tmp_path / "long.ts"), taps_s)]
     assert set(taps_s) <= set(times_s)
