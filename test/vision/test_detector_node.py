@@ -19,7 +19,7 @@ from tioc_ros.errors import InputError
 from tioc_ros.files.points import write_points
 from tioc_ros.settings.resolved import Settings
 from tioc_ros.settings.vision import PASSWORD_VARIABLE, Detector, Video
-from tioc_ros.video.live import CaptureClock, LiveSource
+from tioc_ros.video.live import CaptureClock, LiveSource, Reader
 from tioc_ros.video.messages import decoded_picture, raw_picture
 from tioc_ros.video.writing import write_film
 
@@ -64,7 +64,7 @@ def test_a_picture_that_was_held_up_keeps_its_capture_time():
 
 def test_a_slow_reader_gets_the_newest_picture_and_no_backlog(tmp_path):
     write_film(tmp_path / "ramp.avi", [np.full((48, 64, 3), level, np.uint8) for level in range(0, 201, 20)], 100)
-    with closing(LiveSource(str(tmp_path / "ramp.avi"), lambda: None)) as source:
+    with closing(LiveSource(str(tmp_path / "ramp.avi"))) as source:
         source.start()
         deadline_s = time.monotonic() + 60
         while not source.ended and time.monotonic() < deadline_s:
@@ -94,11 +94,8 @@ def test_points_are_checked_against_a_live_camera(points, tmp_path, monkeypatch,
 def test_a_stream_that_falls_silent_is_opened_again(monkeypatch):
     monkeypatch.setenv(PASSWORD_VARIABLE, PASSWORD)
     monkeypatch.setattr("tioc_ros.video.live.TIMEOUTS_S", (8.0, 0.5))
-    arrived = threading.Event()
-    with (
-        closing(RtspCamera(people_come(2), PASSWORD)) as camera,
-        closing(LiveSource(camera.url, arrived.set)) as source,
-    ):
+    with closing(RtspCamera(people_come(2), PASSWORD)) as camera, closing(LiveSource(camera.url)) as source:
+        arrived = source.arrived
         source.start()
         assert arrived.wait(60)
         camera.pictures = []
@@ -122,7 +119,7 @@ def test_a_usb_camera_that_drops_out_comes_back_in_its_best_format(tmp_path, mon
 
     monkeypatch.setattr("tioc_ros.video.live.open_input", open_device)
     monkeypatch.setattr("tioc_ros.video.live.RETRY_S", 0.01)
-    with closing(LiveSource("/dev/video99", arrived.release)) as source:
+    with closing(Reader("/dev/video99", lambda _: arrived.release())) as source:
         source.start()
         assert all(arrived.acquire(timeout=60) for _ in range(3))
     assert set(formats) == {"mjpeg" if compresses else None}

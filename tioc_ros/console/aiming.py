@@ -64,7 +64,7 @@ class Aiming:
     @contextmanager
     def _pictures(self, settings: Settings) -> Iterator[Callable[[], Picture | None]]:
         if (head := settings.head).picture:
-            with closing(LiveSource(head.picture, lambda: None, head.picture_password_variable)) as camera:
+            with closing(LiveSource(head.picture, head.picture_password_variable)) as camera:
                 camera.start()
                 yield lambda: frame.picture if (frame := camera.take()) else None
         else:

@@ -46,10 +46,9 @@ def host_of(address: str) -> str:
 
 def snapshot(source: str) -> Picture:
     """Return one picture from a camera or a stream."""
-    arrived = threading.Event()
-    with closing(LiveSource(source, arrived.set)) as camera:
+    with closing(LiveSource(source)) as camera:
         camera.start()
-        if arrived.wait(_SNAPSHOT_PATIENCE_S):
+        if camera.arrived.wait(_SNAPSHOT_PATIENCE_S):
             time.sleep(_SETTLE_S)
         if (frame := camera.take()) is None:
             message = f"{camera.name}: no picture came in {_SNAPSHOT_PATIENCE_S:g} s"
@@ -189,9 +188,9 @@ class Reader:
 class LiveSource(Reader):
     """Keeps only the newest picture. One that nobody takes is never converted."""
 
-    def __init__(self, source: str, notify: Callable[[], object], password_variable: str = PASSWORD_VARIABLE) -> None:
+    def __init__(self, source: str, password_variable: str = PASSWORD_VARIABLE) -> None:
         super().__init__(source, self._keep, password_variable=password_variable)
-        self._notify = notify
+        self.arrived = threading.Event()
         self._newest: deque[Capture] = deque(maxlen=1)
 
     def take(self) -> TimedPicture | None:
@@ -203,4 +202,4 @@ class LiveSource(Reader):
 
     def _keep(self, capture: Capture) -> None:
         self._newest.append(capture)
-        self._notify()
+        self.arrived.set()

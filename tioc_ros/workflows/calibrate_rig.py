@@ -35,7 +35,7 @@ from tioc_ros.rigs.link import DataSheet, Link, UnsupportedError
 from tioc_ros.settings.camera import AXES, Court, Mount
 from tioc_ros.settings.head import Head
 from tioc_ros.settings.resolved import Settings
-from tioc_ros.video.decoding import Capture, frame_of
+from tioc_ros.video.decoding import Capture
 from tioc_ros.video.live import LiveSource
 from tioc_ros.video.picture import Picture, Size
 from tioc_ros.vision.room import Room
@@ -93,9 +93,7 @@ def calibrate_rig(
     with holding(address, "tioc calibrate-rig", _wanted_axes(settings)), ExitStack() as opened:
         if head.picture and not point_at:
             room = _room(settings, wide)
-            source = opened.enter_context(
-                closing(LiveSource(head.picture, lambda: None, head.picture_password_variable))
-            )
+            source = opened.enter_context(closing(LiveSource(head.picture, head.picture_password_variable)))
             source.start()
             cameras = Cameras(room, source.take)
         return run_until_signal(measure_rig(address, settings, landmarks, point_at, ask, cameras))
@@ -108,9 +106,7 @@ def _room(settings: Settings, picture: Picture | None) -> Room:
     points = read_points(Path(settings.video.points).expanduser())
     progress.report("Waiting for the wide camera")
     picture = still_picture(settings.video.source) if picture is None else picture
-    frame = WideCamera(points, Size.of(picture), settings.court, settings.detector).locate(
-        Capture(0.0, frame_of(picture))
-    )
+    frame = WideCamera(points, Size.of(picture), settings.court, settings.detector).locate(Capture.of(0.0, picture))
     if frame.fault:
         raise FaultError(frame.fault)
     return Room(frame.planes.picture(frame.view.size), frame.view, settings.court)
