@@ -11,10 +11,11 @@ from node_stage import ServedHead
 from rig_support import Stage, simulated_head, virtual
 
 from tioc_ros import progress
+from tioc_ros.camera.world.viewpoint import Viewpoint
 from tioc_ros.errors import InputError
 from tioc_ros.faults import Code
 from tioc_ros.files.config import read_config, write_config
-from tioc_ros.rigs.calibration.landmarks import LandmarkReading, align, facing_centre, find_height
+from tioc_ros.rigs.calibration.landmarks import LandmarkReading, align, find_height
 from tioc_ros.rigs.claim import claim_camera
 from tioc_ros.rigs.link import DataSheet, now_s
 from tioc_ros.rigs.motor import Motor
@@ -320,7 +321,7 @@ async def test_landmarks_on_both_sides_of_an_endless_heads_seam(monkeypatch):
 @pytest.mark.parametrize(("range_deg", "zero_deg"), [(340, 10), (360, 170), (360, -160), (200, 0), (340, 180)])
 @pytest.mark.parametrize("advertised", [None, 1 / 180])
 def test_two_landmarks_give_an_onvif_heads_true_scale_or_are_refused(range_deg, zero_deg, advertised):
-    viewpoint = facing_centre(Court(), 14.0, -8.0)
+    viewpoint = Viewpoint.facing_centre(Court(), 14.0, -8.0)
     seen = [
         LandmarkReading(x, 15, ((viewpoint.pan_to(x, 15) + zero_deg + 180) % 360 - 180) * 2 / range_deg)
         for x in (28, 0)
@@ -379,7 +380,7 @@ async def test_a_camera_with_no_limit_inquiry_keeps_its_owners_limits_and_the_ch
 def test_careless_aim_does_not_turn_the_tilt_upside_down():
     seen = [LandmarkReading(x_m, y_m, 0, tilt) for x_m, y_m, tilt in ((0, 15, -10), (28, 15, -10), (14, 7.5, -9))]
     with pytest.raises(InputError, match="further down"):
-        find_height(facing_centre(Court(), 14, -15), seen, None, 1.0, 0.0)
+        find_height(Viewpoint.facing_centre(Court(), 14, -15), seen, None, 1.0, 0.0)
 
 
 def test_the_landmarks_are_those_of_the_points_court(tmp_path, request):

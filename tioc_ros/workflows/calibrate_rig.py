@@ -21,7 +21,7 @@ from tioc_ros.files.points import read_points
 from tioc_ros.rigs.address import Address, parse_address
 from tioc_ros.rigs.axis import ACCEL_HEADROOM, SLOWEST_REFRESH_S
 from tioc_ros.rigs.axis_settings import LIMIT_SETTINGS, UNSET_LIMIT_DEG, read_axis
-from tioc_ros.rigs.calibration.landmarks import Alignment, LandmarkReading, align, check_landmarks, facing_centre
+from tioc_ros.rigs.calibration.landmarks import Alignment, LandmarkReading, align, check_landmarks
 from tioc_ros.rigs.calibration.looking import Cameras, Survey
 from tioc_ros.rigs.calibration.scale import Scale
 from tioc_ros.rigs.calibration.slowing import Zoomer, measure_slowing
@@ -223,7 +223,7 @@ def _wanted_axes(settings: Settings) -> tuple[str, ...]:
 def _viewpoint(settings: Settings) -> Viewpoint:
     court, mount = settings.court, settings.mount
     x_m = court.camera_x_m if mount.x_m is None else mount.x_m
-    return facing_centre(court, x_m, court.camera_y_m if mount.y_m is None else mount.y_m)
+    return Viewpoint.facing_centre(court, x_m, court.camera_y_m if mount.y_m is None else mount.y_m)
 
 
 async def _read_landmarks(link: Link, landmarks: Sequence[Landmark], point_at: Pointer) -> list[LandmarkReading]:

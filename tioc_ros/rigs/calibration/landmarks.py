@@ -12,7 +12,6 @@ from tioc_ros.errors import InputError
 from tioc_ros.faults import Code
 from tioc_ros.rigs.calibration.scale import SCALE_TOLERANCE
 from tioc_ros.rigs.link import DataSheet
-from tioc_ros.settings.camera import Court
 
 LEAST_SPREAD_DEG = 15.0
 WORST_MISS_DEG = 2.0
@@ -37,11 +36,6 @@ class Alignment(NamedTuple):
 
     counts_per_degree: float
     zero_counts: float
-
-
-def facing_centre(court: Court, x_m: float, y_m: float) -> Viewpoint:
-    """Return the viewpoint of a head at this place whose zero pan faces the centre of the court."""
-    return Viewpoint(x_m, y_m, float(Viewpoint(x_m, y_m).pan_to(court.length_m / 2, court.width_m / 2)))
 
 
 def check_landmarks(viewpoint: Viewpoint, landmarks: Sequence[tuple[float, float]]) -> None:
