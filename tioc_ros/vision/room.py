@@ -135,7 +135,7 @@ def _detail(grey: Picture, size: Size) -> Floats32:
 def _patches_in(expected: Floats32, seen: Floats32, reach_px: int) -> list[list[float]]:
     """Return a row for each patch with any detail: its expected place, its true one or else NaN, and its sharpness."""
     half, found = _HALF_PATCH_PX, []
-    padded, slopes = np.pad(seen, reach_px), np.dstack(np.gradient(expected)[::-1])
+    padded, slopes = np.pad(seen, reach_px), np.dstack([np.gradient(expected, axis=axis) for axis in (1, 0)])
     for top in range(0, expected.shape[0] - 2 * half, 2 * half):
         for left in range(0, expected.shape[1] - 2 * half, 2 * half):
             patch = np.s_[top : top + 2 * half, left : left + 2 * half]
