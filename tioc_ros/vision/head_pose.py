@@ -110,7 +110,7 @@ def refined(room: Room, looks: Sequence[Look], pose: Pose, doubt: Pose = ANYWHER
 
 
 def _matched(room: Room, looks: Sequence[Look], pose: Pose, doubt: Pose) -> tuple[Pose, float]:
-    """Return the improved pose, and the share of the court that is found in its worst look."""
+    """Return the improved pose, and the share of the court that its looks find."""
     # Detail that the wide camera cannot see would only spoil the likeness.
     size = match_size(looks[0].picture, 1.5 * pose.fov_deg / room.view.span_deg(1))
     for reach_px in _REACHES_PX:
@@ -123,7 +123,7 @@ def _matched(room: Room, looks: Sequence[Look], pose: Pose, doubt: Pose) -> tupl
     # Every look that shows enough of the court must agree, or the readings are not to be trusted.
     each = zip(looks, matches, strict=True)
     shares = [_found_share(pose.view(size, look), one) for look, one in each if one.sought >= 2 * _LEAST_POINTS]
-    return pose, min(shares) if 2 * len(shares) > len(looks) else 0.0
+    return pose, float(np.mean(shares)) if 2 * len(shares) > len(looks) and min(shares) > _LEAST_FOUND / 3 else 0.0
 
 
 def _found_share(view: View, matches: Matches) -> float:

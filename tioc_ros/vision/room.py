@@ -16,6 +16,7 @@ MATCH_PX = 640
 _APRON_M, _END_WALL_M, _CEILING_M = 1.0, 12.0, 15.0
 _DEPTH_DOUBT = 0.3
 _HALF_PATCH_PX, _LEAST_CONTRAST, _LEAST_LIKENESS = 12, 0.004, 0.6
+_PLAIN_CONTRAST = 0.04
 _LARGEST_ZOOM, _ZOOM_STEPS = 2.2, (0.03, 0.003)
 
 
@@ -95,7 +96,8 @@ def match_size(picture: Picture, width_px: float = MATCH_PX) -> Size:
 def slide(before: Picture, after: Picture) -> Floats:
     """Return how far the scene has moved right and down, in half widths of the picture. NaN if it is not the same."""
     size = match_size(before, MATCH_PX / 2)
-    first, second = (_detail(grey_of(one), size) for one in (before, after))
+    # Or else one strong edge, such as a railing's, would outweigh all that shows a slide along it.
+    first, second = (_detail(grey_of(one), size).clip(-_PLAIN_CONTRAST, _PLAIN_CONTRAST) for one in (before, after))
     left, top = size.width_px // 4, size.height_px // 3
     likeness, corner_px = _best(cv2.matchTemplate(second, first[top:-top, left:-left], cv2.TM_CCOEFF_NORMED))
     return np.asarray((corner_px - (left, top)) * 2 / size.width_px * (1 if likeness > _LEAST_LIKENESS / 2 else np.nan))
