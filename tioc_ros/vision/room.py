@@ -96,8 +96,7 @@ def match_size(picture: Picture, width_px: float = MATCH_PX) -> Size:
 def slide(before: Picture, after: Picture) -> Floats:
     """Return how far the scene has moved right and down, in half widths of the picture. NaN if it is not the same."""
     size = match_size(before, MATCH_PX / 2)
-    # Or else one strong edge, such as a railing's, would outweigh all that shows a slide along it.
-    first, second = (_detail(grey_of(one), size).clip(-_PLAIN_CONTRAST, _PLAIN_CONTRAST) for one in (before, after))
+    first, second = (_plain_detail(grey_of(one), size) for one in (before, after))
     left, top = size.width_px // 4, size.height_px // 3
     likeness, corner_px = _best(cv2.matchTemplate(second, first[top:-top, left:-left], cv2.TM_CCOEFF_NORMED))
     return np.asarray((corner_px - (left, top)) * 2 / size.width_px * (1 if likeness > _LEAST_LIKENESS / 2 else np.nan))
@@ -106,13 +105,13 @@ def slide(before: Picture, after: Picture) -> Floats:
 def magnification(wider: Picture, closer: Picture) -> float:
     """Return how much larger things look in the closer picture. NaN if it does not show the wider one's middle."""
     size = match_size(wider, MATCH_PX / 2)
-    whole, source = _detail(grey_of(wider), size), shrunk(grey_of(closer), size)
+    whole, source = _plain_detail(grey_of(wider), size), shrunk(grey_of(closer), size)
 
     def likeness(log_zoom: float) -> float:
         zoom = np.exp(log_zoom)
         part = Size(*(int(0.9 * side_px / zoom) for side_px in size))
         to_part = np.column_stack([np.eye(2) / zoom, part.centre_px - size.centre_px / zoom])
-        small = _detail(cast(Picture, cv2.warpAffine(source, to_part, part)), part)[4:-4, 4:-4]
+        small = _plain_detail(cast(Picture, cv2.warpAffine(source, to_part, part)), part)[4:-4, 4:-4]
         return _best(cv2.matchTemplate(whole, small, cv2.TM_CCOEFF_NORMED))[0]
 
     coarse, fine = _ZOOM_STEPS
@@ -120,7 +119,7 @@ def magnification(wider: Picture, closer: Picture) -> float:
     best = max(best + np.arange(-coarse, coarse, fine), key=likeness)
     # A lone line looks the same at any zoom.
     rival = max(likeness(best - 4 * coarse if best > 4 * coarse else best + 8 * coarse), likeness(best + 4 * coarse))
-    return float(np.exp(best)) if likeness(best) > max(_LEAST_LIKENESS, 1.1 * rival) else np.nan
+    return float(np.exp(best)) if likeness(best) > max(_LEAST_LIKENESS / 2, 1.2 * rival) else np.nan
 
 
 def _features(grey: Picture) -> tuple[Floats, Any]:
@@ -132,6 +131,11 @@ def _detail(grey: Picture, size: Size) -> Floats32:
     """Return the local contrast, which exposure leaves alone."""
     level = np.log(shrunk(grey, size).astype(np.float32) + 20)
     return cast(Floats32, cv2.GaussianBlur(level, (0, 0), 1.0) - cv2.blur(level, (11, 11)))
+
+
+def _plain_detail(grey: Picture, size: Size) -> Floats32:
+    """Return the detail with its contrast capped, so that neither players nor one strong edge outweigh the room."""
+    return _detail(grey, size).clip(-_PLAIN_CONTRAST, _PLAIN_CONTRAST)
 
 
 def _patches_in(expected: Floats32, seen: Floats32, reach_px: int) -> list[list[float]]:
