@@ -28,6 +28,11 @@ GYM = Gym(wide_view(Court(), Size(960, 540)), Court())
 GREEN = np.full((90, 160, 3), (0, 200, 0), np.uint8)
 
 
+def blinking(time_s, _):
+    """A picture that never changed would count as frozen."""
+    return GREEN // (1 + int(5 * time_s) % 2)
+
+
 class Cameras:
     def __init__(self, folder):
         given = {"sim.protocol": "visca+tcp", "sim.picture_port": free_port("tcp"), "control.axes": "pan,tilt,zoom"}
@@ -39,7 +44,7 @@ class Cameras:
     async def _serve(self):
         game = LiveGame(GYM, Court())
         await SimulatedPicture(self.wide, Court(), lambda time_s, _: game.picture(time_s)).serve(self.wide_port)
-        await SimulatedPicture(self.head, Court(), lambda *_: GREEN).serve(self.settings.sim.picture_port)
+        await SimulatedPicture(self.head, Court(), blinking).serve(self.settings.sim.picture_port)
         async with serving(self.head):
             await asyncio.Event().wait()
 
