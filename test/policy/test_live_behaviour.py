@@ -113,6 +113,13 @@ def test_on_another_field_it_faces_the_attack_from_where_the_camera_stands(model
     assert track.pan_deg[-300:].mean() == pytest.approx(np.degrees(np.arctan2(7 - 20, 7.5 + 8)), abs=8)
 
 
+def test_a_model_taught_without_keepers_is_not_drawn_by_one(model):
+    attack, handball = team(lambda now_s: 9, 10), {"court.sport": "handball"}
+    frames = [np.vstack([attack.frame(index).people, (38.5, 10 + np.sin(index / 9), 1)]) for index in range(100)]
+    with_keeper = Detections.from_frames(attack.time_s, frames)
+    assert run(model, with_keeper, handball).pan_deg == pytest.approx(run(model, attack, handball).pan_deg, abs=0.1)
+
+
 def test_a_bench_alone_is_an_empty_court(model):
     policy, bench = make_policy(model, {}), Detections.from_frames(np.zeros(1), [np.c_[BENCH, np.ones(len(BENCH))]])
     assert policy.step(0.0, [bench.frame(0)]).mode is Mode.EMPTY

@@ -16,6 +16,7 @@ from tioc_ros.camera.features.stream import FeatureStream, Inputs
 from tioc_ros.camera.methods.live.forecaster import Forecaster, path_at
 from tioc_ros.camera.methods.live.rigs import PanLimits
 from tioc_ros.camera.model import Activity, Model, Situation
+from tioc_ros.camera.world.field import in_goal_area
 from tioc_ros.camera.world.recording import PRESENCE_SIZE, Frame
 from tioc_ros.camera.world.shot import geometry_of, shots_along
 from tioc_ros.camera.world.viewpoint import Viewpoint, bearing_scale_deg
@@ -30,6 +31,8 @@ PRESENCE_NOTE = (
 FEATURES_OF = {"presence": "presence", "people": "positions", "ball": "positions"}
 """The kinds of input, poorest first, and the feature set of each."""
 _BALL_LOST_S = 20.0
+# A longer field has keepers.
+_LONGEST_COURT_M = 35.0
 _ONLY_SAMPLE = np.zeros(1, np.int64)
 
 
@@ -99,7 +102,9 @@ class LivePredictor:
             for kind, axes in parameters.forecasters.items()
         }
         self._streams = {name: FeatureStream(features, court) for name, features in parameters.features.items()}
-        sport = SPORTS[court.sport]
+        # A model that has never seen a keeper would take one for a player left behind with the ball.
+        self._hides_keepers = model.has_operator and model.court.length_m < _LONGEST_COURT_M <= court.length_m
+        self._court, sport = court, SPORTS[court.sport]
         self._monitor = (
             ActivityMonitor(parameters.least_players, sport.own_halves) if parameters.least_players else None
         )
@@ -132,6 +137,8 @@ class LivePredictor:
         elapsed_s = frame.time_s - self._frame_s if FEATURES_OF[kind] == FEATURES_OF[self._kind] else math.inf
         stream = self._streams[FEATURES_OF[kind]]
         self._kind, self._frame_s, self._paths = kind, frame.time_s, {}
+        if self._hides_keepers and frame.people is not None:
+            frame = frame._replace(people=frame.people[~in_goal_area(frame.people, self._court)])
         self._inputs = stream.push(frame, elapsed_s)
         self._situation = Situation(Activity.PLAY if self._inputs else Activity.EMPTY)
         if self._monitor and kind != "presence":
