@@ -23,7 +23,7 @@ from tioc_ros.camera.methods.live.recipe import FEATURES, HORIZONS_S
 from tioc_ros.camera.methods.live.ridge import Ridge
 from tioc_ros.camera.methods.live.rigs import UNLIMITED_S, PanLimits, path_to_learn, rigs_around
 from tioc_ros.camera.methods.live.style import BALL_KEEPING, fit_style, in_hindsight
-from tioc_ros.camera.methods.live.validation import MIN_JUDGED_S, Validation
+from tioc_ros.camera.methods.live.validation import MIN_JUDGED_S, SEARCH_SAMPLES, Validation
 from tioc_ros.camera.world.field import on_court
 from tioc_ros.camera.world.recording import Demonstration, Detections
 from tioc_ros.camera.world.shot import depth_of, geometry_of
@@ -177,8 +177,9 @@ class _Trainer:
         """Return the forecaster with its smoothing chosen, and put the validation's figures in the summary."""
         pan = examples.ahead(lesson.paths["pan"], HORIZONS_S[:1])[: examples.true_count, 0]
         scale_deg, live = self._half_span_deg, self._settings.live
-        validation = Validation(examples, best.held_out * scale_deg, pan * scale_deg, self._settings.limits)
-        smoothing = validation.choose_smoothing(live, lesson.duration_s)
+        replayed = examples, best.held_out * scale_deg, pan * scale_deg, self._settings.limits
+        smoothing = Validation(*replayed, SEARCH_SAMPLES).choose_smoothing(live, lesson.duration_s)
+        validation = Validation(*replayed, len(pan) + 1)
         errors, accel, _ = validation.run(smoothing)
         self.summary |= {f"validation_mse_from_{kind}_deg2": round(float(errors.mean()), 2), "forecaster": best.name}
         self.summary |= {"validation_accel_over_operator": round(accel, 2), **smoothing._asdict()}

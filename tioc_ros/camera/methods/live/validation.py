@@ -31,18 +31,21 @@ _DOUBT_S = 2.0
 # Up to this share of the operator's acceleration, less smoothing needs no such evidence.
 _SURELY_CALM = 0.7
 _HELD_BACK = 0.92
-_MAX_SAMPLES = 10_000
+SEARCH_SAMPLES = 10_000
+"""Enough play to choose a smoothing on. The error needs it all, as a few hard moments make most of it."""
 _STRETCH_SAMPLES = 1000
 _TICK_S = 1 / 30
 _BLOCK_S = 20.0
+# The spread of log error from game to game, which no length of lesson averages away.
+_BETWEEN_GAMES = 0.15
 MIN_JUDGED_S = 120.0
 """A shorter lesson cannot tell what error to expect."""
 
 
 class Validation:
-    """Replays held-out forecasts, (samples, horizons) in degrees, through the planner, against the operator's pan."""
+    """Replays at `most` so many held-out forecasts, (samples, horizons) in degrees, through the planner."""
 
-    def __init__(self, examples: Examples, forecast_deg: Floats, pan_deg: Floats, limits: Limits) -> None:
+    def __init__(self, examples: Examples, forecast_deg: Floats, pan_deg: Floats, limits: Limits, most: int) -> None:
         known = np.flatnonzero(np.isfinite(pan_deg) & np.isfinite(forecast_deg[:, 0]))
         time_s, clip = examples.time_s[known], examples.clip[known]
         steps_s = np.where(np.diff(clip, prepend=0), 2 * SEQUENCE_GAP_S, np.diff(time_s, prepend=time_s[0]))
@@ -51,7 +54,7 @@ class Validation:
             slice(start, min(start + _STRETCH_SAMPLES, whole.stop))
             for whole in sequence_slices(clock_s)
             for start in range(whole.start, whole.stop, _STRETCH_SAMPLES)
-        ][:: len(time_s) // _MAX_SAMPLES + 1]
+        ][:: len(time_s) // most + 1]
         self._forecasts_deg = [forecast_deg[known[part]] for part in stretches]
         self._operator = [Track(clock_s[part], pan_deg[known[part]]) for part in stretches]
         self._motion = [np.concatenate(parts) for parts in visible_motion(self._operator, self._operator)]
@@ -108,7 +111,7 @@ class Validation:
         blocks = max(round(sum(np.ptp(human.time_s) for human in self._operator) / _BLOCK_S), 2)
         means = np.array([block.mean() for block in np.array_split(errors, min(blocks, len(errors)))]) + 1e-9
         # Most of the error comes from rare moments, of which a lesson may have too few or too many.
-        doubt = math.hypot(max(means.std() / means.mean(), 1.0) / math.sqrt(blocks), 0.1)
+        doubt = math.hypot(max(means.std() / means.mean(), 1.0) / math.sqrt(blocks), _BETWEEN_GAMES)
         return float(errors.mean() * math.exp(-2.5 * doubt)), float(errors.mean() * math.exp(2.2 * doubt))
 
 
