@@ -1,6 +1,8 @@
 """Print the error and calmness of every method on the real recordings: python -m benchmarks.accuracy"""
 
 import argparse
+import dataclasses
+import shutil
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -14,13 +16,15 @@ from benchmarks.peers.kinds import KINDS
 from benchmarks.peers.tuning import tune_and_fit
 from benchmarks.speed.row import SHARED
 from tioc_ros.camera.control.projection import project_track
-from tioc_ros.camera.world.recording import Track
+from tioc_ros.camera.model import Model
+from tioc_ros.camera.world.recording import Detections, Track
 from tioc_ros.evaluation.baselines import reg_const_track
-from tioc_ros.files.recording import BALL_NAME, read_recording, read_track
+from tioc_ros.files.model import BUILTIN, read_model
+from tioc_ros.files.recording import BALL_NAME, PAN_NAME, read_recording, read_track
 from tioc_ros.settings.camera import Limits
 from tioc_ros.settings.resolved import Settings
-from tioc_ros.workflows.run import run_files
-from tioc_ros.workflows.train import train_files
+from tioc_ros.workflows.run import make_policy, run_files, run_players
+from tioc_ros.workflows.train import train, train_files
 
 PEERS = (*KINDS, "floor")
 TABLES = {
@@ -67,16 +71,43 @@ def main() -> None:
     print(_LEGEND)
     for title, columns in TABLES.items():
         _print_table(title, columns, {name: runs for name, runs in rows.items() if "mean" not in name or len(runs) > 1})
+    if "nba-noisy" in arguments.data and arguments.only != "peers":
+        print_calm_operator()
+        taught = train([read_recording(SPLITS["nba-noisy"].train)], {})
+        print(f"Handball, taught on nba-noisy: {handball_attack(taught)}")
+        print(f"Handball, builtin: {handball_attack(read_model(BUILTIN))}")
+
+
+def print_calm_operator() -> None:
+    """Another style: the noisy players, with a smoother and earlier pan."""
+    split, pans, limits = SPLITS["nba-noisy"], SHARED / "data/nba/calm_operator", Limits(15, 20)
+    lesson = dataclasses.replace(read_recording(split.train), pan=read_track(pans / "train_pan.csv"), ball=None)
+    track = run_players(make_policy(train([lesson], limits.as_overrides()), {}), read_recording(split.test).players)
+    with tempfile.TemporaryDirectory() as folder:
+        shutil.copyfile(pans / "test_pan.csv", Path(folder, PAN_NAME))
+        print("\nThe calm operator, 15, 20:", _cell([{"ours": judge(Path(folder), track, limits)}], "ours"))
+
+
+def handball_attack(model: Model) -> str:
+    """Another field, made up: twelve players mill at one goal and a keeper at the other, seen from 8 m back."""
+    rng, time_s = np.random.default_rng(0), np.arange(0, 30, 0.1)
+    places_m = np.vstack([rng.uniform((3, 3), (11, 17), (12, 2)), (38.5, 10)])
+    people_m = places_m + np.sin(0.9 * time_s[:, None, None] + rng.uniform(0, 7, places_m.shape))
+    players = Detections.from_frames(time_s, [np.c_[one, np.ones(len(one))] for one in people_m])
+    venue = {"court.length_m": 40, "court.width_m": 20, "court.camera_x_m": 20, "court.camera_y_m": -8}
+    policy = make_policy(model, venue)
+    aim_deg, attack_deg = run_players(policy, players).pan_deg[600:].mean(), policy.viewpoint.pan_to(*places_m[:12].T)
+    return f"aims at {aim_deg:.1f}°; the attack is from {attack_deg.min():.1f}° to {attack_deg.max():.1f}°"
 
 
 def _peer_tracks(split: Split, columns: Sequence[str]) -> Iterator[tuple[str, Limits, Track]]:
-    train, test = read_recording(split.train), read_recording(split.test)
+    lesson, test = read_recording(split.train), read_recording(split.test)
     for column in columns:
         if column == "floor":
             yield from ((column, limits, project_track(test.pan, limits)) for limits in split.rigs)
-        elif train.ball or not KINDS[column].first.ball:
-            for peer in tune_and_fit(column, train, split.settings(Limits()).court, split.rigs):
-                print(f"{column} on {train.name}: {peer.describe()}", file=sys.stderr)
+        elif lesson.ball or not KINDS[column].first.ball:
+            for peer in tune_and_fit(column, lesson, split.settings(Limits()).court, split.rigs):
+                print(f"{column} on {lesson.name}: {peer.describe()}", file=sys.stderr)
                 yield column, peer.limits, peer.run(test.players, test.ball)
 
 
@@ -84,13 +115,13 @@ def _our_tracks(split: Split, limits: Limits) -> Iterator[tuple[str, Limits, Tra
     """`tioc train` and `tioc run` with only the venue and the limits given, and the model's own baseline."""
     with tempfile.TemporaryDirectory() as folder:
         model_path, track_path = Path(folder, "model"), Path(folder, "track.csv")
-        train, test = without_ball(split.train, Path(folder, "train")), without_ball(split.test, Path(folder, "test"))
+        lesson, test = without_ball(split.train, Path(folder, "train")), without_ball(split.test, Path(folder, "test"))
 
         def run(recording: Path) -> Track:
             run_files(model_path, recording, track_path, Settings.of())
             return read_track(track_path)
 
-        model = train_files([train], model_path, split.settings(limits))
+        model = train_files([lesson], model_path, split.settings(limits))
         yield "regConst", limits, reg_const_track(model, read_recording(test).players, limits)
         yield "ours", limits, run(test)
         if (split.train / BALL_NAME).exists():

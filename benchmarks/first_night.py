@@ -13,6 +13,7 @@ import numpy as np
 from benchmarks.judge import SPLITS, judge
 from benchmarks.speed.row import SHARED
 from tioc_ros.camera.model import Model
+from tioc_ros.camera.simulator.detector import DetectorNoise, detect_ball
 from tioc_ros.camera.simulator.game import varied_game
 from tioc_ros.camera.world.recording import Recording, Track, ball_during, sequence_slices
 from tioc_ros.files.model import BUILTIN, read_model
@@ -65,6 +66,17 @@ def print_builtin(_: Recording, test: Recording) -> None:
     print("builtin, error and acceleration with the ball:", error_deg2(builtin, test))
 
 
+def print_false_ball(_: Recording, test: Recording) -> None:
+    """Show the real play to a simulated detector that takes a head for the ball, for 3 s at a time, if it misses it."""
+    truth, builtin = read_recording(SPLITS["nba"].test), read_model(BUILTIN)
+    time_s, people_m = truth.players.time_s, truth.players.people[:, :2].reshape(-1, 10, 2)
+    for seen_share in (0.6, 0.3, 0.0):
+        noise = DetectorNoise(ball_seen_share=seen_share, ball_spell_s=3.0, spare_balls=0, clutter=0.0, one_ball=True)
+        ball = detect_ball(np.random.default_rng(0), noise, time_s, people_m, truth.ball.rows[:, :3], builtin.court)
+        track = run_players(make_policy(builtin, {}), test.players, ball)
+        print(f"builtin, ball found {seen_share:.0%} of the time:", framing(track))
+
+
 def print_minutes(training: Recording, test: Recording) -> None:
     results = []
     for share in np.arange(0.1, 1, 0.2):
@@ -112,6 +124,7 @@ def print_volleyball(*_: Recording) -> None:
 
 PARTS = {
     "builtin": print_builtin,
+    "false-ball": print_false_ball,
     "minutes": print_minutes,
     "ranges": print_ranges,
     "zoom": print_zoom,

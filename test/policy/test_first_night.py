@@ -9,7 +9,9 @@ from policy_support import imitation_score, lopsided_operator, mse, team
 from tioc_ros.camera.methods.live.recipe import FEATURES
 from tioc_ros.camera.model import Activity
 from tioc_ros.camera.policy import Mode
-from tioc_ros.camera.simulator.game import simulate_game, varied_game
+from tioc_ros.camera.simulator.detector import DetectorNoise, detect_ball, detect_people
+from tioc_ros.camera.simulator.game import simulate_game, simulate_play, varied_game
+from tioc_ros.camera.simulator.styles import STYLES
 from tioc_ros.camera.world.recording import BallCandidates, Detections, Recording, Track
 from tioc_ros.errors import InputError
 from tioc_ros.files.model import BUILTIN, read_model
@@ -120,6 +122,16 @@ def test_it_goes_with_a_lone_breakaway_given_the_ball(builtin):
 def test_a_false_ball_never_drags_it_off_the_play(builtin, false_at):
     players = team(lambda now_s: 22, 30, milling_m=1.5)
     assert run_players(make_policy(builtin, {}), players, ball_at(players, false_at)).pan_deg.min() > 8
+
+
+def test_a_ball_that_is_wrong_for_seconds_does_no_worse_than_none(builtin):
+    play = simulate_play(0, 300.0, 5.0, style=STYLES["basketball"])
+    seen = np.random.default_rng(0), DetectorNoise(ball_spell_s=3.0, spare_balls=0, one_ball=True), play.time_s
+    players = detect_people(*seen, play.people_m, builtin.court)
+    policy = make_policy(builtin, {})
+    truth = Track(play.time_s, policy.viewpoint.pan_to(*play.ball_m[:, :2].T))
+    ball = detect_ball(*seen, play.people_m, play.ball_m, builtin.court)
+    assert mse(run_players(policy, players, ball), truth) < mse(run_players(policy, players), truth)
 
 
 def test_watching_adds_to_a_short_lesson_and_needs_the_ball():

@@ -36,6 +36,8 @@ class DetectorNoise:
     head_share: float = 0.2
     spare_balls: int = 1
     clutter: float = 0.1
+    one_ball: bool = False
+    """Whether a head is taken for the ball only while the ball is missed, so that a mistake looks like a find."""
 
 
 def varied_noise(rng: np.random.Generator, court: Court, rate_hz: float) -> DetectorNoise:
@@ -97,7 +99,8 @@ def detect_ball(
     places_m = np.concatenate([ball_m[:, None, :2], *others_m], axis=1)
     heights_m = np.c_[ball_m[:, 2], np.full((frames, 2), _HEAD_HEIGHT_M), np.full((frames, spares + 4), 0.11)]
     balls_seen = _spells(rng, time_s, 1 + spares, detector.ball_spell_s) < detector.ball_seen_share
-    seen = np.c_[balls_seen[:, :1], head < detector.head_share, balls_seen[:, 1:], clutter_seen]
+    heads_seen = (head < detector.head_share) & ~(detector.one_ball & balls_seen[:, :1])
+    seen = np.c_[balls_seen[:, :1], heads_seen, balls_seen[:, 1:], clutter_seen]
     places_m += rng.standard_normal(places_m.shape) * detector.ball_jitter_m
     if detector.camera_height_m is not None:
         # The line of sight to a ball as high as the camera never meets the floor.
