@@ -7,11 +7,11 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 ROOT = Path(__file__).resolve().parents[2]
-PIP_NAMES = {"cv2": "opencv-python-headless", "yaml": "pyyaml", "onvif": "onvif-zeep-async"}
+PIP_NAMES = {"cv2": "opencv-python-headless", "yaml": "pyyaml", "onvif": "onvif-zeep-async", "PIL": "pillow"}
 # What the onvif extra brings, another detector's messages, and a part of later Pythons' standard library.
 UNLISTED = {"zeep", "isodate", "vision_msgs", "compression"}
 # The keys of rosdep that lead to a package of Ubuntu 24.04. python3-numba, for one, does not.
-IN_UBUNTU = {f"python3-{name}" for name in ("matplotlib", "numpy", "pip", "scipy", "venv", "yaml")}
+IN_UBUNTU = {f"python3-{name}" for name in ("matplotlib", "numpy", "pil", "pip", "scipy", "venv", "yaml")}
 
 
 def imported_packages(path):
