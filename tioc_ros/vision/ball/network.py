@@ -57,7 +57,7 @@ def new_network(random: np.random.Generator) -> Network:
 
 def heat_map(network: Network, pictures: Picture | Floats32, kept: list[Floats32] | None = None) -> Floats32:
     """From (n, height, width, 6) to (n, rows, columns, 3). Each layer adds its input and its windows to `kept`."""
-    values = ((pictures.reshape(-1, 6) - np.float32(110)) @ _INPUTS).reshape(pictures.shape)
+    values: Floats32 = ((pictures.reshape(-1, 6) - np.float32(110)) @ _INPUTS).reshape(pictures.shape)
     for weights, (side, stride, _, outs) in zip(network, LAYERS, strict=True):
         # What `sliding_window_view` gives, in a tenth of the time.
         count, height, width, ins = values.shape
