@@ -1,25 +1,25 @@
 """Makes the built-in model from simulated play alone: `make builtin`."""
 
 import logging
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.interpolate import make_interp_spline
 from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 from threadpoolctl import threadpool_limits
 
-from tioc_ros.arrays import Floats
+from tioc_ros.arrays import Floats, Ints
 from tioc_ros.camera.control.planner import Smoothing
-from tioc_ros.camera.methods.live import designs
-from tioc_ros.camera.methods.live.adam import Schedule
-from tioc_ros.camera.methods.live.examples import MIRRORS, Clip, Trajectory, make_examples
-from tioc_ros.camera.methods.live.fitting import Task, linear_fits, network_fits
+from tioc_ros.camera.features.hindsight import Bearings
+from tioc_ros.camera.methods.live.descent import MEMBERS, Job, train_networks
+from tioc_ros.camera.methods.live.examples import MIRRORS, Clip, Lesson, Task, Trajectory, make_examples
 from tioc_ros.camera.methods.live.forecaster import Forecaster
 from tioc_ros.camera.methods.live.learned import FEATURES_OF, LiveParameters
+from tioc_ros.camera.methods.live.linear import correction, guess_of
 from tioc_ros.camera.methods.live.recipe import FEATURES, HORIZONS_S
-from tioc_ros.camera.methods.live.ridge import Ridge, Term
-from tioc_ros.camera.methods.live.style import BALL_KEEPING, Bearings, OperatorStyle
-from tioc_ros.camera.methods.live.training import FRAMING_SMOOTHING, Lesson, framing_task, pan_task
+from tioc_ros.camera.methods.live.style import BALL_KEEPING, OperatorStyle
+from tioc_ros.camera.methods.live.targets import framing_task, pan_task
+from tioc_ros.camera.methods.live.training import FRAMING_SMOOTHING
 from tioc_ros.camera.model import Model
 from tioc_ros.camera.simulator.game import Play, simulate_game, varied_game
 from tioc_ros.camera.world.recording import ball_during, demonstrations
@@ -54,7 +54,27 @@ _KEEPS_UP_S = 5.0
 _ACROSS_A_NET = BALL_KEEPING._replace(gain=0.35, smoothing_s=1.5)
 _OPERATOR_SPREAD = np.array(OperatorStyle(0.05, 0.05, 0.02, 0.1, 0.1, 0.0))
 _LEAST_PLAYERS = 4
+# The features that the linear parts read. More would learn the simulator's habits.
+_LINE = {kind: ["parked players line", "parked players line in 1 s"] for kind in FEATURES_OF}
+_LINE["ball"] += ["ball from players", "candidate_bearing", "ball_bearing", "ball_bearing change over 5 s"]
+_LINE["ball"] += [f"candidate_bearing change over {change_s} s" for change_s in (0.15, 0.5, 1.5)]
+_PLACE = {"presence": ["presence_spread"], "people": ["y", "from_middle", "x_spread"]}
+_PLACE["ball"] = [*_PLACE["people"], "candidate_y", "ball_from_middle"]
 _log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, kw_only=True)
+class _BandedTask(Task):
+    """Adds a penalty of `weight` on forecasts outside a band, shaped like the targets. NaN is no bound."""
+
+    least: Floats
+    most: Floats
+    weight: float
+
+    def slope(self, forecasts: Floats, samples: Ints) -> Floats:
+        outside = np.fmax(forecasts - self.most[samples], 0) - np.fmax(self.least[samples] - forecasts, 0)
+        # The penalty's slope is capped, so that unforeseeable misses do not outweigh the rest.
+        return super().slope(forecasts, samples) + self.weight * outside.clip(-0.25, 0.25)
 
 
 def builtin_model(seed: int = 0) -> Model:
@@ -65,25 +85,22 @@ def builtin_model(seed: int = 0) -> Model:
     for name, features in FEATURES.items():
         examples = make_examples(lesson.clips, features, rng, MIRRORS[:1])
         pan = pan_task(examples, "people", lesson, None)
-        pan = replace(pan, band=_near_the_ball(pan, lesson, truths), band_weight=_LOST_BALL_WEIGHT)
-        depth = framing_task(examples, "people", lesson.paths["tilt"], "tilt", pan.duration_s)
-        ridges = pan.ridge(), depth.ridge()
+        ball = _ball_ahead(pan, lesson, truths)
+        pan = _BandedTask(**vars(pan), least=ball - _NEAR_BALL, most=ball + _NEAR_BALL, weight=_LOST_BALL_WEIGHT)
         for kind in (kind for kind in FEATURES_OF if FEATURES_OF[kind] == name):
             _log.info("Learning from the %s", kind)
-            task, line = replace(pan, kind=kind), designs.lines(kind)["parked players line"]
-            pans = _networks(task, ridges[0], line, STEPS[kind], rng)
-            place = designs.framing_lines(kind)["place"]
-            tilt = linear_fits(replace(depth, kind=kind), ridges[1], place)[-1]
-            zoom = framing_task(examples, kind, _widths_needed(task, pans, truths), "zoom", task.duration_s)
-            zoom = replace(zoom, band=(zoom.targets, np.full_like(zoom.targets, np.nan)), band_weight=_NARROW_WEIGHT)
-            zooms = _networks(zoom, zoom.ridge(), place, STEPS[kind] // 5, rng)
+            pans = _networks(replace(pan, kind=kind), _LINE[kind], STEPS[kind], rng)
+            tilt = _linear(framing_task(examples, kind, lesson.paths["tilt"], "tilt"), _PLACE[kind])
+            zoom = framing_task(examples, kind, _widths_needed(pan, pans, truths), "zoom")
+            zoom = _BandedTask(**vars(zoom), least=zoom.targets, most=zoom.targets * np.nan, weight=_NARROW_WEIGHT)
+            zooms = _networks(zoom, _PLACE[kind], STEPS[kind] // 5, rng)
             widened = zooms.mixed(_ZOOM_GAIN * np.eye(zooms.layers.outputs), _ZOOM_MARGIN)
             forecasters[kind] = {
                 "pan": replace(pans, smoothing=_PAN_SMOOTHING[kind]),
                 "tilt": replace(tilt, smoothing=FRAMING_SMOOTHING["tilt"]),
                 "zoom": replace(widened, smoothing=_ZOOM_SMOOTHING),
             }
-    court, summary = Court(), {"training_s": round(lesson.duration_s), "sequences": len(lesson.clips)}
+    court, summary = Court(), {"training_s": round(examples.duration_s), "sequences": len(lesson.clips)}
     centre_deg, half_span_deg = bearing_scale_deg(court)
     regression = fit_regression(demonstrations(simulate_game(seed, 1, 9000, 5.0)), court)
     learned, reach_deg = LiveParameters(FEATURES, forecasters, _LEAST_PLAYERS), (-half_span_deg, half_span_deg)
@@ -134,20 +151,24 @@ def _true_bearings(play: Play, court: Court) -> tuple[Floats, Floats]:
     return ball, players
 
 
-def _near_the_ball(task: Task, lesson: Lesson, truths: list[Bearings]) -> tuple[Floats, Floats]:
-    """Return the lowest and highest pans near the ball, each shaped like the targets. NaN in sports with a net."""
+def _ball_ahead(task: Task, lesson: Lesson, truths: list[Bearings]) -> Floats:
+    """Return the ball's bearings, shaped like the targets. They are NaN for a slow rig, and in sports with a net."""
     paths = [
         (one.time_s, one.ball + (np.nan if SPORTS[clip.court.sport].own_halves else 0.0))
         for clip, one in zip(lesson.clips, truths, strict=True)
     ]
-    ball = np.kron(np.where(task.crossing_s <= _KEEPS_UP_S, 1.0, np.nan), task.examples.ahead(paths, HORIZONS_S))
-    return ball - _NEAR_BALL, ball + _NEAR_BALL
+    return np.kron(np.where(task.crossing_s <= _KEEPS_UP_S, 1.0, np.nan), task.examples.ahead(paths, HORIZONS_S))
 
 
-def _networks(task: Task, ridge: Ridge, line: list[Term], steps: int, rng: np.random.Generator) -> Forecaster:
-    """Return networks fitted on top of `line`. Simulated play is plentiful, so they need little weight decay."""
-    schedule = Schedule(steps, 4e-3, 0.05, 0.15 if task.kind == "presence" else 0.75, hidden_share=0.1)
-    return network_fits(task, linear_fits(task, ridge, line)[-1:] * _MEMBERS, schedule, rng)[-1]
+def _linear(task: Task, features: list[str]) -> Forecaster:
+    nothing, everything = guess_of(task, {}), np.arange(len(task.targets))
+    return replace(nothing, linear=correction(task, nothing, dict.fromkeys(features, 10.0), everything))
+
+
+def _networks(task: Task, features: list[str], steps: int, rng: np.random.Generator) -> Forecaster:
+    """Return networks on top of a regression. Simulated play is plentiful, so they need little weight decay."""
+    job = Job(_linear(task, features), np.arange(len(task.targets)), steps, learning_rate=4e-3, weight_decay=0.05)
+    return train_networks(task, [job] * MEMBERS, rng)[0]
 
 
 def _widths_needed(task: Task, pans: Forecaster, truths: list[Bearings]) -> list[Trajectory]:

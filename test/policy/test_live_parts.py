@@ -7,12 +7,13 @@ from tioc_ros.camera.control.limiter import Envelope, chase
 from tioc_ros.camera.control.planner import KNOT_S
 from tioc_ros.camera.control.projection import project_track
 from tioc_ros.camera.features import tracker
+from tioc_ros.camera.features.hindsight import Bearings
 from tioc_ros.camera.features.stream import FeatureStream
 from tioc_ros.camera.methods.live import network
 from tioc_ros.camera.methods.live.forecaster import path_at
 from tioc_ros.camera.methods.live.recipe import FEATURES, HORIZONS_S
-from tioc_ros.camera.methods.live.rigs import PanLimits
-from tioc_ros.camera.methods.live.style import Bearings, OperatorStyle, fit_style
+from tioc_ros.camera.methods.live.style import OperatorStyle, fit_style
+from tioc_ros.camera.methods.live.targets import PanLimits
 from tioc_ros.camera.simulator.game import varied_game
 from tioc_ros.camera.world.recording import Frame, Track
 from tioc_ros.game import Game, Process, solve_game
@@ -87,7 +88,7 @@ def test_an_operators_style_is_recovered_from_their_pan():
     time_s = np.arange(0, 600, 0.2)
     bearings = Bearings(time_s, 0.7 * np.sin(time_s / 5), 0.9 * np.sin(time_s / 5 - 0.3) + 0.2 * np.sin(time_s))
     style = OperatorStyle(0.5, 1.4, 0.62, 0.6, 1.0, -0.1)
-    assert fit_style([bearings], [style.pan(bearings)]) == pytest.approx(style, abs=0.1)
+    assert fit_style([(bearings, style.pan(bearings))]) == pytest.approx(style, abs=0.1)
 
 
 @pytest.mark.parametrize("curvature", [0.5, 2.0])

@@ -70,7 +70,7 @@ def test_ctrl_c_in_training_leaves_the_earlier_model(path, tmp_path, monkeypatch
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("tioc_ros.camera.methods.live.fitting.fit_network", interrupt)
+    monkeypatch.setattr("tioc_ros.camera.methods.live.descent.adam_step", interrupt)
     write_folder(tmp_path / "game", simulate_game(0, 2, 100, 10.0))
     before = path.read_bytes()
     assert main(["train", str(tmp_path / "game"), "--out", str(path)]) == 130

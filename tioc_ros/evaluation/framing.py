@@ -7,8 +7,7 @@ import numpy as np
 
 from tioc_ros.angles import wrapped_deg
 from tioc_ros.arrays import Floats
-from tioc_ros.camera.methods.live.examples import Clip
-from tioc_ros.camera.methods.live.style import in_hindsight
+from tioc_ros.camera.features.hindsight import in_hindsight
 from tioc_ros.camera.world.field import on_court
 from tioc_ros.camera.world.recording import BallCandidates, Detections, Players, Track
 from tioc_ros.camera.world.viewpoint import Viewpoint, bearing_scale_deg
@@ -41,7 +40,7 @@ def ball_path(ball: BallCandidates | None, players: Players, court: Court) -> Se
     time_s, places_m = np.repeat(ball.time_s, np.diff(ball.first_row)), ball.rows[:, :2]
     if np.diff(ball.first_row).max() == 1:
         return Seen(time_s, places_m)
-    if not (isinstance(players, Detections) and (believed := in_hindsight(Clip(court, players, ball)))):
+    if not (believed := in_hindsight(court, players, ball)):
         return NOTHING
     centre_deg, half_span_deg = bearing_scale_deg(court)
     believed_deg = half_span_deg * np.interp(time_s, believed.time_s, believed.ball)

@@ -53,11 +53,10 @@ def sample_signals(players: Players, pan: Track, ball: BallCandidates | None, co
 
 
 def _ball_off_deg(grid_s: Floats, players: Detections, ball: BallCandidates, court: Court) -> Floats | None:
-    from tioc_ros.camera.methods.live.examples import Clip
-    from tioc_ros.camera.methods.live.style import in_hindsight
+    from tioc_ros.camera.features.hindsight import in_hindsight
 
     during = ball.part(slice(*np.searchsorted(ball.time_s, grid_s[[0, -1]])))
-    found = in_hindsight(Clip(court, players, during)) if len(during.rows) else None
+    found = in_hindsight(court, players, during) if len(during.rows) else None
     return found and np.interp(grid_s, found.time_s, found.ball - found.players) * bearing_scale_deg(court)[1]
 
 

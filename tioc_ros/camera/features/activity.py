@@ -1,14 +1,19 @@
 """Whether a game is on, from how many people there are, how many move, and how they are spread."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from tioc_ros.arrays import Floats
 from tioc_ros.camera.features.players import past_field_m
 from tioc_ros.camera.features.stream import FeatureStream
 from tioc_ros.camera.model import Activity, Situation
+from tioc_ros.camera.world.field import on_court
+from tioc_ros.camera.world.recording import Detections, Players
 from tioc_ros.compiled import compiled
+from tioc_ros.settings.camera import Court
 
 _KINDS = (Activity.PLAY, Activity.TOO_FEW, Activity.STANDING, Activity.WARM_UP)
 _PLAY, _TOO_FEW, _STANDING, _WARM_UP = range(4)
@@ -21,6 +26,16 @@ _LEAST_MOVERS = 3
 # In halves of the field's length.
 _MIDFIELD_X = 0.18
 _FURTHEST_REST_X = 0.65
+
+
+def least_players(clips: Sequence[Players], court: Court, usual: int) -> int:
+    """Return the fewest people who make a game: as usual, unless the clips are of a drill with fewer."""
+    counts: list[Floats] = [np.full(1, np.inf)]
+    for players in clips:
+        if isinstance(players, Detections):
+            counts.append(np.diff(np.r_[0, np.cumsum(on_court(players.people, court))][players.first_row]))
+    seen = np.concatenate(counts)
+    return int(np.clip(0.6 * np.quantile(seen[seen > 0], 0.2, method="lower"), min(usual, 1), usual))
 
 
 class ActivityMonitor:

@@ -1,6 +1,6 @@
 """What simulated detectors make of the people and the ball."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from tioc_ros.camera.world.recording import BallCandidates, Detections
 from tioc_ros.settings.camera import Court
 
 _HEAD_HEIGHT_M = 1.8
-_PERFECT_SHARE = 0.12
+_PERFECT_SHARE, _LEARNED_BALL_SHARE = 0.12, 0.3
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ def varied_noise(rng: np.random.Generator, court: Court, rate_hz: float) -> Dete
         return DetectorNoise((0.0, 0.0), 0.0, 0.0, 1.0, 0, 0, 0.0, 0, 0.0, 1, 1.0, 1.0, 0.0, None, 0.0, 0, 0.0)
     scale = (court.width_m / Court.width_m) ** 0.7
     jitter_m = scale * rng.uniform(0.03, 0.25)
-    return DetectorNoise(
+    noise = DetectorNoise(
         jitter_m=(jitter_m, jitter_m * rng.uniform(1, 2.5)),
         flicker_share=rng.uniform(0, 0.18),
         hidden_share=rng.uniform(0, 0.15),
@@ -65,6 +65,12 @@ def varied_noise(rng: np.random.Generator, court: Court, rate_hz: float) -> Dete
         spare_balls=int(rng.integers(3)),
         clutter=rng.exponential(0.25),
     )
+    if rng.random() >= _LEARNED_BALL_SHARE:
+        return noise
+    # The learned detector gives little but its best guess. On real games that was the ball in 67 to 87% of frames,
+    # and a head, for seconds at a time, in up to 17%. A poor gym will be worse.
+    learned = replace(noise, one_ball=True, spare_balls=0, clutter=0.0, ball_spell_s=rng.uniform(1.0, 4.0))
+    return replace(learned, ball_seen_share=0.95 * rng.random() ** 0.6, head_share=rng.uniform(0.05, 0.4))
 
 
 def detect_people(

@@ -11,6 +11,7 @@ import numpy as np
 from scipy.special import expit
 from threadpoolctl import ThreadpoolController
 
+from tioc_ros.adam import adam_step
 from tioc_ros.arrays import Floats32
 from tioc_ros.video.picture import Picture
 
@@ -98,12 +99,11 @@ def loss_and_gradient(network: Network, batch: Batch) -> tuple[float, Network]:
 @on_one_core
 def fitted(network: Network, batches: Iterable[Batch], steps: int) -> Network:
     """Go on from `network` by Adam with weight decay, at a rate that rises and then falls to nothing."""
-    network, means, squares = ([scale * weights for weights in network] for scale in (1, 0, 0))
+    network = [weights.copy() for weights in network]
+    moments = [np.zeros((2, weights.size), np.float32) for weights in network]
     for step, batch in zip(range(1, steps + 1), batches, strict=False):
         rate = _RATE * min(step / 50, 1.0, 2 * (1 - step / steps))
         gradient = loss_and_gradient(network, batch)[1]
-        for weights, mean, square, slope in zip(network, means, squares, gradient, strict=True):
-            mean += 0.1 * (slope - mean)
-            square += max(0.01, 1 / step) * (slope * slope - square)
-            weights -= rate * (mean / (np.sqrt(square) + 1e-4) + _DECAY * weights)
+        for weights, own, slope in zip(network, moments, gradient, strict=True):
+            adam_step(weights.reshape(-1), own, slope.ravel(), rate, _DECAY, step)
     return network

@@ -14,7 +14,7 @@ from tioc_ros.camera.features.stream import FeatureStream, Inputs
 from tioc_ros.camera.world.recording import BallCandidates, Detections, Players, Presences
 from tioc_ros.settings.camera import Court
 
-FOLDS = 4
+FOLDS = 3
 _MAX_BLOCK_S = 120.0
 # With one block a fold, a short clip's only break would be missing from one fit and unchecked in the rest.
 _MIN_BLOCKS_PER_FOLD = 2
@@ -35,6 +35,13 @@ class Clip(NamedTuple):
     ball: BallCandidates | None
 
 
+class Lesson(NamedTuple):
+    """Training clips, and by axis the operator's path in each clip, in the units of `LiveParameters`."""
+
+    clips: list[Clip]
+    paths: dict[str, list[Trajectory]]
+
+
 @dataclass(frozen=True)
 class Examples:
     """n samples of features, with (n,) labels. The first `true_count` are the clips in order; the rest are copies."""
@@ -48,6 +55,7 @@ class Examples:
     mirrored: Bools
     """Whether left and right are swapped."""
     true_count: int
+    duration_s: float
 
     def ahead(self, paths: Sequence[Trajectory], horizons_s: Floats) -> Floats:
         """Return (n, horizons): the value of each sample's clip's path that far ahead, or NaN after the path's end."""
@@ -58,11 +66,24 @@ class Examples:
         return values
 
 
+@dataclass(frozen=True)
+class Task:
+    """A regression from one kind of input to `targets`, (examples, rigs × horizons). `own_rig` indexes the user's."""
+
+    examples: Examples
+    kind: str
+    targets: Floats
+    crossing_s: Floats
+    own_rig: int = 0
+
+    def slope(self, forecasts: Floats, samples: Ints) -> Floats:
+        """Return the gradient of a network's loss, the square error, in its forecasts at these samples."""
+        errors = forecasts - self.targets[samples]
+        return np.where(np.isnan(errors), 0.0, errors)
+
+
 def make_examples(
-    clips: Sequence[Clip],
-    features: FeatureSet,
-    rng: np.random.Generator,
-    mirrors: Sequence[tuple[bool, bool]] = MIRRORS,
+    clips: Sequence[Clip], features: FeatureSet, rng: np.random.Generator, mirrors: Sequence[tuple[bool, bool]]
 ) -> Examples:
     """Compute the clips' features once for each of `mirrors`, which are pairs of (flip along, flip across)."""
     starts_s = np.cumsum([0.0, *(np.ptp(clip.players.time_s) for clip in clips)])
@@ -74,7 +95,7 @@ def make_examples(
         for index, whole in enumerate(clips):
             progress.report("Watching the play")
             clip, restarts = (
-                _degraded(whole, rng) if any(mirror) else (whole, np.zeros(len(whole.players.time_s), bool))
+                _degraded(whole, rng) if any(mirror) else (whole, np.zeros_like(whole.players.time_s, bool))
             )
             court, players, ball = _mirrored(clip) if mirror[0] else clip
             wanted = np.diff(np.floor((players.time_s - players.time_s[0]) / spacing_s), prepend=-1) > 0
@@ -86,7 +107,7 @@ def make_examples(
             true_count += 0 if any(mirror) else len(fold)
     scene, people, counts, time_s, clip_of, fold, mirrored = map(np.concatenate, zip(*parts, strict=True))
     inputs = Inputs(scene, people, np.r_[0, np.cumsum(counts)])
-    return Examples(features, inputs, time_s, clip_of, fold, mirrored, true_count)
+    return Examples(features, inputs, time_s, clip_of, fold, mirrored, true_count, float(total_s))
 
 
 def _mirrored(clip: Clip) -> Clip:

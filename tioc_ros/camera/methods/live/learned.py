@@ -14,7 +14,7 @@ from tioc_ros.camera.features.activity import ActivityMonitor
 from tioc_ros.camera.features.inputs import FeatureSet
 from tioc_ros.camera.features.stream import FeatureStream, Inputs
 from tioc_ros.camera.methods.live.forecaster import Forecaster, path_at
-from tioc_ros.camera.methods.live.rigs import PanLimits
+from tioc_ros.camera.methods.live.targets import PanLimits
 from tioc_ros.camera.model import Activity, Model, Situation
 from tioc_ros.camera.world.field import in_goal_area
 from tioc_ros.camera.world.recording import PRESENCE_SIZE, Frame

@@ -1,7 +1,8 @@
 """The features that newly trained models use. Each is scaled to about ±1. A stored model has its own copy.
 
 Their order matters: a network reads the first so many. The players' come first, then the ball's, and last those that
-only the linear part reads.
+only the linear part reads: the lines. The players' line follows the tracked players, the long axis's only how far along
+the field they are, and the crowd's everyone detected, which the next gym's seats would upset.
 """
 
 from collections.abc import Mapping
@@ -15,8 +16,9 @@ from tioc_ros.camera.world.recording import PRESENCE_SIZE
 
 HORIZONS_S = np.array([0.0, 0.3, 0.6, 1.0, 1.4, 1.8, 2.3, 2.9, 3.6])
 """The forecast horizons: how long after a frame each output lies."""
-PARKING_BEARING = 0.55
-"""The bearing at which "parked" features saturate: many operators stop following there and rest on that half."""
+NEAR_HORIZONS = np.flatnonzero(HORIZONS_S <= 1.4)
+# The bearing at which "parked" features saturate: many operators stop following there and rest on that half.
+_PARKING_BEARING = 0.55
 _CHANGES = {0.5: 3.0, 1.5: 1.5, 5.0: 1.0}
 
 
@@ -24,7 +26,7 @@ def _line(name: str, bearing: Mapping[str, float], in_a_second: Mapping[str, flo
     """Return four features: a bearing now and extrapolated by a second, each plain and saturated ("parked")."""
     return {
         f"{kind}{name}{when}": Feature({signal: scale / reach for signal, scale in scales.items()}, saturate=bool(kind))
-        for kind, reach in (("", 1.0), ("parked ", PARKING_BEARING))
+        for kind, reach in (("", 1.0), ("parked ", _PARKING_BEARING))
         for when, scales in (("", bearing), (" in 1 s", in_a_second))
     }
 

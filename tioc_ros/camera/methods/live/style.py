@@ -10,25 +10,13 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 from scipy.optimize import least_squares
 
+from tioc_ros import progress
 from tioc_ros.arrays import Floats
-from tioc_ros.camera.features.inputs import Feature, FeatureSet
-from tioc_ros.camera.features.stream import FeatureStream
-from tioc_ros.camera.methods.live.examples import Clip, Trajectory
-from tioc_ros.camera.world.recording import Detections
+from tioc_ros.camera.features.hindsight import Bearings, in_hindsight
+from tioc_ros.camera.methods.live.examples import Clip, Lesson, Trajectory
+from tioc_ros.errors import InputError
 
 _STEP_S = 0.1
-_SIGNALS = FeatureSet(
-    {name: Feature({name: 1.0}) for name in ("bearing", "ball_bearing", "ball_spread")},
-    {"trust": Feature({"trust": 1.0})},
-)
-
-
-class Bearings(NamedTuple):
-    """The players' mean and the ball over a clip, known in hindsight."""
-
-    time_s: Floats
-    players: Floats
-    ball: Floats
 
 
 class OperatorStyle(NamedTuple):
@@ -60,31 +48,26 @@ _BOUNDS = OperatorStyle(0.0, 0.3, 0.2, -1.5, 0.2, -1.0), OperatorStyle(1.0, 3.0,
 _ERROR, _INDEPENDENT_S = 0.08, 3.0
 
 
-def fit_style(bearings: Sequence[Bearings], pans: Sequence[Trajectory]) -> OperatorStyle:
-    """Return the most probable style, given the prior, of an operator who made `pans`."""
+def fit_style(taught: Sequence[tuple[Bearings, Trajectory]]) -> OperatorStyle:
+    """Return the most probable style, given the prior, of an operator who made these pans."""
 
     def residuals(values: Floats) -> Floats:
-        paths = [OperatorStyle(*values).pan(one) for one in bearings]
-        off = [path - np.interp(time_s, *pan) for (time_s, path), pan in zip(paths, pans, strict=True)]
+        paths = [(*OperatorStyle(*values).pan(bearings), pan) for bearings, pan in taught]
+        off = [path - np.interp(time_s, *pan) for time_s, path, pan in paths]
         weight = np.sqrt(_STEP_S / _INDEPENDENT_S) / _ERROR
         return np.concatenate([weight * np.concatenate([np.empty(0), *off]), (values - OperatorStyle()) / _SPREAD])
 
-    return OperatorStyle(
-        *least_squares(residuals, OperatorStyle(), bounds=_BOUNDS, x_scale=_SPREAD, diff_step=1e-2).x.tolist()
-    )
+    best = least_squares(residuals, OperatorStyle(), bounds=_BOUNDS, x_scale=_SPREAD, diff_step=1e-2)
+    return OperatorStyle(*best.x.tolist())
 
 
-def in_hindsight(clip: Clip) -> Bearings | None:
-    """Return the clip's bearings, smoothed by a forward and a backward pass of the ball's filter. None if no play."""
-    court, players, ball = clip
-    assert isinstance(players, Detections)
-    backwards = players.backwards(), ball and ball.backwards()
-    passes, everything = np.zeros((2, len(players.time_s), 3)), np.ones(len(players.time_s), bool)
-    for signals, seen in ((passes[0], (players, ball)), (passes[1, ::-1], backwards)):
-        inputs, used = FeatureStream(_SIGNALS, court).run(*seen, ~everything, everything)
-        signals[used] = inputs.scene
-    known = (passes[:, :, 2] > 0).all(axis=0)
-    if known.sum() < 2:
-        return None
-    bearing, ball_bearing, spread = passes[:, known].transpose(2, 0, 1)
-    return Bearings(players.time_s[known], bearing.mean(axis=0), np.average(ball_bearing, 0, spread**-2.0))
+def labelled(watched: Sequence[Clip], lesson: Lesson) -> Lesson:
+    """Return watched play with a synthetic pan, in the style of the lesson's operator or else the built-in style."""
+    progress.report("Finding the ball's path")
+    shown = zip(lesson.clips, lesson.paths["pan"], strict=True)
+    taught = [(bearings, pan) for clip, pan in shown if clip.ball and (bearings := in_hindsight(*clip))]
+    style = fit_style(taught) if lesson.clips else BALL_KEEPING
+    seen = [(clip, bearings) for clip in watched if (bearings := in_hindsight(*clip))]
+    if not seen:
+        raise InputError("nobody is on the court in the recordings with no pan; check court.length_m and court.width_m")
+    return Lesson([clip for clip, _ in seen], {"pan": [style.pan(bearings) for _, bearings in seen]})

@@ -1,118 +1,121 @@
-"""Closed-loop validation: held-out forecasts drive the planner. This sets the smoothing, and the error to expect."""
+"""Validation: held-out forecasts drive the real planner. This tunes how they are followed, and tells the error."""
 
 import math
-from functools import cache
+from collections.abc import Callable, Sequence
 
 import numpy as np
+from scipy.optimize import minimize_scalar
 
+from tioc_ros import progress
 from tioc_ros.arrays import Floats
 from tioc_ros.camera.control.limiter import UNBOUNDED_DEG, Envelope
 from tioc_ros.camera.control.planner import KNOT_TIMES_S, Smoothing, follow_plan, plan_path
-from tioc_ros.camera.methods.live.examples import Examples
-from tioc_ros.camera.methods.live.forecaster import path_at
+from tioc_ros.camera.methods.live.examples import Lesson, Task
+from tioc_ros.camera.methods.live.forecaster import Forecaster, path_at
 from tioc_ros.camera.methods.live.recipe import HORIZONS_S
 from tioc_ros.camera.metrics import MOVING_DEG_S, RESTING_DEG_S, visible_motion
-from tioc_ros.camera.world.recording import SEQUENCE_GAP_S, Track, sequence_slices
+from tioc_ros.camera.world.recording import SEQUENCE_GAP_S, Track
+from tioc_ros.camera.world.viewpoint import bearing_scale_deg
 from tioc_ros.compiled import compiled
-from tioc_ros.settings.camera import Limits
-from tioc_ros.settings.live import Live
+from tioc_ros.settings.resolved import Settings
 
-_ACCEL_COSTS_S4 = tuple(0.1 * 1.3**step for step in range(-10, 14))
-_STICKINESSES = (0.0, 0.3, 0.6, 0.8)
-_MERGE_S = 0.1
-_USUAL = (10, 1)
-# Penalties, added to log error: on log acceleration past the operator's and past the setting, and on moving in rests.
-_ACCEL_PRICES = 0.4, 6.0
-_RESTLESS_PRICE = 4.0
-# The cap on that last penalty. Beyond it the operator's rests are mere turning points, which no smoothing would hit.
+_USUAL = Smoothing(accel_cost_s4=0.18, merge_s=0.1, stickiness=0.3)
+# The error that each (deg/s^2)^2 beyond the operator's is worth.
+_ACCEL_COST_S4 = 0.07
+# Prices in log error: of log acceleration past the operator's and past the setting, and of moving in their rests.
+_ACCEL_PRICE, _CEILING_PRICE, _RESTLESS_PRICE = 0.25, 6.0, 2.0
+# Beyond this share, the operator's rests are mere turning points, which no smoothing would hit.
 _MOST_RESTLESS = 0.06
-# Each grid step from the usual smoothing costs this over the lesson's length, so short lessons stay near it.
-_DOUBT_S = 2.0
-# Up to this share of the operator's acceleration, less smoothing needs no such evidence.
-_SURELY_CALM = 0.7
-_HELD_BACK = 0.92
-SEARCH_SAMPLES = 10_000
-"""Enough play to choose a smoothing on. The error needs it all, as a few hard moments make most of it."""
-_STRETCH_SAMPLES = 1000
-_TICK_S = 1 / 30
-_BLOCK_S = 20.0
+# A lesson of about this length may hold no change of ends, and so make the operator seem calmer than they are.
+_DOUBT_S = 90.0
+_MOST_SAMPLES, _STRETCH_SAMPLES, _TICK_S = 25_000, 1000, 1 / 30
+# The error to expect is told from this much lesson on, by blocks of this length.
+_MIN_JUDGED_S, _BLOCK_S = 120.0, 20.0
 # The spread of log error from game to game, which no length of lesson averages away.
 _BETWEEN_GAMES = 0.15
-MIN_JUDGED_S = 120.0
-"""A shorter lesson cannot tell what error to expect."""
+
+
+def held_out(task: Task, by_fold: Sequence[Forecaster]) -> Floats:
+    """Return (true examples, horizons): forecasts for the user's rig, each by the fit that left its fold out."""
+    forecasts = np.empty((task.examples.true_count, len(HORIZONS_S)))
+    for fold, forecaster in enumerate(by_fold):
+        held = np.flatnonzero(task.examples.fold[: len(forecasts)] == fold)
+        forecasts[held] = forecaster.for_rigs(task.crossing_s[[task.own_rig]]).forecast(task.examples.inputs, held)
+    return forecasts
 
 
 class Validation:
-    """Replays at `most` so many held-out forecasts, (samples, horizons) in degrees, through the planner."""
+    """Films the lesson again, under the rig's limits, from forecasts that never saw the moment that they film."""
 
-    def __init__(self, examples: Examples, forecast_deg: Floats, pan_deg: Floats, limits: Limits, most: int) -> None:
-        known = np.flatnonzero(np.isfinite(pan_deg) & np.isfinite(forecast_deg[:, 0]))
-        time_s, clip = examples.time_s[known], examples.clip[known]
-        steps_s = np.where(np.diff(clip, prepend=0), 2 * SEQUENCE_GAP_S, np.diff(time_s, prepend=time_s[0]))
-        clock_s = np.cumsum(steps_s)
-        stretches = [
-            slice(start, min(start + _STRETCH_SAMPLES, whole.stop))
-            for whole in sequence_slices(clock_s)
-            for start in range(whole.start, whole.stop, _STRETCH_SAMPLES)
-        ][:: len(time_s) // most + 1]
-        self._forecasts_deg = [forecast_deg[known[part]] for part in stretches]
-        self._operator = [Track(clock_s[part], pan_deg[known[part]]) for part in stretches]
-        self._motion = [np.concatenate(parts) for parts in visible_motion(self._operator, self._operator)]
+    def __init__(self, task: Task, by_fold: Sequence[Forecaster], lesson: Lesson, settings: Settings) -> None:
+        examples, limits, span_deg = task.examples, settings.limits, bearing_scale_deg(settings.court)[1]
+        forecasts_deg = span_deg * held_out(task, by_fold)
+        pan_deg = span_deg * examples.ahead(lesson.paths["pan"], HORIZONS_S[:1])[: examples.true_count, 0]
+        known = np.flatnonzero(np.isfinite(pan_deg))
+        breaks = (np.diff(examples.clip[known]) != 0) | (np.diff(examples.time_s[known]) > SEQUENCE_GAP_S)
+        runs = np.split(known, 1 + np.flatnonzero(breaks))
+        stretches = [part for run in runs for part in np.array_split(run, len(run) // _STRETCH_SAMPLES + 1)]
+        stretches = stretches[:: len(known) // _MOST_SAMPLES + 1]
+        self._forecasts_deg = [forecasts_deg[part] for part in stretches]
+        self._operator = [Track(examples.time_s[part], pan_deg[part]) for part in stretches]
+        speed, accel = map(np.concatenate, visible_motion(self._operator, self._operator))
+        self._resting, self._square_accel = abs(speed) < RESTING_DEG_S, (accel @ accel + 1e-9) / max(len(accel), 1)
         self._envelope = Envelope(-UNBOUNDED_DEG, UNBOUNDED_DEG, limits.max_speed_deg_s, limits.max_accel_deg_s2)
-        self.run = cache(self._run)
+        self._kind, self._duration_s, self._settings = task.kind, examples.duration_s, settings.live
 
     def _run(self, smoothing: Smoothing) -> tuple[Floats, float, float]:
         """Return the square errors, the acceleration over the operator's, and the share of rests spent moving."""
+        progress.report(f"Learning from the {self._kind}", 1.0)
         tracks = [
             Track(human.time_s, _drive(forecast_deg, human.time_s, self._envelope, smoothing))
             for human, forecast_deg in zip(self._operator, self._forecasts_deg, strict=True)
         ]
         errors = [(one.pan_deg - human.pan_deg) ** 2 for one, human in zip(tracks, self._operator, strict=True)]
         speed, accel = map(np.concatenate, visible_motion(self._operator, tracks))
-        resting = abs(self._motion[0]) < RESTING_DEG_S
-        restless = np.sum(abs(speed[resting]) > MOVING_DEG_S) / max(resting.sum(), 1)
-        return np.concatenate(errors), float(np.linalg.norm(accel) / (np.linalg.norm(self._motion[1]) + 1e-9)), restless
+        restless = np.sum(abs(speed[self._resting]) > MOVING_DEG_S) / max(self._resting.sum(), 1)
+        return np.concatenate(errors), math.sqrt(accel @ accel / max(len(accel), 1) / self._square_accel), restless
 
-    def choose_smoothing(self, settings: Live, duration_s: float) -> Smoothing:
-        """Return the smoothing that best trades error against shaking, by a local search from the usual one."""
-        # New play differs more from a short lesson, so that needs a margin.
-        most = settings.accel_over_operator / (1 + min(1.5 / math.sqrt(duration_s), 0.15))
-
-        def smoothing(place: tuple[int, int]) -> Smoothing:
-            return Smoothing(_ACCEL_COSTS_S4[place[0]], _MERGE_S, _STICKINESSES[place[1]])
-
+    def best_smoothing(self) -> Smoothing:
+        """Return the smoothing with the least loss: the log error of the planner's path, plus prices on its shaking."""
+        # The folds' fits shake 3% more than the final one. New play differs more from a short lesson.
+        ceiling = self._settings.accel_over_operator * (1.03 - min(30.0 / self._duration_s, 0.13))
         # A rig that is held back by its limits must move while the operator rests, to be in time.
-        restless_price = _RESTLESS_PRICE * (self.run(smoothing(_USUAL))[1] > _HELD_BACK)
+        restless_price, doubt = _RESTLESS_PRICE * (self._run(_USUAL)[1] > 0.92), _DOUBT_S / self._duration_s
 
-        def cost(place: tuple[int, int]) -> float:
-            errors, accel, restless = self.run(smoothing(place))
-            shaking = np.dot(
-                _ACCEL_PRICES, np.log(np.maximum([accel * 1.15 / settings.accel_over_operator, accel / most], 1))
+        def smoothing(log_cost: float, stickiness: float) -> Smoothing:
+            return Smoothing(_USUAL.accel_cost_s4 * math.exp(log_cost), _USUAL.merge_s, stickiness)
+
+        def loss(log_cost: float, stickiness: float) -> float:
+            errors, accel, restless = self._run(smoothing(log_cost, stickiness))
+            cost_deg2 = errors.mean() + _ACCEL_COST_S4 * self._square_accel * max(accel**2 - 1, 0)
+            prices = _ACCEL_PRICE * math.log(max(accel, 1)) + _CEILING_PRICE * math.log(max(accel / ceiling, 1))
+            prices += restless_price * np.clip(restless - self._settings.moves_while_resting, 0.0, _MOST_RESTLESS)
+            prior = (doubt * max(log_cost, 0)) ** 2 + doubt / 30 * (
+                abs(log_cost) + 4 * abs(stickiness - _USUAL.stickiness)
             )
-            steps = abs(place[0] - _USUAL[0]) + abs(place[1] - _USUAL[1])
-            doubt = _DOUBT_S / duration_s * steps * (accel > _SURELY_CALM or place[0] > _USUAL[0])
-            restless = np.clip(restless - settings.moves_while_resting, 0.0, _MOST_RESTLESS)
-            return float(math.log(errors.mean() + 1e-9) + shaking + restless_price * restless + doubt)
+            return float(math.log(cost_deg2 + 1e-9) + prices + prior)
 
-        best = _USUAL
-        for moves in ([(2, 0), (-2, 0)], [(0, 1), (0, -1), (1, -1)], [(1, 0), (-1, 0)]):
-            for move in moves:
-                while True:
-                    other = best[0] + move[0], best[1] + move[1]
-                    inside = 0 <= other[0] < len(_ACCEL_COSTS_S4) and 0 <= other[1] < len(_STICKINESSES)
-                    if not inside or cost(other) >= cost(best):
-                        break
-                    best = other
-        return smoothing(best)
+        log_cost = _least(lambda one: loss(one, _USUAL.stickiness), -3.5, 3.5)
+        # Stickiness steadies the picture too, so more of it is tried with a lower cost.
+        stickiness = _least(lambda one: loss(log_cost - (one - _USUAL.stickiness) / 2, one), 0.0, 0.8)
+        return smoothing(_least(lambda one: loss(one, stickiness), log_cost - 0.7, log_cost + 0.5), stickiness)
 
-    def error_range_deg2(self, smoothing: Smoothing) -> tuple[float, float]:
-        """Return an interval that holds the mean square error on new play, for at least 8 lessons in 10."""
-        errors = self.run(smoothing)[0]
-        blocks = max(round(sum(np.ptp(human.time_s) for human in self._operator) / _BLOCK_S), 2)
-        means = np.array([block.mean() for block in np.array_split(errors, min(blocks, len(errors)))]) + 1e-9
-        # Most of the error comes from rare moments, of which a lesson may have too few or too many.
-        doubt = math.hypot(max(means.std() / means.mean(), 1.0) / math.sqrt(blocks), _BETWEEN_GAMES)
-        return float(errors.mean() * math.exp(-2.5 * doubt)), float(errors.mean() * math.exp(2.2 * doubt))
+    def summary(self, smoothing: Smoothing) -> dict[str, float]:
+        """Return the figures for a model's summary. The expected range holds on new play for 8 lessons in 10."""
+        errors, accel, _ = self._run(smoothing)
+        found = {f"validation_mse_from_{self._kind}_deg2": errors.mean(), "validation_accel_over_operator": accel}
+        if self._duration_s >= _MIN_JUDGED_S:
+            blocks = min(round(sum(np.ptp(human.time_s) for human in self._operator) / _BLOCK_S) + 1, len(errors))
+            means = np.array([block.mean() for block in np.array_split(errors, blocks)]) + 1e-9
+            # Most of the error comes from rare moments, of which a lesson may have too few or too many.
+            spread = math.hypot(max(means.std() / means.mean(), 1.0) / math.sqrt(blocks), _BETWEEN_GAMES)
+            found["expected_mse_low_deg2"] = errors.mean() * math.exp(-2.5 * spread)
+            found["expected_mse_high_deg2"] = errors.mean() * math.exp(2.2 * spread)
+        return {name: round(float(value), 3) for name, value in (found | smoothing._asdict()).items()}
+
+
+def _least(loss: Callable[[float], float], low: float, high: float) -> float:
+    return float(minimize_scalar(loss, bounds=(low, high), options={"xatol": (high - low) / 12}).x)
 
 
 @compiled

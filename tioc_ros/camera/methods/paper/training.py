@@ -18,6 +18,7 @@ from tioc_ros.camera.methods.paper.fitting import fit_lattice, presence_at
 from tioc_ros.camera.methods.paper.lattice import FEATURE_COUNT, Lattice
 from tioc_ros.camera.methods.paper.learned import PaperParameters
 from tioc_ros.camera.methods.paper.predictor import game_offsets_s
+from tioc_ros.camera.methods.ridge import ridge
 from tioc_ros.camera.world.recording import Demonstration, Detections, Players
 from tioc_ros.game import Example, Objective, learn, learn_by_gradient, loss_bound
 from tioc_ros.settings.camera import Court, Limits
@@ -70,9 +71,7 @@ def _pull_forecaster(learned: PaperParameters, clips: Sequence[Players], court: 
         parts.append((np.c_[seen.scene, np.ones(len(pull))], pull))
     inputs, pulls = map(np.concatenate, zip(*parts, strict=True))
     penalty_s = [LINE_PENALTY_S if " line" in name else SCENE_PENALTY_S[kind] for name in features.scene]
-    penalty = np.diag([*penalty_s, 1e-6]) / SPACING_S
-    known = ((inputs[np.isfinite(pull)], pull[np.isfinite(pull)]) for pull in pulls.T)
-    linear = np.column_stack([np.linalg.solve(x.T @ x + penalty, x.T @ y) for x, y in known])
+    linear = ridge(inputs, pulls, np.array([*penalty_s, 1e-6]) / SPACING_S)
     layers = layers_for(kind, len(offsets_s))
     return Forecaster(offsets_s, np.ones(1), linear, layers, np.empty((0, weight_count(layers)), np.float32))
 
