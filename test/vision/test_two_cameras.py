@@ -6,6 +6,7 @@ from itertools import groupby
 from pathlib import Path
 from types import SimpleNamespace
 
+import av
 import cv2
 import numpy as np
 import pytest
@@ -138,6 +139,14 @@ def test_a_picture_that_stays_the_same_while_the_head_turns_is_dropped_until_it_
         feed.add_angles(tick / RATE_HZ, speed_deg_s * tick / RATE_HZ, None, None)
         feed.put(Capture.of(tick / RATE_HZ, pictures()[1][20 if 20 < tick < 40 else tick]))
     assert [feed.picture_at(time_s) is None for time_s in (1.5, 2.5, 3.5, 4.3)] == [False, is_frozen, is_frozen, False]
+
+
+@pytest.mark.parametrize(("level", "is_kept"), [(0, False), (100, True), (30_000, True)])
+def test_the_heads_sound_is_kept_however_loud_unless_it_is_silence(level, is_kept):
+    feed = head_feed.HeadFeed(MOUNT, Settings.of({}))
+    sound = av.AudioFrame.from_ndarray(np.int16([level * np.sin(np.arange(160))]), "s16", "mono")
+    feed.put(Capture(0.0, sound))
+    assert bool(feed.sounds_until(1.0)) == is_kept
 
 
 def test_no_shot_is_short_whatever_the_risks():

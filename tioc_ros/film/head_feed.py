@@ -58,8 +58,11 @@ class HeadFeed:
         """Take a picture or a piece of sound. A black or frozen picture counts as none, and so does long silence."""
         frame = cast(Any, capture.frame)
         if not is_picture(capture):
-            self._heard_s = capture.time_s if np.ptp(frame.to_ndarray()) > _SILENT_LEVEL else self._heard_s
-            self._sounds.extend([capture] * (capture.time_s - self._heard_s < _SILENT_AFTER_S))
+            # As floats, since the range of loud 16-bit samples does not fit in 16 bits.
+            if np.ptp(frame.to_ndarray().astype(float)) > _SILENT_LEVEL:
+                self._heard_s = capture.time_s
+            if capture.time_s - self._heard_s < _SILENT_AFTER_S:
+                self._sounds.append(capture)
         elif not (planes := Planes(frame, self._head.picture_upside_down)).is_black:
             is_frozen = self._is_frozen(capture.time_s, planes)
             with self._lock:
