@@ -100,7 +100,7 @@ def test_ctrl_c_keeps_what_was_rendered_and_nothing_is_ever_hidden(tmp_path):
             render(wide, out)
         assert VideoFile(kept).duration_s == pytest.approx(1.45, abs=0.1)
     assert render(wide, out).duration_s == 2
-    assert not kept.exists()
+    assert not list(tmp_path.glob("*.tioc-part*"))
 
 
 def test_a_detector_that_keeps_failing_starts_afresh_and_costs_no_picture():

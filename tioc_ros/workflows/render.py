@@ -70,6 +70,7 @@ def render_film(model_path: Path, footage: JoinedVideo, points_path: Path, out: 
     play = studio.play = play_watch(settings)
     target, captures = out.resolve(), footage.captures("Filming")
     with _stop_signals() as signals, visible_draft(target) as draft:
+        timeline_path(draft).unlink(missing_ok=True)  # That of an earlier part, which this draft replaces.
         file = FileOutput(draft, INDEX_FIRST, FILM_MARK)
         writer = studio.writer = FilmWriter([file], studio.rate_hz, footage.has_sound, encoder=settings.film.encoder)
         with closing(writer), closing(_ahead(wide.watch(captures, FILE_DETECT_HZ))) as watched:
