@@ -19,6 +19,7 @@ from tioc_ros.video.picture import Size
 from tioc_ros.video.writing import FILM_SUFFIXES, write_film
 from tioc_ros.vision.footage.reading import read_footage
 from tioc_ros.vision.view import Lens, View
+from tioc_ros.workflows.calibrate_court import still_picture
 
 
 def tioc(*arguments):
@@ -34,6 +35,11 @@ def numbered(path, count=60):
 
 def number_of(picture):
     return round((picture.mean() - 6) / 4)
+
+
+def test_a_source_in_the_settings_may_start_at_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(numbered(tmp_path / "wide.mp4").parent))
+    assert number_of(still_picture("~/wide.mp4", 1.0)) == 10
 
 
 def test_variable_rate_gives_the_true_times(tmp_path):

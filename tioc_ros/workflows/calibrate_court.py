@@ -21,7 +21,8 @@ from tioc_ros.vision.drawing import with_court
 
 
 def still_picture(source: str, time_s: float = 0.0) -> Picture:
-    return snapshot(source) if is_live(source) else VideoFile(Path(source)).picture_at(time_s)
+    """Return a camera's present picture, or a file's at `time_s`."""
+    return snapshot(source) if is_live(source) else VideoFile(Path(source).expanduser()).picture_at(time_s)
 
 
 def calibrate_court(
