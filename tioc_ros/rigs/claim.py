@@ -29,15 +29,16 @@ class Claim:
         with suppress(FileExistsError):
             path.touch(exist_ok=False)
             path.chmod(0o666)
-        self._file = os.fdopen(os.open(path, os.O_RDWR | os.O_NOFOLLOW), "r+", errors="replace")
+        self._file = os.fdopen(os.open(path, os.O_RDWR | os.O_NOFOLLOW), "r+b", buffering=0)
         try:
             fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             with self._file:
-                other = self._file.read(200) or "another program"
+                other = self._file.read(200).decode(errors="replace") or "another program"
             raise InUseError(Code.HEAD_IN_USE.fault(what=what, holder=other)) from None
-        self._file.truncate()
-        print(f"{holder} (process {os.getpid()})", end="", file=self._file, flush=True)
+        with suppress(OSError):  # On a full disk the lock holds all the same, without its holder's name.
+            self._file.truncate()
+            self._file.write(f"{holder} (process {os.getpid()})".encode())
 
     def close(self) -> None:
         self._file.close()
