@@ -105,12 +105,14 @@ def test_what_contradicts_the_venue_is_named(tmp_path, rig):
 
 @pytest.mark.parametrize(("brightness", "said"), [(1, "OK +picture .*comes at"), (0, "FAIL +picture .*black")])
 def test_pictures_on_a_topic_go_through_the_detector(ros, tmp_path, rig, pictures, monkeypatch, brightness, said):
+    from geometry_msgs.msg import PoseArray
     from sensor_msgs.msg import CompressedImage
 
+    followed = [ros.collect(PoseArray, topic) for topic in ("players", "ball")]
     jpegs = cycle([cv2.imencode(".jpg", one * brightness)[1].tobytes() for one in pictures])
     publisher = ros.node.create_publisher(CompressedImage, "image/compressed", 1)
     ros.node.create_timer(0.1, lambda: publisher.publish(CompressedImage(data=next(jpegs))))
     command = ["check", str(tmp_path / "model"), "--points", rig["video.points"]]
     check = ros.start_command([sys.executable, "-m", "tioc_ros", *command])
     check.exit_code()
-    assert re.search(said, check.output)
+    assert re.search(said, check.output) and not any(followed)

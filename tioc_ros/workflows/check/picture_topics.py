@@ -13,14 +13,14 @@ from tioc_ros.workflows.check.finding import Finding, fail, found, warn
 from tioc_ros.workflows.check.topics import TopicSample, check_players, listen
 from tioc_ros.workflows.check.wide_camera import LEAST_WATCH_S
 
-_PRIVATE_TOPIC = "tioc_check/players"
+_PRIVATE_TOPICS = {"topics.players": "tioc_check/players", "topics.ball": "tioc_check/ball"}
 _NODE_NAME = "tioc_check_detector"
 # The detector may take several rounds of listening to start. Its first reports may come before its first picture.
 _MOST_ROUNDS, _EARLY_REPORTS = 4, 3
 
 
 def check_picture_topics(heard: TopicSample, settings: Settings, watch_s: float) -> Iterator[Finding]:
-    """Start the detector on the topics, with its players on a topic that no controller follows."""
+    """Start the detector on the topics, with its players and ball on topics that no controller follows."""
     video, watch_s = settings.video, max(watch_s, LEAST_WATCH_S)
     topics = [video.boxes_topic] if video.boxes_topic else [video.image_topic, video.compressed_topic]
     if not any(heard["published"].get("/" + topic.lstrip("/")) for topic in topics):
@@ -29,9 +29,9 @@ def check_picture_topics(heard: TopicSample, settings: Settings, watch_s: float)
         advice = "so the wide camera was not tried. Start its driver, or give --video."
         yield (fail if named else warn)(f"Nothing publishes {' or '.join(topics)}, {advice}")
         return
-    settings = settings.changed({"topics.players": _PRIVATE_TOPIC})
+    settings = settings.changed(_PRIVATE_TOPICS)
     given = {name: value for name, value in settings.given.items() if name.startswith(("video.", "detector."))}
-    given |= settings.court.as_overrides() | {"topics.players": _PRIVATE_TOPIC}
+    given |= settings.court.as_overrides() | _PRIVATE_TOPICS
     command = node_command("detector", given, "-r", f"__node:={_NODE_NAME}")
     with NamedTemporaryFile() as fault_file:
         environment = os.environ | {FAULT_FILE_VARIABLE: fault_file.name}
