@@ -89,3 +89,20 @@ def test_saved_landmarks_are_mended_and_four_are_never_said_to_fit(opened):  # n
 def test_a_measured_top_speed_is_no_ceiling_but_the_users_limit_is(steps, limit, asked):
     rig = {"head.counts_per_degree": 14.4, "head.speeds_deg_s": steps, "limits.max_speed_deg_s": limit}
     assert with_asked_limits(Settings.of(rig)).limits.max_speed_deg_s == asked
+
+
+def test_landmarks_on_one_half_are_never_said_to_be_enough(opened):  # noqa: F811
+    console = opened(simulated=True)
+    console.skip_set_up()
+    console.see_landmarks()
+    saved = console.state()["landmarks"]
+    left = [tap for tap in saved["taps"] if saved["all"][tap[0]][1][0] <= Court().length_m / 2]
+    console.take_picture()
+    console.check.__self__._jobs._thread.join()
+    for tap in left:
+        console.place(*tap)
+    landmarks = console.state()["landmarks"]
+    assert landmarks["usable"] and not landmarks["enough"] and "in the right half" in landmarks["advice"]
+    for tap in saved["taps"]:
+        console.place(*tap)
+    assert console.state()["landmarks"]["enough"]

@@ -11,7 +11,7 @@ import pytest
 
 from tioc_ros import progress
 from tioc_ros.cli.main import main
-from tioc_ros.console import rig, set_up, simulated
+from tioc_ros.console import processes, rig, set_up, simulated
 from tioc_ros.console.app import VenueConsole
 from tioc_ros.console.cameras import video_source
 from tioc_ros.console.health import health
@@ -19,11 +19,14 @@ from tioc_ros.console.rig import NodeStatus, Snapshot
 from tioc_ros.console.venue import Venue
 from tioc_ros.errors import InputError
 from tioc_ros.faults import Code
+from tioc_ros.files.model import BUILTIN
+from tioc_ros.files.points import write_points
 from tioc_ros.files.recording import write_folder
 from tioc_ros.rigs.address import parse_address
 from tioc_ros.rigs.claim import claim_camera
 from tioc_ros.settings.camera import Court
 from tioc_ros.settings.film import with_key
+from tioc_ros.settings.resolved import Settings
 from tioc_ros.settings.topics import Topics
 
 CAMERAS = {
@@ -34,6 +37,7 @@ CAMERAS = {
     "user": "a",
     "password": "",
     "picture": "",
+    "picture_password": "",
 }
 
 
@@ -157,6 +161,20 @@ def test_a_stored_password_stays_with_its_camera(opened):
     assert list(filter(None, console.venue.passwords().values())) == ["streamkey"]
     with pytest.raises(InputError, match="must not hold a password"):
         console.set_cameras(**CAMERAS | {"wide": "rtsp://127.0.0.1:1/?pwd=hunter2"})
+
+
+def test_the_points_may_be_named_from_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    write_points(tmp_path / "points.csv", simulated.gym(Court()).points())
+    assert rig.Layout.of(Settings.of({"video.points": "~/points.csv"}), BUILTIN).view
+
+
+def test_the_joystick_publishes_where_the_controller_listens(tmp_path, monkeypatch):
+    monkeypatch.setattr(processes, "_joy_node", lambda: "joy_node")
+    monkeypatch.setattr(processes, "_Supervised", lambda name, command, environment, logs: command)
+    commands, request = {}, {"passwords": {}, "nodes": {"controller": {"topics.joy": "pad"}}}
+    processes._change(commands, request, tmp_path, {})
+    assert "joy:=pad" in commands["joy_node"]
 
 
 def test_only_files_in_the_venues_folder_are_read(tmp_path):

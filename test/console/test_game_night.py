@@ -125,6 +125,22 @@ def test_a_full_disk_is_red_and_takes_every_tap(opened, monkeypatch):
     assert console.state()["health"][0] == "good" and opened().state()["shots"] == ["Scoreboard"]
 
 
+def test_a_setting_holds_on_a_full_disk_and_is_saved_once_there_is_room(opened, monkeypatch):
+    def full(path, given):
+        raise InputError(f"{path}: cannot write: No space left on device")
+
+    console = opened()
+    console.keep_games(True)
+    with monkeypatch.context() as disk:
+        disk.setattr(venue_module, "write_config", full)
+        console.keep_games(False)
+        console.save_shot("Bench")
+        assert not console.state()["set_up"]["keeps_games"]
+        assert console.state()["health"] == ("bad", Code.FILE_UNWRITABLE.for_volunteer)
+    monkeypatch.setattr(venue_module, "_SAVE_AGAIN_S", 0)
+    assert console.state()["health"][0] == "good" and not opened().state()["set_up"]["keeps_games"]
+
+
 def test_the_nodes_start_when_no_log_can_be_written(ros, tmp_path):
     venue = Venue(tmp_path / "venue")
     venue.choose(simulated=True, sport="basketball")

@@ -12,7 +12,9 @@ from tioc_ros import progress
 from tioc_ros.console.server import Content
 from tioc_ros.console.venue import Venue
 from tioc_ros.rigs.address import Address, parse_address
-from tioc_ros.rigs.connect import make_link
+from tioc_ros.rigs.calibration.scale import USUAL_COUNTS_PER_DEGREE
+from tioc_ros.rigs.calibration.step_response import stopped_afterwards
+from tioc_ros.rigs.connect import connected
 from tioc_ros.rigs.link import Link, RefusedError
 from tioc_ros.settings.resolved import Settings
 from tioc_ros.video.live import LiveSource
@@ -26,7 +28,7 @@ REPLY_TIMEOUT_S = 0.5
 # Of the camera's top speed, at a full push: about 15 deg/s.
 TOP_SHARE = 0.25
 # The camera's own limits are kept this far ahead, so that it stops even if this program is killed.
-FENCE_DEG, USUAL_COUNTS_PER_DEGREE = 40.0, 14.4
+FENCE_DEG = 40.0
 
 
 class Aiming:
@@ -45,7 +47,7 @@ class Aiming:
         self._confirmed = True
 
     def point_at(self, landmark: tuple[float, float]) -> None:
-        """Obey the arrows until the user confirms. However it ends, the head is stopped."""
+        """Obey the arrows until the user confirms. However it ends, the head is stopped, or the error says not."""
         settings = self._venue.settings()
         end = {0: "left", settings.court.length_m: "right"}.get(landmark[0])
         self._confirmed, self.target = False, f"far {end} corner" if end else "centre of the court"
@@ -71,14 +73,8 @@ class Aiming:
             yield lambda: None
 
     async def _steer(self, address: Address) -> None:
-        link = make_link(address, REPLY_TIMEOUT_S)
-        try:
-            await link.open()
+        async with connected(address, REPLY_TIMEOUT_S) as link, stopped_afterwards(link, from_slow_mode=False):
             await self._follow(link)
-        finally:
-            if await link.insist_on_stop():
-                await link.give_back(from_slow_mode=False)
-            await link.dispose()
 
     async def _follow(self, link: Link) -> None:
         reach = FENCE_DEG * abs((await link.data_sheet()).counts_per_degree or USUAL_COUNTS_PER_DEGREE)
@@ -108,6 +104,6 @@ class Aiming:
 
 
 def _step(shares: tuple[float, ...], push: float) -> int:
-    """A light push gives the first step, for the last degree."""
+    """Return the signed speed step for a push from -1 to 1. A light one gives the first step, for fine aiming."""
     count = max(1, sum(share <= TOP_SHARE * push**2 for share in shares))
     return int(math.copysign(count, push)) if push else 0

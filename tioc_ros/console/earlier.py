@@ -43,8 +43,8 @@ def change_set_up(venue: Venue, changes: Overrides) -> None:
     if old["points"] != new["points"] and given.pop("video.points", None):
         _copy_points(points, old["points"])
     venue.write_settings(given := given | dict(changes))
-    # Only now, so that a power cut cannot leave one camera with another's points.
-    if not given.get("video.points") and _copy_points(new["points"], points):
+    # Only once that is saved, so that a power cut cannot leave one camera with another's points.
+    if not (venue.unsaved or given.get("video.points")) and _copy_points(new["points"], points):
         venue.write_settings(given | {"video.points": str(points)})
 
 

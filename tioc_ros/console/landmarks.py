@@ -128,15 +128,25 @@ class Landmarks:
         wrong_m, is_sure = calibration.verdict
         self._wrong = [list(self._taps)[index] for index in wrong_m]
         usable = not wrong_m and bool(calibration.kept.all())
+        empty_half = self._empty_half()
         advice = "Do the blue lines lie on the real ones? Then save."
         if self._wrong:
             advice = f"The {self._landmarks[self._wrong[0]][0]} seems wrong. Place it again, or Undo to remove it."
         elif not usable:
             advice = "One landmark is wrong. Place more, to find out which."
+        elif empty_half:
+            advice = f"Place some in the {empty_half} half too, or the players there may be seen in the wrong place."
         elif not is_sure:
             advice = f"A wrong one would not show yet. Place {GOOD_POINTS} or more, far apart."
         lines = svg_path(calibration.view.pixels(court_path_m(self._court)))
-        return {"usable": usable, "enough": usable and is_sure, "lines": lines, "advice": advice}
+        return {"usable": usable, "enough": usable and is_sure and not empty_half, "lines": lines, "advice": advice}
+
+    def _empty_half(self) -> str:
+        """Return "left" or "right" if no tap lies in that half of the court. The half-way line is in neither."""
+        from_middle_m = self._points().ground_m[:, 0] - self._court.length_m / 2
+        if from_middle_m.min() > -SAME_PLACE_M:
+            return "left"
+        return "right" if from_middle_m.max() < SAME_PLACE_M else ""
 
 
 class _LandmarksAlone(Content):

@@ -180,7 +180,8 @@ def _change(nodes: dict[str, _Supervised], request: dict[str, Any], logs: Path, 
         own = {key: text for key, text in passwords.items() if key.split("_")[1] in _PASSWORD_KINDS.get(name, ())}
         recipes[name] = node_command(name, given, "--disable-external-lib-logs"), environment | hidden | own
     if "controller" in recipes and (joy := _joy_node()):
-        recipes["joy_node"] = [str(joy)], environment
+        topic = request["nodes"]["controller"].get("topics.joy", "joy")
+        recipes["joy_node"] = [str(joy), "--ros-args", "-r", f"joy:={topic}"], environment
     _stop_all([nodes.pop(name).process for name in list(nodes) if nodes[name].recipe != recipes.get(name)])
     for name in recipes.keys() - nodes.keys():
         nodes[name] = _Supervised(name, *recipes[name], logs)

@@ -88,7 +88,7 @@ class Layout(NamedTuple):
     @classmethod
     def of(cls, settings: Settings, model_path: Path) -> "Layout":
         model, view = read_model(model_path), None
-        if settings.video.points and (points := read_points(Path(settings.video.points))).size:
+        if settings.video.points and (points := read_points(Path(settings.video.points).expanduser())).size:
             view = calibrate(points, points.size).view
         policy = make_policy(model, settings)
         return cls(policy.court, policy.viewpoint, view)

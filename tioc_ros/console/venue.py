@@ -56,6 +56,8 @@ class Venue:
         self.choices: dict[str, Any] = _CHOICES | _read_json(self._choices_file)
         """What was chosen in the console. `models`, `shots` and `on_air` are by sport, and `head_pictures` by head."""
         self._writing = threading.Lock()
+        self._pending: dict[Path, dict[str, Any]] = {}
+        """The content of each file that is still to be written."""
         self.unsaved, self._tried_s = False, 0.0
         if not _is_well_formed(self.choices):
             raise InputError(
@@ -71,16 +73,20 @@ class Venue:
     def choose(self, **choices: Any) -> None:
         """A choice holds even if the disk is full or gone. It is then `unsaved`, until `save_if_due` succeeds."""
         with self._writing:
-            self.choices, self._tried_s = self.choices | choices, time.monotonic()
-            try:
-                _write_json(self._choices_file, self.choices)
-                self.unsaved = False
-            except InputError:
-                self.unsaved = True
+            self.choices = self._pending[self._choices_file] = self.choices | choices
+            self._save()
 
     def save_if_due(self) -> None:
         if self.unsaved and time.monotonic() - self._tried_s > _SAVE_AGAIN_S:
-            self.choose()
+            with self._writing:
+                self._save()
+
+    def _save(self) -> None:
+        for path, content in list(self._pending.items()):
+            with suppress(InputError):
+                (_write_json if path == self._choices_file else write_config)(path, content)
+                del self._pending[path]
+        self.unsaved, self._tried_s = bool(self._pending), time.monotonic()
 
     @property
     def sport(self) -> str:
@@ -116,7 +122,8 @@ class Venue:
     def settings(self, sport: str = "") -> Settings:
         """Return a sport's rig.yaml. Its points and kept play are beside it, wherever the folder has been moved."""
         path = self.inside(Path(sport or self.sport, "rig.yaml"))
-        given = read_config(path) if (sport or self.sport) and path.exists() else {}
+        if (given := self._pending.get(path)) is None:
+            given = read_config(path) if (sport or self.sport) and path.exists() else {}
         # A folder of version 1 has the head's picture among its choices alone.
         if picture := self.choices["head_pictures"].get(given.get("head.url")):
             given = {"head.picture": picture} | given
@@ -126,7 +133,10 @@ class Venue:
         )
 
     def write_settings(self, given: Overrides) -> None:
-        write_config(self.path("rig.yaml"), Settings.of(given).given)
+        """Replace the sport's rig.yaml. Like a choice, the settings hold even while they cannot be saved."""
+        with self._writing:
+            self._pending[self.path("rig.yaml")] = dict(Settings.of(given).given)
+            self._save()
 
     def passwords(self) -> dict[str, str]:
         """Return the sport's passwords, by the environment variable that each one feeds. A missing one is blank."""

@@ -8,6 +8,8 @@ from tioc_ros.faults import Code, FaultError
 from tioc_ros.rigs.link import DataSheet
 
 SCALE_TOLERANCE = 0.08
+USUAL_COUNTS_PER_DEGREE = 14.4
+"""That of PTZOptics and kin: the guess for a camera that names no scale."""
 # Manuals give speeds to a tenth of a degree per second.
 SPEED_TOLERANCE, SPEED_ROUNDING_DEG_S = 0.1, 0.05
 PAN_RANGE_DEG = (100.0, 250.0)
