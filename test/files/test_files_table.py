@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tioc_ros.errors import InputError
-from tioc_ros.files import header
+from tioc_ros.files import header, table
 from tioc_ros.files.table import read_table, write_table
 
 COLUMNS = ("time_s", "pan_deg")
@@ -28,6 +28,9 @@ SAVED_AS = {
     "units row repeated": "time_s,pan_deg\nsecond,\n999.95,-1.5\ntime_s,pan_deg\nsecond,\n1000.25,12.125\n",
     "empty rows and a comment": CLEAN.replace("-1.5\n", "-1.5\n\n,\n# half time\n") + ",\n",
     "comments with no space": CLEAN.replace("\n", "\n#note\n"),
+    "a row commented out at its label": "name,time_s,pan_deg\na,999.95,-1.5\n# b,1000,7\nc,1000.25,12.125\n",
+    "a comment among spaces": "time_s pan_deg\n999.95 -1.5\n# half time\n1000.25 12.125\n",
+    "as numpy's savetxt writes it": "# time_s pan_deg id\n999.95 -1.5 7\n1000.25 12.125 7\n",
     "repeated header": CLEAN.replace("-1.5\n", "-1.5\ntime_s,pan_deg\n"),
     "trailing delimiters": "time_s,pan_deg\n999.95,-1.5,\n1000.25,12.125,\n",
     "exponents": "# time_s,pan_deg\n9.9995e+02,-1.5e0\n1.00025e3,+12.125\n",
@@ -81,6 +84,16 @@ def test_an_optional_column_in_another_unit_is_not_left_out_in_silence(path, cap
     path.write_text(f"time_s,pan_deg,{heading}\n0,1,2\n")
     assert name not in read_table(path, COLUMNS, [name])
     assert f"{heading!r}; give it as {name}" in caplog.text
+
+
+@pytest.mark.parametrize("delimiter", ",;\t|")
+def test_blank_cells_do_not_make_a_file_slow(path, monkeypatch, delimiter):
+    rows = "0,1,2,3\r\n1,,,\r\n" * 10_000 + "2,,5,"
+    path.write_bytes(f"time_s,x_m,y_m,z_m\r\n{rows}".replace(",", delimiter).encode())
+    monkeypatch.delattr(table, "_read_by_cell")
+    read = read_table(path, ["time_s", "x_m", "y_m", "z_m"], may_be_blank=["x_m", "y_m", "z_m"])
+    expected = [[0, 1, 2, 3], [1, np.nan, np.nan, np.nan]] * 10_000 + [[2, np.nan, 5, np.nan]]
+    np.testing.assert_array_equal(np.column_stack(list(read.values())), expected)
 
 
 def test_other_encodings(path):

@@ -24,7 +24,7 @@ _UNITS = {
 _NO_UNIT = ("", "na", "none")
 _SYNONYMS = {"time": ("t", "timestamp", "stamp"), "score": ("confidence", "conf"), "fov": ("hfov",)}
 _OTHER_UNITS = "ft|feet|foot|cm|mm|rad|radians?"
-_LOG = logging.getLogger(__name__)
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,8 @@ def find_header(path: Path, layouts: Sequence[Sequence[str]], optional: Sequence
     candidates = []
     lines = _first_lines(path)
     for number, delimiter in _readings(lines):
-        cells = _cells(lines[number - 1], delimiter)
+        # numpy writes a header as a comment. Between spaces, its mark would pass for a first column.
+        cells = _cells(lines[number - 1].removeprefix("# "), delimiter)
         header = Header(number, delimiter, cells, _columns(path, cells, spellings))
         if any(header.columns.keys() >= set(layout) for layout in layouts):
             _warn_of_other_units(path, cells, [name for name in optional if name not in header.columns])
@@ -92,14 +93,14 @@ def _plain(cell: str) -> str:
 
 
 def is_comment(cells: list[str]) -> bool:
-    """Whether a row is a comment. A row of several cells needs "# ", since it could begin with #N/A."""
-    return cells[0].lstrip().startswith("# " if len(cells) > 1 else "#")
+    """Whether a row is a comment. In a row of several cells the # must stand alone, since it could begin #N/A."""
+    return cells[0].split()[:1] == ["#"] if len(cells) > 1 else cells[0].lstrip().startswith("#")
 
 
 def _warn_of_other_units(path: Path, cells: list[str], absent: list[str]) -> None:
     for name, cell in product(absent, cells):
         if re.fullmatch(f"({'|'.join(_spellings(name))})({_OTHER_UNITS})", _plain(cell)):
-            _LOG.warning("%s: left out the column %r; give it as %s", path, cell, name)
+            _log.warning("%s: left out the column %r; give it as %s", path, cell, name)
 
 
 def _with_units_row(path: Path, header: Header, lines: list[str]) -> Header:

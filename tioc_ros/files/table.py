@@ -5,7 +5,8 @@ import math
 import re
 import warnings
 from array import array
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ from tioc_ros.files.atomic import atomic_path
 from tioc_ros.files.header import Header, find_header, is_comment, open_text
 
 MAX_DECIMALS = 9
+_BLOCK_CHARACTERS = 2**16
 _BLANKS = {"", "na", "n/a", "#n/a", "null", "none", "-"}
 _THOUSANDS = re.compile(r"\s*[-+]?[1-9]\d{0,2},\d{3}\s*")
 # Thousands separators leave no doubt where a different decimal mark follows them.
@@ -34,6 +36,8 @@ def read_columns(
 ) -> dict[str, Floats]:
     """Like `read_table`, for a header that is already found."""
     columns = _read_regular(path, header)
+    if columns is None and may_be_blank and header.delimiter != " ":
+        columns = _read_regular(chain.from_iterable(_blocks_with_nan(path, header.delimiter)), header)
     if columns is None or any(_has_holes(values, name in may_be_blank) for name, values in columns.items()):
         columns = _read_by_cell(path, header, may_be_blank)
     if not may_be_empty and not len(next(iter(columns.values()))):
@@ -45,8 +49,8 @@ def _has_holes(values: Floats, may_be_blank: bool) -> bool:
     return bool(np.isinf(values).any() if may_be_blank else not np.isfinite(values).all())
 
 
-def _read_regular(path: Path, header: Header) -> dict[str, Floats] | None:
-    """Read quickly with numpy. Return None if any row is irregular, and so needs `_read_by_cell`."""
+def _read_regular(source: Path | Iterable[str], header: Header) -> dict[str, Floats] | None:
+    """Read a file or its lines with numpy, ten times as fast as `_read_by_cell`. None if any row is irregular."""
     # A field for every column, wanted or not, makes numpy refuse rows of another length.
     wanted = header.columns.values()
     fields = [(str(index), "f8" if index in wanted else "U2") for index in range(len(header.cells))]
@@ -54,17 +58,30 @@ def _read_regular(path: Path, header: Header) -> dict[str, Floats] | None:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", UserWarning)  # An empty table gets our own message.
             rows = np.loadtxt(
-                path, fields, None, header.delimiter, skiprows=header.line, ndmin=1, encoding="utf-8", quotechar='"'
+                source, fields, None, header.delimiter, skiprows=header.line, ndmin=1, encoding="utf-8", quotechar='"'
             )
     except ValueError:
         return None
+    # A row that is commented out parses as any other, if the mark is in a column of labels.
+    if 0 not in wanted and np.isin(rows["0"], ("#", "# ", " #")).any():
+        return None
     return {name: rows[str(index)] for name, index in header.columns.items()}
+
+
+def _blocks_with_nan(path: Path, delimiter: str) -> Iterator[list[str]]:
+    """Yield a file's lines in blocks, with "nan" in each empty cell after the first, since numpy refuses those."""
+    empty, filled = 2 * delimiter, f"{delimiter}nan{delimiter}"
+    with open_text(path) as stream:
+        while block := stream.read(_BLOCK_CHARACTERS) + stream.readline():
+            # Twice, because two empty cells in a row share a delimiter.
+            block = block.replace(empty, filled).replace(empty, filled).removesuffix("\n") + "\n"
+            yield block.replace(f"{delimiter}\n", f"{delimiter}nan\n").split("\n")[:-1]
 
 
 def _read_by_cell(path: Path, header: Header, may_be_blank: Collection[str]) -> dict[str, Floats]:
     values = array("d")
     marks = _DecimalMarks()
-    for line, cells in _rows(path, header):
+    for line, cells in table_rows(path, header):
         for name, index in header.columns.items():
             cell = cells[index]
             try:
@@ -79,7 +96,7 @@ def _read_by_cell(path: Path, header: Header, may_be_blank: Collection[str]) -> 
     return dict(zip(header.columns, np.frombuffer(values).reshape(-1, len(header.columns)).T, strict=True))
 
 
-def _rows(path: Path, header: Header) -> Iterator[tuple[int, list[str]]]:
+def table_rows(path: Path, header: Header) -> Iterator[tuple[int, list[str]]]:
     """Yield the line number and cells of each row, without empty rows, comments and repeats of the header."""
     least, most = max(header.columns.values()) + 1, len(header.cells)
     with open_text(path) as stream:
