@@ -27,6 +27,7 @@ def test_settings_as_people_type_them(tmp_path, text):
     [
         ("limits:\n  max_sped_deg_s: 10", "line 2: .*did you mean 'limits.max_speed_deg_s'"),
         ("max_speed_deg_s: 10", "did you mean 'limits.max_speed_deg_s'"),
+        ("limits: 10", "did you mean 'limits.max_speed_deg_s'"),
         ("limits:\n  max_speed_deg_s: 10\n  max_speed_deg_s: 20", "line 3: .*given twice"),
         ("limits.max_speed_deg_s: 10,5", "must be a number, not '10,5'"),
         ("limits.max_speed_deg_s: 1:30", "must be a number"),
@@ -39,7 +40,7 @@ def test_settings_as_people_type_them(tmp_path, text):
         ("a: &a\n  b: *a", "recursion"),
         ("#" * (MAX_BYTES + 1), "larger than the limit"),
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_a_slip_is_named(tmp_path, text, cause):
     (tmp_path / "my.yaml").write_text(text)

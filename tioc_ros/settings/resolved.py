@@ -101,8 +101,8 @@ def checked_overrides(overrides: Overrides) -> dict[str, Any]:
     known = all_settings()
     for name in overrides:
         if name not in known:
-            # Several sections share some names, and the pan's come first.
-            endings = [one for one in known if one.endswith(f".{name}".lower())]
-            nearest = (endings or difflib.get_close_matches(str(name).lower(), known, n=1, cutoff=0.0))[0]
+            # It may be a section or a name alone. Several sections share some names, and the pan's come first.
+            halves = [one for one in known if str(name).lower() in one.split(".")]
+            nearest = (halves or difflib.get_close_matches(str(name).lower(), known, n=1, cutoff=0.0))[0]
             raise InputError(f"there is no setting '{name}'; did you mean '{nearest}'?")
     return {name: known[name].checked(value) for name, value in overrides.items()}
