@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple, cast
 
 from tioc_ros import progress
@@ -12,6 +13,7 @@ from tioc_ros.camera.world.recording import Track
 from tioc_ros.camera.world.viewpoint import Viewpoint
 from tioc_ros.evaluation.baselines import reg_const_track, regression_track
 from tioc_ros.evaluation.fingerprints import share_trained_on
+from tioc_ros.evaluation.framing import Seen, ball_path
 from tioc_ros.evaluation.play import ScoredPlay, picture_width_deg
 from tioc_ros.evaluation.verdict import SOME_OF_THE_PLAY, Judgement, judge
 from tioc_ros.settings.report import Reporting
@@ -41,6 +43,10 @@ class Method:
     tracks: list[Track]
     score: Score
 
+    @property
+    def label(self) -> str:
+        return self.name + " (offline)" * self.offline
+
 
 @dataclass(frozen=True)
 class Evaluation:
@@ -56,6 +62,11 @@ class Evaluation:
     controller: Method
     notes: list[str]
     verdict: Judgement
+
+    @cached_property
+    def balls(self) -> list[Seen]:
+        """The sightings of the ball in each sequence."""
+        return [ball_path(shown.ball, shown.players, self.settings.court) for shown in self.play.sequences]
 
     def describe(self) -> str:
         """Return one line that says what was compared, and on which rig."""
@@ -103,6 +114,7 @@ def _offline_tracks(model: Model, play: ScoredPlay, settings: Settings) -> Itera
 
 
 def _caveats(runs: Sequence[Run], play: ScoredPlay, settings: Settings) -> Iterator[str]:
+    """Yield what a reader should know before trusting the figures."""
     if any(run.model.simulated for run in runs):
         yield "Trained on simulated play."
     for run in runs[1:]:

@@ -35,7 +35,7 @@ def _frame_hashes(players: Players) -> Ints:
     if isinstance(players, Detections):
         # A sum is the same in any order of the people.
         totals = np.append(0, np.cumsum(_row_hashes(players.people[:, :2])))
-        return np.asarray(np.diff(totals[players.first_row])[np.diff(players.first_row) > 1])
+        return np.asarray(np.diff(totals[players.first_row])[players.counts > 1])
     totals = np.append(0, np.cumsum(_row_hashes(players.vectors)))
     changing = (players.vectors[_STRETCH - 1 :] != players.vectors[: 1 - _STRETCH]).any(axis=1)
     return np.asarray((totals[_STRETCH:] - totals[:-_STRETCH])[changing])

@@ -31,15 +31,15 @@ def people_on_court(players: Players, court: Court) -> Seen:
     if not isinstance(players, Detections):
         return NOTHING
     playing = on_court(players.people, court)
-    return Seen(np.repeat(players.time_s, np.diff(players.first_row))[playing], players.people[playing, :2])
+    return Seen(np.repeat(players.time_s, players.counts)[playing], players.people[playing, :2])
 
 
 def ball_path(ball: BallCandidates | None, players: Players, court: Court) -> Seen:
     """Return a sequence's sightings of the ball: of several candidates, the nearest to the ball filter's estimate."""
     if ball is None or not len(ball.rows):
         return NOTHING
-    time_s, places_m = np.repeat(ball.time_s, np.diff(ball.first_row)), ball.rows[:, :2]
-    if np.diff(ball.first_row).max() == 1:
+    time_s, places_m = np.repeat(ball.time_s, ball.counts), ball.rows[:, :2]
+    if ball.counts.max() == 1:
         return Seen(time_s, places_m)
     if not (isinstance(players, Detections) and (believed := in_hindsight(Clip(court, players, ball)))):
         return NOTHING

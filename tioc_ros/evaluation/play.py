@@ -49,6 +49,7 @@ class ScoredPlay:
         return [dataclasses.replace(part, time_s=part.time_s + control.delay_s) for part in self.cut(commands)]
 
     def floor(self, limits: Limits) -> list[Track]:
+        """Return the tracks nearest to the operator's that keep the limits. No method can do better."""
         return [project_track(pan, limits) for pan in self.operator]
 
 

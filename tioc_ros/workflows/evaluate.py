@@ -61,6 +61,7 @@ def evaluate_files(
 
 
 def run_model(model: Model, name: str, recordings: Sequence[Recording], settings: Settings) -> Run:
+    """Return what the model commands for each recording, on the rig that `settings` gives."""
     policy, commands = make_policy(model, settings), []
     for recording in recordings:
         progress.report(f"Running {name} on {recording.name}")
@@ -75,7 +76,7 @@ def format_table(evaluation: Evaluation) -> str:
         result = method.score
         rows.append(
             (
-                method.name + " (offline)" * method.offline,
+                method.label,
                 f"{result.sequence_loss_deg2:.0f}",
                 f"{result.mse_deg2:.2f}",
                 "{:.1f} to {:.1f}".format(*result.mse_interval_deg2) if result.mse_interval_deg2 else "-",

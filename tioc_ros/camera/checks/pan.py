@@ -16,7 +16,7 @@ MAX_PAN_DEG = 720.0
 # No hand swings a tripod this far and this fast between two samples.
 _JUMP_DEG = 10.0
 _JUMP_DEG_S = 300.0
-_LOG = logging.getLogger(__name__)
+_log = logging.getLogger(__name__)
 
 
 def unwrapped(name: str, pan: Track) -> Track:
@@ -29,7 +29,7 @@ def unwrapped(name: str, pan: Track) -> Track:
     middle_deg = (pan_deg.min() + pan_deg.max()) / 2
     # The cut at -90 gives the same turn to all recordings of a tripod that faces near 0 or near 180.
     pan_deg -= 360 * math.floor((middle_deg + 90) / 360)
-    _LOG.warning("%s: the pan wraps around; unwrapped it to %.0f to %.0f deg", name, pan_deg.min(), pan_deg.max())
+    _log.warning("%s: the pan wraps around; unwrapped it to %.0f to %.0f deg", name, pan_deg.min(), pan_deg.max())
     return replace(pan, pan_deg=pan_deg)
 
 
@@ -52,7 +52,7 @@ def without_glitches(name: str, pan: Track) -> Track:
     if kept.all():
         return pan
     first_s = pan.time_s[kept.argmin()]
-    _LOG.warning(
+    _log.warning(
         "%s: left out %d readings of the pan that leap away and back, from %.2f s", name, (~kept).sum(), first_s
     )
     return Track(pan.time_s[kept], **{name: values[kept] for name, values in pan.angles().items()})

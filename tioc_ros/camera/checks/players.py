@@ -18,6 +18,7 @@ _MARGIN_M = 1.0
 
 
 def check_stamps(what: str, time_s: Floats, max_rate_hz: float, for_training: bool) -> None:
+    """Raise if the usual step between stamps shows that they are not seconds. `what` names them in the message."""
     if len(time_s) < 5:
         return
     steps_s = np.diff(time_s)
@@ -81,6 +82,7 @@ def share_on_court(places_m: Floats, court: Court) -> float:
 
 
 def _wrong_axes(places: Floats, court: Court) -> str | None:
+    """Return the mistake of origin or axes whose repair would put the places on the court, if there is one."""
     size_m = np.array([court.length_m, court.width_m])
     mended = {
         "the origin seems to be the court's centre": places + size_m / 2,

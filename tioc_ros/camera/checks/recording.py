@@ -15,7 +15,7 @@ from tioc_ros.faults import Code
 from tioc_ros.settings.camera import Court
 from tioc_ros.settings.recording import Checks
 
-_LOG = logging.getLogger(__name__)
+_log = logging.getLogger(__name__)
 
 
 def checked(recording: Recording, court: Court, checks: Checks, with_pan: bool) -> Recording:
@@ -55,11 +55,11 @@ def _clock_offset_s(recording: Recording, pan: Track, court: Court) -> float:
     if offset_s:
         side = f"{abs(offset_s):.2f} s {'ahead of' if offset_s > 0 else 'behind'}"
         found = f"clock offset: the pan's clock is {side} the players' ({how}); corrected"
-        _LOG.warning(Code.LESSON_OUT_OF_STEP.fault(name=recording.name, cause=found))
+        _log.warning(Code.LESSON_OUT_OF_STEP.fault(name=recording.name, cause=found))
     elif verdict == "perhaps":
         doubt = "a clock offset or the operator's own timing, too little play to tell; left as it is"
         found = f"the pan follows the play by {lag_s:+.1f} s: {doubt}"
-        _LOG.warning(Code.LESSON_OUT_OF_STEP.fault(name=recording.name, cause=found))
+        _log.warning(Code.LESSON_OUT_OF_STEP.fault(name=recording.name, cause=found))
     return offset_s
 
 
@@ -85,6 +85,6 @@ def _check_against_players(recording: Recording, pan: Track, court: Court, shift
         raise InputError("nobody is on the court in any frame; did the detector run, and are the positions in metres?")
     check_scale(signals)
     if doubt := clocks.check_follows(signals, clocks.match_signals(signals), isinstance(players, Detections), shifted):
-        _LOG.warning(Code.LESSON_DOUBTFUL.fault(name=recording.name, cause=doubt))
+        _log.warning(Code.LESSON_DOUBTFUL.fault(name=recording.name, cause=doubt))
     if seen_through_the_pan(recording, court):
-        _LOG.warning("%s: %s", recording.name, OWN_PICTURE)
+        _log.warning("%s: %s", recording.name, OWN_PICTURE)

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tioc_ros.arrays import Floats
+from tioc_ros.arrays import Bools, Floats
 from tioc_ros.camera.features.presence import bin_span_deg, mean_bearing_deg
-from tioc_ros.camera.world.recording import SEQUENCE_GAP_S, BallCandidates, Detections, Players, Track
+from tioc_ros.camera.world.recording import BallCandidates, Detections, Players, Track, is_pause
 from tioc_ros.camera.world.viewpoint import bearing_scale_deg
 from tioc_ros.settings.camera import Court
 
@@ -61,9 +61,9 @@ def _ball_off_deg(grid_s: Floats, players: Detections, ball: BallCandidates, cou
     return found and np.interp(grid_s, found.time_s, found.ball - found.players) * bearing_scale_deg(court)[1]
 
 
-def covered(time_s: Floats, asked_s: Floats) -> np.ndarray:
+def covered(time_s: Floats, asked_s: Floats) -> Bools:
     """Return which of `asked_s` lie within a sequence of `time_s`."""
-    pauses = np.diff(time_s, prepend=-np.inf, append=np.inf) > SEQUENCE_GAP_S + 1e-6
+    pauses = is_pause(np.diff(time_s, prepend=-np.inf, append=np.inf))
     return np.asarray(~pauses[np.searchsorted(time_s, asked_s, side="right")])
 
 

@@ -115,7 +115,7 @@ def _mean_x_m(players: Players, court: Court) -> Floats:
     if not isinstance(players, Detections):
         return Viewpoint.of(court).aim_x_m(mean_bearing_deg(players, court), court.width_m / 2)
     playing, count = on_court(players.people, court), len(players.time_s)
-    frame = np.repeat(np.arange(count), np.diff(players.first_row))[playing]
+    frame = np.repeat(np.arange(count), players.counts)[playing]
     people = np.bincount(frame, minlength=count)
     return np.asarray(np.bincount(frame, players.people[playing, 0], count) / np.where(people, people, np.nan))
 

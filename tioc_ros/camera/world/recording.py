@@ -7,7 +7,7 @@ from typing import ClassVar, NamedTuple, TypeVar
 
 import numpy as np
 
-from tioc_ros.arrays import Floats, Ints
+from tioc_ros.arrays import Bools, Floats, Ints
 from tioc_ros.settings.camera import Court
 
 SEQUENCE_GAP_S = 1.0
@@ -28,10 +28,15 @@ class Frame(NamedTuple):
     """(candidates, 4): x_m, y_m, z_m, score. If z_m is NaN, x_m and y_m are where the line of sight meets the floor."""
 
 
-def sequence_slices(time_s: Floats) -> list[slice]:
-    """Split increasing stamps wherever they pause for over SEQUENCE_GAP_S."""
+def is_pause(steps_s: Floats) -> Bools:
+    """Return which steps between stamps end a sequence: those over SEQUENCE_GAP_S."""
     # The microsecond keeps a pause of exactly one second whole, whatever the rounding of its stamps.
-    edges = [0, *(np.flatnonzero(np.diff(time_s) > SEQUENCE_GAP_S + 1e-6) + 1).tolist(), len(time_s)]
+    return steps_s > SEQUENCE_GAP_S + 1e-6
+
+
+def sequence_slices(time_s: Floats) -> list[slice]:
+    """Split increasing stamps wherever they pause."""
+    edges = [0, *(np.flatnonzero(is_pause(np.diff(time_s))) + 1).tolist(), len(time_s)]
     return [slice(start, stop) for start, stop in pairwise(edges) if stop > start]
 
 
@@ -65,6 +70,11 @@ class _RowsByFrame:
         first_row = np.cumsum([0, *map(len, frames)], dtype=np.int64)
         return cls(time_s, first_row, np.concatenate([np.empty((0, cls._COLUMNS)), *frames]))
 
+    @property
+    def counts(self) -> Ints:
+        """The number of rows in each frame."""
+        return np.diff(self.first_row)
+
     def rows_of(self, index: int) -> Floats:
         return self.rows[self.first_row[index] : self.first_row[index + 1]]
 
@@ -75,7 +85,7 @@ class _RowsByFrame:
 
     def take(self: RowsT, frames: Ints) -> RowsT:
         """Return a copy of the frames with these indices, which must increase."""
-        counts = np.diff(self.first_row)[frames]
+        counts = self.counts[frames]
         first_row = np.append(0, np.cumsum(counts))
         rows = np.arange(first_row[-1]) + np.repeat(self.first_row[frames] - first_row[:-1], counts)
         return type(self)(self.time_s[frames], first_row, self.rows[rows])

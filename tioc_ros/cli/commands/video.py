@@ -69,7 +69,7 @@ def detect(arguments: Namespace) -> None:
     from tioc_ros.workflows.detect import detect_file
 
     found = detect_file(arguments.video, arguments.points, arguments.out, arguments.replace, settings_from(arguments))
-    frames, with_ball = len(found.players.time_s), (found.ball.first_row[1:] > found.ball.first_row[:-1]).mean()
+    frames, with_ball = len(found.players.time_s), (found.ball.counts > 0).mean()
     print(f"{arguments.out / 'players.csv'}: {frames} frames, {len(found.players.people) / frames:.1f} people in each")
     print(f"{arguments.out / 'ball.csv'}: a candidate for the ball in {with_ball:.0%} of them")
     if not with_ball:

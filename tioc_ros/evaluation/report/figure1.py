@@ -60,7 +60,7 @@ def _draw_motion(operator_axes: Axes, learner_axes: Axes, evaluation: Evaluation
 
 def _draw_losses(axes: Axes, evaluation: Evaluation) -> None:
     methods = evaluation.methods
-    names = ["\n".join(wrap(method.name + " (offline)" * method.offline, 11)) for method in methods]
+    names = ["\n".join(wrap(method.label, 11)) for method in methods]
     losses = [method.score.sequence_loss_deg2 for method in methods]
     bars = axes.bar(range(len(names)), losses, color=colours_of(evaluation))
     axes.set_xticks(range(len(names)), names, parse_math=False)

@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 
 from tioc_ros.camera.metrics import error_deg, resampling_groups
-from tioc_ros.camera.world.recording import ball_during
 from tioc_ros.evaluation.comparison import Evaluation
-from tioc_ros.evaluation.framing import Seen, ball_path, people_on_court, share_in_frame
+from tioc_ros.evaluation.framing import people_on_court, share_in_frame
 
 FORMAT = "tioc_ros report"
 VERSION = 1
@@ -20,9 +19,8 @@ Findings = dict[str, Any]
 
 
 def findings_of(evaluation: Evaluation) -> Findings:
-    operator = evaluation.play.operator
+    operator, balls = evaluation.play.operator, evaluation.balls
     people = [people_on_court(shown.players, evaluation.settings.court) for shown in evaluation.play.sequences]
-    balls = balls_of(evaluation)
     share = partial(share_in_frame, camera=evaluation.viewpoint, fov_deg=evaluation.settings.report.fov_deg)
     return {
         "format": FORMAT,
@@ -63,15 +61,6 @@ def _sequence(evaluation: Evaluation, index: int) -> dict[str, Any]:
         "samples": len(pan.time_s),
         "loss_deg2": {one.name: float(np.sum(error_deg(pan, one.tracks[index]) ** 2)) for one in evaluation.methods},
     }
-
-
-def balls_of(evaluation: Evaluation) -> list[Seen]:
-    """Return the sightings of the ball in each sequence."""
-    play, court = evaluation.play, evaluation.settings.court
-    return [
-        ball_path(ball_during(play.recordings[index], shown.players.time_s), shown.players, court)
-        for index, shown in zip(play.recording_of_sequence, play.sequences, strict=True)
-    ]
 
 
 def _worst_moments(evaluation: Evaluation) -> list[dict[str, Any]]:

@@ -15,7 +15,7 @@ from tioc_ros.evaluation.comparison import Evaluation
 from tioc_ros.evaluation.report import tables
 from tioc_ros.evaluation.report.figure1 import draw_figure1
 from tioc_ros.evaluation.report.findings import Findings, findings_of
-from tioc_ros.evaluation.report.palette import OPERATOR_COLOUR, colours_of
+from tioc_ros.evaluation.report.palette import colours_of
 from tioc_ros.evaluation.report.replay import replay_data
 from tioc_ros.files.atomic import atomic_path
 from tioc_ros.files.config import write_config
@@ -68,7 +68,7 @@ def _page(evaluation: Evaluation, findings: Findings, figure_png: bytes, caption
         errors=tables.error_table(findings, colours),
         intervals=intervals,
         moments=tables.moments_table(findings),
-        picture=tables.picture_table(findings, colours, OPERATOR_COLOUR),
+        picture=tables.picture_table(findings, colours),
         motion_step=MOTION_STEP_S,
         resting=f"{RESTING_DEG_S:g}",
         moving=f"{MOVING_DEG_S:g}",

@@ -11,7 +11,7 @@ from tioc_ros.camera.world.field import on_court
 from tioc_ros.camera.world.recording import Detections, Players
 from tioc_ros.evaluation.comparison import Evaluation
 from tioc_ros.evaluation.framing import Seen
-from tioc_ros.evaluation.report.findings import Findings, balls_of
+from tioc_ros.evaluation.report.findings import Findings
 from tioc_ros.evaluation.report.palette import OPERATOR_COLOUR, colours_of
 from tioc_ros.settings.camera import Court
 from tioc_ros.vision.markings import court_lines_m
@@ -33,7 +33,7 @@ def replay_data(evaluation: Evaluation, findings: Findings) -> dict[str, Any]:
     starts_s = [findings["recordings"][one["recording"]]["start_s"] for one in findings["sequences"]]
     drawn = [_people_at(one.players, time_s, court) for one, time_s in zip(sequences, times_s, strict=True)]
     cameras = [("operator", OPERATOR_COLOUR, [shown.pan for shown in sequences])] + [
-        (method.name + " (offline)" * method.offline, colour, method.tracks)
+        (method.label, colour, method.tracks)
         for method, colour in zip(evaluation.methods, colours_of(evaluation), strict=True)
     ]
     return {
@@ -45,7 +45,7 @@ def replay_data(evaluation: Evaluation, findings: Findings) -> dict[str, Any]:
         "recordingOfSequence": evaluation.play.recording_of_sequence,
         "sequenceLengths": [len(time_s) for time_s in times_s],
         "clock": _packed([time_s - start_s for start_s, time_s in zip(starts_s, times_s, strict=True)], "<f4"),
-        "ball": _packed([_ball_at(*both, court) for both in zip(balls_of(evaluation), times_s, strict=True)], "u1"),
+        "ball": _packed([_ball_at(*both, court) for both in zip(evaluation.balls, times_s, strict=True)], "u1"),
         "counts": _packed([counts for counts, _ in drawn], "u1"),
         "places": _packed([places for _, places in drawn], "u1"),
         "panUnit": _PAN_UNIT_DEG,
@@ -79,7 +79,7 @@ def _people_at(players: Players, time_s: Floats, court: Court) -> tuple[Ints, Fl
     if not isinstance(players, Detections):
         return np.zeros(len(time_s), np.int64), np.empty((0, 2))
     frames = np.rint(np.interp(time_s, players.time_s, np.arange(len(players.time_s)))).astype(np.int64)
-    sizes = np.diff(players.first_row)[frames]
+    sizes = players.counts[frames]
     sample = np.repeat(np.arange(len(frames)), sizes)
     rows = np.arange(len(sample)) + (players.first_row[frames] - np.cumsum(sizes) + sizes)[sample]
     across = _across(players.people[rows, :2], court)

@@ -6,6 +6,7 @@ from html import escape
 from typing import Any
 
 from tioc_ros.evaluation.report.findings import Findings
+from tioc_ros.evaluation.report.palette import OPERATOR_COLOUR
 from tioc_ros.settings.resolved import Settings
 
 _MISSING = "–"
@@ -43,7 +44,7 @@ def error_table(findings: Findings, colours: Sequence[str]) -> str:
     )
 
 
-def picture_table(findings: Findings, colours: Sequence[str], operator_colour: str) -> str:
+def picture_table(findings: Findings, colours: Sequence[str]) -> str:
     operator: dict[str, Any] = {
         "name": "operator",
         "offline": False,
@@ -63,7 +64,7 @@ def picture_table(findings: Findings, colours: Sequence[str], operator_colour: s
                 _percent(method["moves_while_operator_rests"]),
                 *(_percent(method[key]) for key in shares.values()),
             )
-            for method, colour in zip([operator, *findings["methods"]], [operator_colour, *colours], strict=True)
+            for method, colour in zip([operator, *findings["methods"]], [OPERATOR_COLOUR, *colours], strict=True)
         ),
     )
 

@@ -52,9 +52,9 @@ class PaperParameters:
         """Return w·φ, (steps, states)."""
         return np.asarray(np.outer(pull, self.lattice.basis[:, 0]) + self.lattice.basis[:, 1:] @ self.weights[1:4])
 
-    def equilibrium(self, presence: Floats, limits: Limits, gap_deg2: float = Paper.gap_deg2) -> Equilibrium:
+    def equilibrium(self, presence: Floats, limits: Limits) -> Equilibrium:
         """Return both mixed policies for one presence vector per tick. See `lattice.learner_pan_deg`."""
-        return solve_game(self.lattice.game(limits), self.rewards(self.pull(presence)), gap_deg2)
+        return solve_game(self.lattice.game(limits), self.rewards(self.pull(presence)), Paper.gap_deg2)
 
     def offline_track(self, players: Players, court: Court, limits: Limits) -> Track:
         """Return advLearn: the mean of the learner's policy in each whole sequence's game. It sees the future.
