@@ -11,6 +11,7 @@ from tioc_ros.camera.world.recording import Presences, Recording
 from tioc_ros.cli.main import main
 from tioc_ros.errors import InputError
 from tioc_ros.files.atomic import atomic_path
+from tioc_ros.files.points import read_points
 from tioc_ros.files.recording import read_players, read_recording, read_track, write_folder
 from tioc_ros.settings.resolved import Settings
 from tioc_ros.workflows.recordings import load_players
@@ -178,3 +179,29 @@ def test_an_interrupted_write_leaves_the_earlier_file(tmp_path):
         draft.write_text("half of the la")
         raise KeyboardInterrupt
     assert contents(tmp_path) == {"players.csv": b"earlier\n"}
+
+
+def test_a_point_that_is_commented_out_names_no_sport(tmp_path):
+    (tmp_path / "points.csv").write_text("u_px,v_px,x_m,y_m,sport\n1,2,3,4,Futsal\n# 5,6,7,8,soccer\n9,10,11,12\n")
+    points = read_points(tmp_path / "points.csv")
+    assert (points.sport, points.pixels.tolist()) == ("futsal", [[1, 2], [9, 10]])
+
+
+def test_the_built_in_model_can_be_inspected(capsys):
+    assert main(["inspect", "builtin"]) == 0
+    assert capsys.readouterr().out.startswith("Model builtin: method live")
+
+
+def test_inspect_says_that_the_ball_can_teach_without_a_pan(tmp_path, capsys):
+    watched = replace(with_ball_tilt_and_zoom(small_recording()), pan=None)
+    for name, recording, said in (("ball", watched, "from the ball"), ("none", replace(watched, ball=None), "but not")):
+        write_folder(tmp_path / name, recording)
+        assert main(["inspect", str(tmp_path / name)]) == 0
+        assert said in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("name", ["ball.csv", "pan.csv", "recording.json"])
+def test_any_file_of_a_recording_stands_for_it(tmp_path, name):
+    recording = with_ball_tilt_and_zoom(small_recording())
+    write_folder(tmp_path / "game", recording)
+    np.testing.assert_equal(vars(read_recording(tmp_path / "game" / name).players), vars(recording.players))

@@ -2,7 +2,6 @@
 
 import csv
 import zlib
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -11,8 +10,8 @@ from tioc_ros.arrays import Floats
 from tioc_ros.errors import InputError
 from tioc_ros.files.atomic import atomic_path
 from tioc_ros.files.ball_look import ball_beside
-from tioc_ros.files.header import find_header, open_text
-from tioc_ros.files.table import read_table
+from tioc_ros.files.header import Header, find_header
+from tioc_ros.files.table import read_columns, table_rows
 from tioc_ros.settings.sports import SPORTS
 from tioc_ros.video.file import VideoFile
 from tioc_ros.video.picture import Size, png_bytes
@@ -26,7 +25,9 @@ _COURT_COLUMNS = ("court_length_m", "court_width_m")
 def read_points(path: Path) -> CourtPoints:
     """Read the points, with the optional columns: the sport, the picture's size and the court's size."""
     extras = _PICTURE_COLUMNS + _COURT_COLUMNS
-    table = read_table(path, _POINT_COLUMNS, extras, may_be_blank=extras)
+    header = find_header(path, [_POINT_COLUMNS], [*extras, "sport"])
+    sport_column = header.columns.pop("sport", None)
+    table = read_columns(path, header, may_be_blank=extras)
 
     def sides(names: tuple[str, str]) -> tuple[float, float] | None:
         first, second = ({value for value in table.get(name, ()) if not np.isnan(value)} for name in names)
@@ -38,7 +39,7 @@ def read_points(path: Path) -> CourtPoints:
 
     points = np.column_stack([table[name] for name in _POINT_COLUMNS])
     size = sides(_PICTURE_COLUMNS)
-    venue = sides(_COURT_COLUMNS), _read_sport(path)
+    venue = sides(_COURT_COLUMNS), None if sport_column is None else _read_sport(path, header, sport_column)
     original = picture_path(path, points[:, :2])
     picture = VideoFile(original).picture_at(0.0) if original.is_file() else None
     beside = picture, ball_beside(path)
@@ -50,13 +51,8 @@ def picture_path(path: Path, pixels: Floats) -> Path:
     return path.with_name(f"{path.stem}-{zlib.crc32(str(pixels.round(2).tolist()).encode()):08x}.png")
 
 
-def _read_sport(path: Path) -> str | None:
-    header = find_header(path, [_POINT_COLUMNS], ["sport"])
-    if (column := header.columns.get("sport")) is None:
-        return None
-    with open_text(path) as stream:
-        rows = csv.reader(islice(stream, header.line, None), delimiter=header.delimiter, skipinitialspace=True)
-        named = {row[column].strip().lower() for row in rows if len(row) > column and row != header.cells} - {""}
+def _read_sport(path: Path, header: Header, column: int) -> str | None:
+    named = {cells[column].strip().lower() for _, cells in table_rows(path, header) if len(cells) > column} - {""}
     if len(named) > 1 or not named <= SPORTS.keys():
         raise InputError(f"{path}: sport must hold one of {', '.join(SPORTS)}, or be left out; it has {sorted(named)}")
     return min(named, default=None)

@@ -12,7 +12,7 @@ from tioc_ros.errors import InputError
 from tioc_ros.files import series
 from tioc_ros.files.atomic import atomic_folder
 from tioc_ros.files.header import find_header
-from tioc_ros.files.manifest import Manifest, read_manifest, write_manifest
+from tioc_ros.files.manifest import MANIFEST_NAME, Manifest, read_manifest, write_manifest
 from tioc_ros.files.outputs import check_new_recording
 from tioc_ros.files.table import read_columns, read_table, write_table
 from tioc_ros.settings.resolved import Settings
@@ -28,7 +28,7 @@ _ANGLE_COLUMNS = ("pan_deg", "tilt_deg", "fov_deg")
 _PRESENCE_COLUMNS = tuple(f"presence_{index}" for index in range(PRESENCE_SIZE))
 _BAG_ENDINGS = (".db3", ".mcap", ".db3.zstd", ".mcap.zstd", "metadata.yaml")
 _EPOCH_RANGE_S = (1e9, 4e9)  # The years 2001 to 2096.
-_LOG = logging.getLogger(__name__)
+_log = logging.getLogger(__name__)
 
 
 def is_bag(path: Path) -> bool:
@@ -41,7 +41,10 @@ def is_bag(path: Path) -> bool:
 def read_recording(
     path: Path, overrides: Overrides | Settings | None = None, need_pan: bool = False, skip_pan: bool = False
 ) -> Recording:
-    """Read a CSV folder or a bag, or the recording that a file such as players.csv belongs to."""
+    """Read a CSV folder or a bag, by its own path or that of one of its files.
+
+    A table of any other name is taken for the players, with the pan and the ball beside it.
+    """
     if not path.exists():
         raise InputError(f"{path}: no such recording")
     folder = path if path.is_dir() else path.parent
@@ -52,7 +55,8 @@ def read_recording(
         topics = Settings.of(overrides).with_defaults({"topics.joint": manifest.joint}).topics
         players, pan, ball = read_bag(path, topics, need_pan, skip_pan)
     else:
-        players = read_players(_players_file(path) if path.is_dir() else path)
+        stands_for_folder = path.is_dir() or path.name.lower() in (PAN_NAME, BALL_NAME, MANIFEST_NAME)
+        players = read_players(_players_file(folder) if stands_for_folder else path)
         pan_path = None if skip_pan else _file_in(folder, PAN_NAME)
         if pan_path is None and need_pan:
             raise InputError(f"{folder}: there is no {PAN_NAME} with the operator's pan")
@@ -151,6 +155,6 @@ def _seconds(path: Path, stamps: Floats) -> Floats:
     """Return the stamps in seconds, converting those that are plainly ms, µs or ns since 1970."""
     for unit, per_second in (("milliseconds", 1e3), ("microseconds", 1e6), ("nanoseconds", 1e9)):
         if _EPOCH_RANGE_S[0] < stamps[0] / per_second < _EPOCH_RANGE_S[1]:
-            _LOG.info("%s: read the stamps as %s since 1970", path, unit)
+            _log.info("%s: read the stamps as %s since 1970", path, unit)
             return stamps / per_second
     return stamps

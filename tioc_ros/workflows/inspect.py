@@ -10,6 +10,7 @@ from tioc_ros.arrays import Floats
 from tioc_ros.camera.checks.recording import checked
 from tioc_ros.camera.world.recording import Detections, Recording, demonstrations, played_s, sequence_slices
 from tioc_ros.errors import InputError
+from tioc_ros.files.model import BUILTIN, read_model
 from tioc_ros.files.recording import is_bag, read_recording
 from tioc_ros.settings.recording import Checks
 from tioc_ros.settings.resolved import Settings
@@ -18,6 +19,9 @@ from tioc_ros.workflows.recordings import at_their_court
 
 def describe(path: Path, settings: Settings) -> Iterator[str]:
     """Yield lines to print. An unreadable file raises InputError; a recording unfit for training gets a line."""
+    if path == BUILTIN:
+        yield from _model(path)
+        return
     if not path.exists():
         raise InputError(f"{path}: no such file or folder")
     settings = at_their_court([path], settings)
@@ -63,27 +67,28 @@ def _recording(recording: Recording, settings: Settings) -> Iterator[str]:
     if not isinstance(players, Detections):
         yield f"  presence   {players.vectors.shape[1]} values a frame, {_span(players.vectors)}"
     else:
-        counts = np.diff(players.first_row)
+        counts = players.counts
         yield f"  people     {counts.mean():.1f} a frame, at most {counts.max()}; empty frames: {(counts == 0).sum()}"
         if counts.any():
             x_m, y_m, score = players.people.T
             yield f"  positions  x {_span(x_m)} m, y {_span(y_m)} m, score {_span(score)}"
     if (ball := recording.ball) is not None:
-        counts = np.diff(ball.first_row)
+        counts = ball.counts
         height = "without" if np.isnan(ball.rows[:, 2]).all() else "with"
         yield f"  ball       {_timing(ball.time_s, 'frames')}"
         yield f"  candidates {counts.mean():.1f} a frame, {height} height; empty frames: {(counts == 0).sum()}"
     if pan is None:
-        yield "  pan        none: it can be run, but not trained on"
+        ball_teaches = isinstance(players, Detections) and ball and len(ball.rows)
+        use = "training learns from the ball" if ball_teaches else "it can be run, but not trained on"
+        yield f"  pan        none: {use}"
     else:
         shown = demonstrations(recording)
-        both_s = played_s(shown)
         yield f"  pan        {_timing(pan.time_s, 'samples')}"
         yield f"  angles     {_span(pan.pan_deg)} deg"
         for name, values in (("tilt", pan.tilt_deg), ("fov", pan.fov_deg)):
             if values is not None:
                 yield f"  {name:<11}{_span(values)} deg"
-        yield f"  both       {both_s:.1f} s in {_sequences(len(shown))}"
+        yield f"  both       {played_s(shown):.1f} s in {_sequences(len(shown))}"
     try:
         checked(recording, settings.court, Checks(), with_pan=True)
     except InputError as error:
@@ -91,8 +96,6 @@ def _recording(recording: Recording, settings: Settings) -> Iterator[str]:
 
 
 def _timing(time_s: Floats, what: str) -> str:
-    if not len(time_s):
-        return f"no {what}"
     steps_s = np.diff(time_s)
     # Rounded stamps make the median step a poor measure of the rate, and pauses do the same to the mean.
     rate = f" at {1 / steps_s[steps_s < 1.5 * np.median(steps_s)].mean():.3g} Hz" if len(steps_s) else ""
@@ -108,8 +111,6 @@ def _span(values: Floats) -> str:
 
 
 def _model(path: Path) -> Iterator[str]:
-    from tioc_ros.files.model import read_model
-
     model = read_model(path)
     yield f"Model {path}: method {model.learned.method}" + ", trained on simulated play" * model.simulated
     facts = {

@@ -119,7 +119,7 @@ def convert(arguments: Namespace) -> None:
     convert(arguments.recording, arguments.out, settings_from(arguments))
 
 
-@argument("path", "A CSV folder, a bag or a model file.", type=Path, metavar="PATH")
+@argument("path", "A CSV folder, a bag, a model file or builtin.", type=Path, metavar="PATH")
 @setting_flags(Topics)
 def inspect(arguments: Namespace) -> None:
     """Describe a recording, a bag or a model.
