@@ -15,6 +15,7 @@ _LENSES = (Lens, Panorama, SphericalPanorama)
 
 
 def write_moment(stream: IO[bytes], moment: Moment, tap_px: Floats | tuple[()] = ()) -> None:
+    """Append a moment, with the pixel at which someone tapped the ball in it, if any."""
     np.save(stream, np.array([moment.time_s, *tap_px]))
     np.save(stream, np.array([(*cutout.corner_px, cutout.step_px) for cutout in moment.cutouts]))
     for cutout in moment.cutouts:
@@ -22,7 +23,7 @@ def write_moment(stream: IO[bytes], moment: Moment, tap_px: Floats | tuple[()] =
 
 
 def write_view(stream: IO[bytes], view: View) -> None:
-    """This ends the file."""
+    """Append the view, which ends the file: its matrix is how `read_lesson` knows that no moment follows."""
     np.save(stream, view.projection)
     np.save(stream, np.array([_LENSES.index(type(view.lens)), *view.size, view.lens.k1, view.lens.k2]))
 

@@ -48,7 +48,7 @@ def read_ball_look(path: Path) -> LearnedBall:
 
 
 def ball_beside(points_path: Path) -> LearnedBall | None:
-    """A game can be filmed without the ball, so a file that cannot be read is only a warning."""
+    """Return the ball learned for these points, if any. A game can be filmed without, so a bad file only warns."""
     path = ball_path(points_path)
     try:
         return read_ball_look(path) if path.is_file() else None

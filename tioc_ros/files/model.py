@@ -86,6 +86,7 @@ def read_model(path: Path) -> Model:
 
 
 def read_arrays(path: Path) -> dict[str, Any]:
+    """Return an .npz archive's arrays by name. Unlike `np.load`, refuse one that unpacks to too much."""
     with zipfile.ZipFile(path) as archive:
         if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
             raise InputError(f"it unpacks to over {MAX_BYTES >> 20} MiB, the limit for a model")

@@ -41,7 +41,7 @@ POINTS = Kind("points file", rb"u_px,v_px,x_m,y_m")
 POINTS_PICTURE = Kind("picture of the points", rb"\x89PNG")
 OVERLAY = Kind("overlay", rb"\x89PNG", ending="-overlay.png")
 BALL_PICTURE = Kind("picture of the ball", rb"\x89PNG", ending="-ball.png")
-# The first live films bore the same mark. The encoder's note of its options tells them apart.
+# A live film may bear the mark too, and must not be replaced. The encoder's note of its options tells them apart.
 FILM = Kind("film from tioc render", b"(?!.* bframes=0 ).*" + FILM_MARK.encode())
 _SETTINGS = rb"/\*\*:\n  ros__parameters:"
 REPORT = {

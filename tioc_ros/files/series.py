@@ -11,7 +11,7 @@ from tioc_ros.errors import InputError
 MAX_MAGNITUDE = 1e10
 # A head that is read twice within one tick of a coarse clock has not turned further than this.
 _SAME_STAMP_SPREAD_DEG = 5.0
-_LOG = logging.getLogger(__name__)
+_log = logging.getLogger(__name__)
 
 
 def detections_from_rows(source: str, time_s: Floats, people: Floats) -> Detections:
@@ -62,7 +62,7 @@ def track_from_rows(source: str, time_s: Floats, pan_deg: Floats, **others_deg: 
     for name, values in others_deg.items():
         known = values > 0 if name == "fov_deg" else ~np.isnan(values)
         if (largest := np.abs(values[known]).max(initial=0)) > 180:
-            _LOG.warning("%s: left out %s, which reaches %g; is it in other units?", source, name, largest)
+            _log.warning("%s: left out %s, which reaches %g; is it in other units?", source, name, largest)
         elif known.any():
             known_s, low_deg, high_deg = _range_at_each_stamp(source, time_s[known], values[known])
             angles_deg[name] = np.interp(stamps_s, known_s, (low_deg + high_deg) / 2)
@@ -100,7 +100,7 @@ def _without_holes(source: str, time_s: Floats, values: Floats) -> tuple[Floats,
         return time_s, values
     if not whole.any():
         raise InputError(f"{source}: every sample is blank or not a number")
-    _LOG.warning("%s: left out %d of %d samples that are blank or not a number", source, (~whole).sum(), len(time_s))
+    _log.warning("%s: left out %d of %d samples that are blank or not a number", source, (~whole).sum(), len(time_s))
     return time_s[whole], values[whole]
 
 

@@ -8,7 +8,7 @@ from tioc_ros.files.outputs import check_new_recording
 from tioc_ros.files.recording import is_bag, read_recording, write_folder
 from tioc_ros.settings.resolved import Settings
 
-_LOG = logging.getLogger(__name__)
+_log = logging.getLogger(__name__)
 
 
 def convert(source: Path, out: Path, settings: Settings) -> None:
@@ -26,4 +26,4 @@ def convert(source: Path, out: Path, settings: Settings) -> None:
     pan = "no pan" if recording.pan is None else f"{len(recording.pan.time_s)} samples of pan"
     ball = "" if recording.ball is None else f", {len(recording.ball.time_s)} frames of the ball"
     kind = "CSV folder" if is_bag(source) else "bag"
-    _LOG.info("Wrote the %s %s: %d frames, %s%s", kind, out, len(recording.players.time_s), pan, ball)
+    _log.info("Wrote the %s %s: %d frames, %s%s", kind, out, len(recording.players.time_s), pan, ball)

@@ -21,7 +21,7 @@ from tioc_ros.settings.topics import Topics
 
 MAX_MESSAGES = 50_000_000
 _FLOAT32_DECIMALS = 6
-_LOG = logging.getLogger(__name__)
+_log = logging.getLogger(__name__)
 
 
 class NoSuchTopic(InputError):
@@ -82,7 +82,7 @@ def read_bag(
 def _fail_or_warn(cause: str, fatal: bool) -> None:
     if fatal:
         raise InputError(cause)
-    _LOG.warning("%s", cause)
+    _log.warning("%s", cause)
 
 
 def _pan_topic(bag: Bag, topics: Topics, need_pan: bool) -> str | None:
@@ -164,11 +164,11 @@ def _pose_rows(read: Mapping[str, _Topic], name: str, time_s: Floats) -> tuple[F
         if np.array_equal(pose_ns, score_ns):
             rows[:, 3] = scores.values
         else:
-            _LOG.warning("%s: these do not match the poses one for one, and are left out", scores.source)
+            _log.warning("%s: these do not match the poses one for one, and are left out", scores.source)
     rows[np.isinf(rows)] = np.nan
     lost = np.isnan(rows[:, 0] + rows[:, 1])
     if lost.any():
-        _LOG.warning("%s: left out %d of %d positions that are not a number", topic.source, lost.sum(), len(lost))
+        _log.warning("%s: left out %d of %d positions that are not a number", topic.source, lost.sum(), len(lost))
     return series.rows_from_frames(time_s, counts, rows)
 
 

@@ -10,7 +10,7 @@ from tioc_ros.arrays import Floats, Ints
 NS_PER_S = 1_000_000_000
 # A detector that is slower than this is useless live, so a larger difference is one between clocks.
 MAX_LATENCY_S = 1.0
-_LOG = logging.getLogger(__name__)
+_log = logging.getLogger(__name__)
 
 
 class Times(NamedTuple):
@@ -25,6 +25,7 @@ def stamp_ns(stamp: Any) -> int:
 
 
 def to_ns(time_s: Floats) -> Ints:
+    """Convert seconds to nanoseconds. The fraction is scaled apart, to keep the digits of a time since 1970."""
     whole_s = np.floor(time_s)
     return np.asarray(whole_s.astype(np.int64) * NS_PER_S + np.rint((time_s - whole_s) * NS_PER_S).astype(np.int64))
 
@@ -45,7 +46,7 @@ def trusted_times(source: str, received_ns: Ints, stamps_ns: Ints) -> Times:
         cause = f"jump back by {-steps_ns.min() / NS_PER_S:.1f} s"
     else:
         return Times(received_ns, stamps_ns)
-    _LOG.warning("%s: the stamps %s, so the times of receipt are used", source, cause)
+    _log.warning("%s: the stamps %s, so the times of receipt are used", source, cause)
     return Times(received_ns, received_ns)
 
 
@@ -57,5 +58,5 @@ def on_players_clock(source: str, other: Times, players: Times) -> Floats:
     ahead_s = float(np.median(lag_then_s - (other.received_ns - other.happened_ns) / NS_PER_S))
     if abs(ahead_s) <= MAX_LATENCY_S:
         return to_seconds(other.happened_ns)
-    _LOG.warning("%s: by the times of receipt, its clock is %+.3f s off the players'; corrected", source, ahead_s)
+    _log.warning("%s: by the times of receipt, its clock is %+.3f s off the players'; corrected", source, ahead_s)
     return to_seconds(other.happened_ns - round(ahead_s * NS_PER_S))
