@@ -2,6 +2,7 @@
 
 import shutil
 import struct
+from contextlib import closing
 
 import av
 import cv2
@@ -16,7 +17,8 @@ from tioc_ros.files.recording import read_recording
 from tioc_ros.film.cutting import cut
 from tioc_ros.video.file import VideoFile
 from tioc_ros.video.picture import Size
-from tioc_ros.video.writing import FILM_SUFFIXES, write_film
+from tioc_ros.video.planes import film_frame
+from tioc_ros.video.writing import FILM_SUFFIXES, FileOutput, FilmWriter, write_film
 from tioc_ros.vision.footage.reading import read_footage
 from tioc_ros.vision.view import Lens, View
 from tioc_ros.workflows.calibrate_court import still_picture
@@ -110,7 +112,9 @@ def test_odd_sizes_colours_and_times_survive_reading_and_writing(tmp_path, suffi
     colour = (40, 180, 220)
     video = encoded(tmp_path / "odd.mkv", np.full((9, 49, 67, 3), colour, np.uint8), pixels="yuv444p")
     assert video.size == (67, 49)
-    write_film(tmp_path / f"film{suffix}", (picture for _, picture in video.frames()), 30000 / 1001, FILM_MARK)
+    with closing(FilmWriter([FileOutput(tmp_path / f"film{suffix}", {}, FILM_MARK)], 30000 / 1001, False)) as writer:
+        for _, picture in video.frames():
+            writer.add_picture(film_frame(picture))
     frames = list(VideoFile(tmp_path / f"film{suffix}").frames())
     assert [time_s for time_s, _ in frames] == pytest.approx(np.arange(9) * 1.001 / 30, abs=1e-3)
     assert frames[-1].picture == pytest.approx(np.full((48, 66, 3), colour), abs=5)

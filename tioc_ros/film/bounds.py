@@ -2,6 +2,7 @@
 
 import cv2
 import numpy as np
+from scipy.ndimage import map_coordinates
 
 from tioc_ros.angles import wrapped_deg
 from tioc_ros.arrays import Bools, Floats
@@ -9,7 +10,7 @@ from tioc_ros.errors import InputError
 from tioc_ros.film.cutting import VirtualHead
 from tioc_ros.video.picture import Size
 from tioc_ros.video.planes import Planes
-from tioc_ros.vision.view import View
+from tioc_ros.vision.view import View, bearing_and_tilt_deg
 
 _MAP_PIXELS = 130_000
 _SURROUND_PX = 100
@@ -37,13 +38,11 @@ class Bounds:
         """Return how far inside each point of each pose's outline is, in pixels of a small map. Outside is negative."""
         scale = np.divide(self._size, wide.size)
         pixels = (wide.pixels_along(self.head.outline(poses_deg)) + 0.5) * scale + _SURROUND_PX - 0.5
-        pixels = np.fmin(np.fmax(pixels, 0), np.subtract(self._distance_px.shape[::-1], 1.001))
-        u, v, table = pixels[..., 0].astype(int), pixels[..., 1].astype(int), self._distance_px
-        across, down = pixels[..., 0] - u, pixels[..., 1] - v
-        upper, lower = (table[row, u] * (1 - across) + table[row, u + 1] * across for row in (v, v + 1))
-        return np.asarray(upper + down * (lower - upper))
+        u_px, v_px = np.moveaxis(np.nan_to_num(pixels), -1, 0)
+        return np.asarray(map_coordinates(self._distance_px, [v_px, u_px], float, order=1, mode="nearest"))
 
     def first_inside(self, poses_deg: Floats, wide: View) -> int | None:
+        """Return the index of the first pose whose whole view lies in the picture."""
         inside = np.flatnonzero(self.clearance(poses_deg, wide).min(axis=-1) >= 0)
         return int(inside[0]) if len(inside) else None
 
@@ -69,9 +68,9 @@ class Bounds:
         self._distance_px = cv2.blur(np.where(mask, inside_px - 0.5, 0.5 - outside_px), (5, 5))
 
     def _widest_pose_deg(self) -> Floats:
-        x, y, z = self.head.wide.directions(self.head.wide.size.centre_px)
-        pan_deg = wrapped_deg(np.degrees(np.arctan2(x, y)) - self.head.viewpoint.zero_bearing_deg)
-        tilts_deg = np.degrees(np.arctan2(z, np.hypot(x, y))) + np.linspace(-8, 8, 17)
+        bearing_deg, tilt_deg = bearing_and_tilt_deg(self.head.wide.directions(self.head.wide.size.centre_px))
+        pan_deg = wrapped_deg(bearing_deg - self.head.viewpoint.zero_bearing_deg)
+        tilts_deg = tilt_deg + np.linspace(-8, 8, 17)
         fovs_deg = np.geomspace(_MAX_FOV_DEG, 2, 100)
         poses_deg = np.stack(np.broadcast_arrays(pan_deg, tilts_deg, fovs_deg[:, None]), axis=-1).reshape(-1, 3)
         if (index := self.first_inside(poses_deg, self.head.wide)) is None:

@@ -11,7 +11,7 @@ from tioc_ros.settings.camera import Court
 from tioc_ros.video.picture import Picture, Size
 from tioc_ros.vision.head_pose import Look, Pose, located, refined
 from tioc_ros.vision.room import Room
-from tioc_ros.vision.view import View
+from tioc_ros.vision.view import View, bearing_and_tilt_deg
 
 BUMP_DEG, AGREEMENT_DEG = 1.2, 0.6
 # A head that is not where the settings say has an error that changes as it pans, which no correction mends.
@@ -38,7 +38,7 @@ class BumpWatch:
 
 def aim_error_deg(room: Room, picture: Picture, believed: View) -> Floats | None:
     """Return how far right of and above the `believed` aim the picture's middle lies. None if nothing matches."""
-    place_m, believed_deg = believed.position_m, _angles_deg(believed.directions(believed.size.centre_px))
+    place_m, believed_deg = believed.position_m, bearing_and_tilt_deg(believed.directions(believed.size.centre_px))
     guess = Pose(*np.r_[place_m, believed_deg, believed.span_deg(believed.size.width_px)])
     if not (pose := refined(room, [Look(picture)], guess, _DOUBT) or located(room, picture, place_m, _DOUBT)):
         return None
@@ -46,10 +46,5 @@ def aim_error_deg(room: Room, picture: Picture, believed: View) -> Floats | None
         return None
     # A narrow picture cannot tell a turn from a step sideways, but what it shows in its middle is certain.
     view = pose.view(Size.of(picture), Look(picture))
-    middle_m = seen_points_m(room.court, view.position_m, view.directions(view.size.centre_px), 0.0)
-    return np.asarray(wrapped_deg(_angles_deg(middle_m - place_m) - believed_deg))
-
-
-def _angles_deg(sight: Floats) -> Floats:
-    east, north, up = sight
-    return np.asarray(np.degrees(np.arctan2([east, up], [north, np.hypot(east, north)])))
+    middle_m = seen_points_m(room.court, view.position_m, view.directions(view.size.centre_px))
+    return np.asarray(wrapped_deg(bearing_and_tilt_deg(middle_m - place_m) - believed_deg))

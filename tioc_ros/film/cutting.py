@@ -14,7 +14,8 @@ from tioc_ros.video.picture import Picture, Size
 from tioc_ros.vision.view import Lens, View, smooth_map
 
 HD_ROWS, FULL_HD_ROWS = 720, 1080
-_CHEST_HEIGHT_M = 1.2
+# A view that does not tilt faces this height above the court's centre.
+_IDLE_AIM_M = 1.2
 # Right and up, from -1 to 1, in order round a rectangle.
 _OUTLINE = np.stack([np.interp(np.arange(48) / 12, range(5), side) for side in ([-1, 1, 1, -1, -1], [1, 1, -1, -1, 1])])
 
@@ -49,7 +50,7 @@ class VirtualHead:
             Viewpoint.facing_centre(court, x_m, y_m, min(max(height_m, 1), 200)),
             # Codecs want even sizes.
             Lens(Size(round(rows * 8 / 9) * 2, rows // 2 * 2)),
-            float(np.degrees(np.arctan2(_CHEST_HEIGHT_M - height_m, distance_m))),
+            float(np.degrees(np.arctan2(_IDLE_AIM_M - height_m, distance_m))),
             film.fov_deg or float(min(half_court_deg, wide.span_deg(wide.size.width_px - 1) / 2)),
         )
 

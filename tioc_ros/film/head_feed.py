@@ -11,7 +11,7 @@ import numpy as np
 from tioc_ros.arrays import Floats
 from tioc_ros.camera.world.viewpoint import Viewpoint
 from tioc_ros.faults import Code, Fault
-from tioc_ros.film.sight import seen_points_m
+from tioc_ros.film.sight import CHEST_M, seen_points_m
 from tioc_ros.settings.resolved import Settings
 from tioc_ros.video.decoding import Capture, is_picture
 from tioc_ros.video.live import Reader
@@ -24,7 +24,6 @@ GONE_AFTER_S = 0.5
 USUAL_FOV_DEG = 35.0
 # Further from a moment than this, a picture no longer stands for it.
 _NEAR_S = 0.25
-_CHEST_M = 1.0
 _SILENT_LEVEL, _SILENT_AFTER_S = 1e-4, 10.0
 _SAMPLES = np.dstack(np.meshgrid(np.linspace(0, 1, 64), np.linspace(0, 1, 36)))
 # A running clock in a frozen picture changes less than this share of it.
@@ -123,11 +122,11 @@ class HeadFeed:
     def view(self, angles_deg: Floats, size: Size) -> View:
         """Return the head's view at these angles. With an unknown tilt, it faces the middle of the court."""
         mount, (pan_deg, tilt_deg, fov_deg) = self._mount, angles_deg
-        usual_deg = math.degrees(math.atan2(_CHEST_M - mount.z_m, abs(self._court.width_m / 2 - mount.y_m)))
+        usual_deg = math.degrees(math.atan2(CHEST_M - mount.z_m, abs(self._court.width_m / 2 - mount.y_m)))
         up_deg = usual_deg if math.isnan(tilt_deg) else tilt_deg + mount.zero_tilt_deg
         place_m = np.array([mount.x_m, mount.y_m, mount.z_m])
         return View.aimed(Lens(size), place_m, mount.zero_bearing_deg + pan_deg, -up_deg, fov_deg)
 
     def places_m(self, view: View, pixels: Floats) -> Floats:
         """Return (..., 3): what the head most likely sees at these pixels, a player's chest or else a wall."""
-        return seen_points_m(self._court, view.position_m, view.directions(pixels), _CHEST_M)
+        return seen_points_m(self._court, view.position_m, view.directions(pixels), CHEST_M)

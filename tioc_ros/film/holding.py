@@ -20,6 +20,8 @@ class Tick(NamedTuple):
 
 
 class HoldBack:
+    """Gives each frame a tick at the film's rate. A quicker source loses frames, and a slower one repeats them."""
+
     def __init__(self, rate_hz: float) -> None:
         self._rate_hz, self._origin_s = rate_hz, math.nan
         self._held: deque[tuple[int, WideFrame]] = deque()

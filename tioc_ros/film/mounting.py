@@ -8,16 +8,16 @@ from tioc_ros.arrays import Floats
 from tioc_ros.camera.control.limiter import pan_envelope
 from tioc_ros.film.bounds import Bounds
 from tioc_ros.film.cutting import VirtualHead
-from tioc_ros.film.sight import seen_points_m
+from tioc_ros.film.sight import CHEST_M, seen_points_m
 from tioc_ros.settings.camera import FRAMINGS
 from tioc_ros.settings.resolved import Settings
 from tioc_ros.video.picture import Size
+from tioc_ros.vision.view import bearing_and_tilt_deg
 
 # Unless the user says otherwise, the view spans at least this many of the source's pixels, and is no wider than this.
 MIN_SOURCE_PX = 480
 MAX_FOV_DEG = 80.0
 _SAME_PLACE_M = 0.5
-_CHEST_HEIGHT_M = 1.0
 _MAX_COMMANDS = 10_000
 
 
@@ -113,10 +113,10 @@ class Commands:
         bearing = np.radians(own.zero_bearing_deg + pan_deg)
         # A head that does not tilt is taken to look at the court's long axis.
         middle_m = max(self._court.width_m / 2 - self._other_m[1], 0.5) / max(np.cos(bearing), 0.01)
-        rise = (_CHEST_HEIGHT_M - self._other_m[2]) / middle_m if np.isnan(tilt_deg) else np.tan(np.radians(tilt_deg))
+        rise = (CHEST_M - self._other_m[2]) / middle_m if np.isnan(tilt_deg) else np.tan(np.radians(tilt_deg))
         sight = np.array([np.sin(bearing), np.cos(bearing), rise])
-        seen_m = seen_points_m(self._court, self._other_m, sight, _CHEST_HEIGHT_M)
-        x_m, y_m, up_m = offset_m = seen_m - (own.x_m, own.y_m, own.z_m)
+        seen_m = seen_points_m(self._court, self._other_m, sight, CHEST_M)
+        offset_m = seen_m - (own.x_m, own.y_m, own.z_m)
         half_width_m = np.tan(np.radians(fov_deg) / 2) * np.linalg.norm(seen_m - self._other_m)
-        tilt, half_fov = np.arctan2(up_m, np.hypot(x_m, y_m)), np.arctan2(half_width_m, np.linalg.norm(offset_m))
-        return np.array([own.pan_to(*seen_m[:2]), np.degrees(tilt), 2 * np.degrees(half_fov)])
+        half_fov = np.arctan2(half_width_m, np.linalg.norm(offset_m))
+        return np.array([own.pan_to(*seen_m[:2]), bearing_and_tilt_deg(offset_m)[1], 2 * np.degrees(half_fov)])

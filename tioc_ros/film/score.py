@@ -33,6 +33,8 @@ _DARK, _LIGHT, _NO_COLOUR = 28, 235, 128
 
 
 class Overlay:
+    """Call `see` as each frame arrives, and `advance` and `draw` when its picture is filmed, the look-ahead later."""
+
     def __init__(self, home: View, source: Size, film: Size, settings: Settings) -> None:
         box = settings.score.box
         if box and (max(box[0] + box[2] - source.width_px, box[1] + box[3] - source.height_px) > 0):

@@ -19,14 +19,15 @@ from tioc_ros.film.bumps import BumpWatch
 from tioc_ros.film.head_feed import HeadFeed
 from tioc_ros.film.holding import Tick
 from tioc_ros.video.decoding import Capture
+from tioc_ros.video.pace import Pace
 from tioc_ros.video.picture import Size
 from tioc_ros.video.planes import Planes
 from tioc_ros.vision.room import MATCH_PX
-from tioc_ros.vision.wide_camera import Pace, WideFrame
+from tioc_ros.vision.wide_camera import WideFrame
 
 PERSONS_MODES = (Mode.HOLD, Mode.MANUAL, Mode.SHOT, Mode.HOME)
 _SWINGING_DEG_S, _STEADY_DEG_S = 1.5, 3.0
-_WIDE_GONE_S, _BLIND_S = 0.3, 1.0
+_WIDE_GONE_S, _BLIND_S, _SOUND_GAP_S = 0.3, 1.0, 0.15
 # The wide pictures of this long a past are compared with the head's, less _SEARCHED_S at either end.
 _PAIRED_S, _SEARCHED_S, _PAIRED_HZ = 2.6, 0.65, 15.0
 _PAIR_EVERY_S, _FIRST_PAIRINGS = 8.0, 3
@@ -35,7 +36,7 @@ _LAG_STEP_S, _LAG_SLEW = 0.12, 0.001
 
 
 class Switcher:
-    """All but `pinned` and `mode` belongs to the film's thread."""
+    """Compares the two cameras, and asks the director which is on air. Other threads set only `pinned` and `mode`."""
 
     def __init__(self, head: HeadFeed, bumps: BumpWatch | None = None) -> None:
         self.head, self.director, self._bumps = head, Director(), bumps
@@ -59,7 +60,8 @@ class Switcher:
         if self._pairing and self._pairing.done():
             paired, self._pairing = self._pairing.result(), None
             self._colours.append(paired.colours)
-            self._lags_s.extend([] if paired.lag_s is None else [paired.lag_s])
+            if paired.lag_s is not None:
+                self._lags_s.append(paired.lag_s)
         every_s = _PAIR_EVERY_S if len(self._lags_s) >= _FIRST_PAIRINGS else _PAIRED_S / 2
         if not self._pairing and frame.time_s - self._paired_s >= every_s and len(self._recent) > 10:
             self._paired_s = frame.time_s
@@ -83,9 +85,8 @@ class Switcher:
         elapsed_s, self._tick_s = min(tick.time_s - self._tick_s, 1.0), tick.time_s
         if len(self._lags_s) >= _FIRST_PAIRINGS:
             off_s = float(np.median(self._lags_s)) - self.head.lag_s
-            most_s = (
-                math.inf if abs(off_s) > _LAG_STEP_S or len(self._lags_s) == _FIRST_PAIRINGS else _LAG_SLEW * elapsed_s
-            )
+            is_at_once = abs(off_s) > _LAG_STEP_S or len(self._lags_s) == _FIRST_PAIRINGS
+            most_s = math.inf if is_at_once else _LAG_SLEW * elapsed_s
             self.head.lag_s += min(max(off_s, -most_s), most_s)
         self.head.forget_before(min(tick.time_s, self._recent[0].time_s if self._recent else math.inf))
         has_head = self.head.picture_at(tick.time_s) is not None
@@ -113,7 +114,8 @@ class Switcher:
             self._sounded_s = sounds[-1].time_s
         while of_wide and of_wide[0].time_s <= until_s:
             sound = of_wide.popleft()
-            sounds += [sound] * (sound.time_s > self._sounded_s + 0.15)
+            if sound.time_s > self._sounded_s + _SOUND_GAP_S:
+                sounds.append(sound)
         return sounds
 
     def _speed_deg_s(self, time_s: float) -> float:

@@ -33,6 +33,8 @@ _log = logging.getLogger(__name__)
 
 
 class _Skipped:
+    """What one reading of a file has left out: damaged pictures, and time with none."""
+
     damaged, gaps_s = 0, 0.0
 
     def add_damaged(self) -> None:

@@ -11,7 +11,7 @@ from av.video.reformatter import ColorRange
 from tioc_ros.compiled import compiled
 
 # FFmpeg's numbers for the transfer curves, and for BT.709.
-_PQ, _HLG, _BT709 = 16, 18, 1
+_PQ, _HLG, BT709 = 16, 18, 1
 # In units of paper white, which BT.2408 puts at 203 cd/m². Light above the knee is squeezed, so that the peak is white.
 _WHITE_CD_M2, _KNEE, _PEAK = 203.0, 0.5, 1000 / 203
 
@@ -28,7 +28,7 @@ def tone_mapped(frame: av.VideoFrame) -> av.VideoFrame:
         for one in (frame, ordinary)
     )
     _map_planes(source, target, frame.width, frame.height, _known_colours(frame.color_trc), frame.color_trc == _PQ)
-    ordinary.colorspace = ordinary.color_primaries = ordinary.color_trc = _BT709
+    ordinary.colorspace = ordinary.color_primaries = ordinary.color_trc = BT709
     ordinary.color_range = ColorRange.MPEG
     return ordinary
 

@@ -21,7 +21,7 @@ class JoinedVideo:
         self._parts: list[tuple[VideoFile, float, float]] = []
         start_s = 0.0
         for file in files:
-            if abs(file.size[0] * files[0].size[1] / (file.size[1] * files[0].size[0]) - 1) > 0.01:
+            if not file.size.has_shape_of(files[0].size):
                 raise InputError(f"{file.path}: its {file.size} is another shape than the {files[0].size} before it")
             if not file.duration_s and file is not files[-1] and (from_s or to_s < math.inf):
                 raise InputError(f"{file.path}: it states no length, so --from and --to cannot count past it")

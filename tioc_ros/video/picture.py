@@ -1,7 +1,7 @@
 """A colour picture as an array, and its size."""
 
 import math
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 import cv2
 import numpy as np
@@ -29,6 +29,10 @@ class Size(NamedTuple):
     def radius_px(self) -> float:
         return math.hypot(*self) / 2
 
+    def has_shape_of(self, other: "Size") -> bool:
+        """Return whether the two differ only in resolution."""
+        return abs(self.width_px * other.height_px / (self.height_px * other.width_px) - 1) <= 0.01
+
     def __str__(self) -> str:
         return f"{self.width_px} x {self.height_px}"
 
@@ -40,11 +44,14 @@ def pixel_grid(columns: Floats, rows: Floats) -> Floats:
     return grid
 
 
+def halved(picture: NDArray[Any]) -> Picture:
+    return cast(Picture, cv2.resize(picture, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
+
+
 def shrunk(picture: Picture, size: Size) -> Picture:
     """Resize without aliasing. Halving is several times quicker than averaging over any other area."""
     while picture.shape[1] >= 2 * size.width_px and picture.shape[0] >= 2 * size.height_px:
-        even = picture[: picture.shape[0] // 2 * 2, : picture.shape[1] // 2 * 2]
-        picture = cast(Picture, cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
+        picture = halved(picture[: picture.shape[0] // 2 * 2, : picture.shape[1] // 2 * 2])
     return cast(Picture, cv2.resize(picture, size, interpolation=cv2.INTER_LINEAR))
 
 

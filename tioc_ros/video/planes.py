@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 from tioc_ros.arrays import Floats, Floats32
 from tioc_ros.errors import InputError
 from tioc_ros.video.decoding import frame_of, quarter_turns, reformatted, turned, upright_size
-from tioc_ros.video.hdr import is_hdr, tone_mapped
+from tioc_ros.video.hdr import BT709, is_hdr, tone_mapped
 from tioc_ros.video.mesh import Bytes, warp_plane
-from tioc_ros.video.picture import Picture, Size, grey_of, pixel_grid, shrunk
+from tioc_ros.video.picture import Picture, Size, grey_of, halved, pixel_grid, shrunk
 
 _PLANAR = {f"yuv{kind}{chroma}p" for kind in ("", "j") for chroma in ("420", "422", "444")}
 _CELLS = 40
@@ -25,7 +25,7 @@ _MAX_STEP_PX = 2.0
 # Luma and chroma from the full range of JPEG to that of video, which every player shows correctly.
 _VIDEO_LEVELS = [np.linspace(16, top, 256).round().astype(np.uint8) for top in (235, 240, 240)]
 # FFmpeg's numbers for colour spaces, primaries and transfer curves.
-UNSPECIFIED, BT709, _BT601 = 2, 1, 6
+UNSPECIFIED, _BT601 = 2, 6
 
 
 def film_frame(picture: Picture) -> av.VideoFrame:
@@ -106,6 +106,7 @@ class Planes:
         )
 
     def warped(self, mesh: "Mesh") -> av.VideoFrame:
+        """Return the part of the picture that lies under a mesh, as a frame of film."""
         width_px, height_px = mesh.size
         film = np.empty(width_px * height_px * 3 // 2, np.uint8)
         targets = [film[: width_px * height_px].reshape(height_px, -1)]
@@ -173,8 +174,7 @@ def _part_under(plane: Bytes, u_px: Floats32, v_px: Floats32, halvings: int) -> 
     across, down = span(u_px, plane.shape[1]), span(v_px, plane.shape[0])
     part, mesh_px = plane[down, across], np.array([u_px - across.start, v_px - down.start])
     for _ in range(halvings):
-        part = cast(Bytes, cv2.resize(part, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
-        mesh_px = (mesh_px - 0.5) / 2
+        part, mesh_px = halved(part), (mesh_px - 0.5) / 2
     return (part if halvings else part.copy()), mesh_px
 
 

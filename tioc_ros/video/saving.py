@@ -36,7 +36,7 @@ _log = logging.getLogger(__name__)
 
 
 class LiveFile:
-    """Replaces no file: a name that is taken gets a number. After a fault, it tries a new file at each key frame."""
+    """An output that replaces no file: a taken name gets a number. After a fault, each key frame tries a new file."""
 
     def __init__(self, wanted: Path) -> None:
         if wanted.suffix.lower() not in CRASH_PROOF:

@@ -41,7 +41,7 @@ class SoundClock:
 
 
 class Soundtrack:
-    """Stereo. Sound that comes over `patience_s` after its picture is replaced by silence."""
+    """Yields the stereo frames to encode. Silence replaces sound that comes over `patience_s` after its picture."""
 
     def __init__(self, patience_s: float) -> None:
         self._patience_s = patience_s

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from fractions import Fraction
 from functools import partial
-from itertools import pairwise
+from itertools import count, pairwise
 from pathlib import Path
 from typing import Any, Protocol, cast
 
@@ -19,8 +19,9 @@ from av.video.reformatter import ColorRange
 
 from tioc_ros.errors import InputError
 from tioc_ros.faults import Code, Fault, FaultError
+from tioc_ros.video.hdr import BT709
 from tioc_ros.video.picture import Picture
-from tioc_ros.video.planes import BT709, UNSPECIFIED, film_frame
+from tioc_ros.video.planes import UNSPECIFIED, film_frame
 from tioc_ros.video.sound import SOUND_HZ, Soundtrack
 from tioc_ros.video.timeline import Chapter, Entry, Event, Timeline
 
@@ -39,6 +40,8 @@ _FILE_PATIENCE_S, _LIVE_PATIENCE_S = 10.0, 0.5
 
 
 class Output(Protocol):
+    """A file or a stream that takes the encoded film. Of the `streams`, the first is the picture."""
+
     fault: Fault | None
     """Why it takes nothing just now."""
 
@@ -78,15 +81,11 @@ def set_chapters(container: OutputContainer, chapters: Sequence[Chapter], durati
     """Call this at any time before the file is closed. One chapter alone would say nothing."""
     if len(chapters) > 1:
         edges_ms = [round(1000 * time_s) for time_s in (0, *(one.start_s for one in chapters[1:]), duration_s)]
-        common: Any = {"time_base": Fraction(1, 1000)}
-        container.set_chapters(
-            [
-                common | {"id": number, "start": start_ms, "end": end_ms, "metadata": {"title": chapter.title}}
-                for number, (chapter, (start_ms, end_ms)) in enumerate(
-                    zip(chapters, pairwise(edges_ms), strict=True), 1
-                )
-            ]
-        )
+        rows: list[Any] = [
+            {"id": number, "start": start, "end": end, "time_base": Fraction(1, 1000), "metadata": {"title": title}}
+            for number, (_, title), (start, end) in zip(count(1), chapters, pairwise(edges_ms))
+        ]
+        container.set_chapters(rows)
 
 
 class FileOutput:
@@ -238,8 +237,8 @@ class FilmWriter:
                 output.write(packet, list(self._encoders.streams))
 
 
-def write_film(path: Path, pictures: Iterable[Picture], rate_hz: float, comment: str = "") -> None:
+def write_film(path: Path, pictures: Iterable[Picture], rate_hz: float) -> None:
     """Write pictures, with no sound. An odd last row or column is dropped."""
-    with closing(FilmWriter([FileOutput(path, {}, comment)], rate_hz, sound=False)) as film:
+    with closing(FilmWriter([FileOutput(path, {})], rate_hz, sound=False)) as film:
         for picture in pictures:
             film.add_picture(film_frame(picture))

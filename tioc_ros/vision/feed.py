@@ -81,10 +81,10 @@ class Feed:
         try:
             item = self._located(capture) if is_picture(capture) else capture
         except InputError as error:
-            return self.refuse(error)
-        for listener in self.on_capture:
-            listener(item)
-        return None
+            self.refuse(error)
+        else:
+            for listener in self.on_capture:
+                listener(item)
 
     def refuse(self, error: InputError) -> None:
         """Note why a picture could not be used."""

@@ -14,7 +14,7 @@ from tioc_ros.angles import wrapped_deg
 from tioc_ros.arrays import Floats
 from tioc_ros.video.picture import Picture, Size, shrunk
 from tioc_ros.vision.room import Matches, Room, match_size
-from tioc_ros.vision.view import Lens, View
+from tioc_ros.vision.view import Lens, View, bearing_and_tilt_deg
 
 _LEAST_POINTS, _LEAST_SHARE, _TOLERANCE_PX = 12, 0.5, 1.5
 # Of the patches of the court that were sought: with fewer there is no match, and with more no better one.
@@ -52,18 +52,14 @@ class Pose(NamedTuple):
     """True degrees in a degree of the readings."""
 
     def view(self, size: Size, look: Look) -> View:
-        bearing_deg, tilt_deg = (
-            self.bearing_deg + self.pan_gain * look.pan_deg,
-            self.tilt_deg + self.tilt_gain * look.tilt_deg,
-        )
+        bearing_deg = self.bearing_deg + self.pan_gain * look.pan_deg
+        tilt_deg = self.tilt_deg + self.tilt_gain * look.tilt_deg
         level = View.aimed(Lens(size, self.barrel), np.zeros(3), bearing_deg, -tilt_deg, self.fov_deg)
-        turn = level.projection[:, :3] @ self._lean().T
-        return View(level.lens, np.column_stack([turn, -turn @ self[:3]]))
+        return View.at(level.lens, np.array(self[:3]), level.projection[:, :3] @ self._lean().T)
 
     def turn_to(self, x_m: float, y_m: float) -> tuple[float, float]:
         """Return the pan and tilt of the look that has a point of the floor in its middle."""
-        east, north, up = (np.array([x_m, y_m, 0.0]) - self[:3]) @ self._lean()
-        pan_deg, tilt_deg = np.degrees(np.arctan2([east, up], [north, np.hypot(east, north)])) - self[3:5]
+        pan_deg, tilt_deg = bearing_and_tilt_deg((np.array([x_m, y_m, 0.0]) - self[:3]) @ self._lean()) - self[3:5]
         return wrapped_deg(pan_deg) / self.pan_gain, tilt_deg / self.tilt_gain
 
     def _lean(self) -> Floats:
@@ -141,15 +137,16 @@ def _recognised(room: Room, picture: Picture) -> tuple[Floats, Floats, Floats, b
     if len(pixels) < _LEAST_POINTS:
         return None
     ahead = np.median(sight / np.linalg.norm(sight, axis=1, keepdims=True), axis=0)
-    facing = View.aimed(Lens(size), np.zeros(3), np.degrees(np.arctan2(*ahead[:2])), 0.0, 90.0)
+    facing = View.aimed(Lens(size), np.zeros(3), bearing_and_tilt_deg(ahead)[0], 0.0, 90.0)
     flat_px = np.nan_to_num(facing.pixels_along(sight), nan=-1e4)
     homography, inliers = cv2.findHomography(flat_px, pixels, cv2.RANSAC, _ROUGH_PX, maxIters=10_000)
     if homography is None or len(np.unique(flat_px[(agree := inliers.ravel() > 0)], axis=0)) < _LEAST_POINTS:
         return None
     across_px = size.centre_px + np.array([[[-0.5, 0], [0, 0], [0.5, 0]]]) * size.width_px
-    east, north, up = facing.directions(cv2.perspectiveTransform(across_px, np.linalg.pinv(homography))[0]).T
-    left_deg, bearing_deg, right_deg = np.degrees(np.unwrap(np.arctan2(east, north)))
-    tilt_deg, fov_deg = np.degrees(np.arctan2(up, np.hypot(east, north)))[1], np.clip(abs(right_deg - left_deg), 2, 140)
+    across = facing.directions(cv2.perspectiveTransform(across_px, np.linalg.pinv(homography))[0])
+    bearings_deg, (_, tilt_deg, _) = bearing_and_tilt_deg(across)
+    left_deg, bearing_deg, right_deg = np.unwrap(bearings_deg, period=360)
+    fov_deg = np.clip(abs(right_deg - left_deg), 2, 140)
     return pixels[agree], sight[agree], np.array([bearing_deg, tilt_deg, fov_deg]), right_deg < left_deg
 
 

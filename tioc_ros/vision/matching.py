@@ -1,7 +1,7 @@
 """Finding the points of one picture in another, whatever the light."""
 
 from functools import cached_property
-from typing import Any, cast
+from typing import cast
 
 import cv2
 import numpy as np
@@ -15,7 +15,7 @@ _LOCAL_PX = 13
 _SATURATION = np.rint(128 + 127 * np.tanh((np.arange(256) - 128) / 8)).astype(np.uint8)
 _QUALITY = 0.003
 _PIXELS_PER_CORNER = 650
-_PIXELS_PER_LANDMARK = 216
+_PIXELS_PER_FEATURE = 216
 
 
 def texture_of(grey: Picture) -> Picture:
@@ -45,6 +45,21 @@ def flow_from(
     return moved_px.reshape(-1, 2).astype(np.float64), np.where(found, difference, np.inf).ravel()
 
 
+class Features:
+    """A picture's distinctive points, by one of OpenCV's detectors, such as ORB or SIFT."""
+
+    def __init__(self, picture: Picture, detector: cv2.Feature2D) -> None:
+        points, self._descriptors = detector.detectAndCompute(picture, None)
+        self._pixels, self._norm = np.array([point.pt for point in points]).reshape(-1, 2), detector.defaultNorm()
+
+    def alike_in(self, other: "Features") -> tuple[Floats, Floats]:
+        """Return (points, 2) pixels here and in `other` that pass Lowe's ratio test. Some are wrong."""
+        enough = min(len(self._pixels), len(other._pixels)) > 1
+        rivals = cv2.BFMatcher(self._norm).knnMatch(self._descriptors, other._descriptors, k=2) if enough else []
+        clear = [best for best, rival in rivals if best.distance < 0.8 * rival.distance]
+        return self._pixels[[one.queryIdx for one in clear]], other._pixels[[one.trainIdx for one in clear]]
+
+
 class Texture:
     """A picture from `texture_of`, and its points that can be found again."""
 
@@ -58,16 +73,8 @@ class Texture:
         corners = cv2.goodFeaturesToTrack(self.picture, count, _QUALITY, 16, blockSize=7)
         return np.empty((0, 2)) if corners is None else corners.reshape(-1, 2).astype(np.float64)
 
-    def recognised_in(self, other: "Texture") -> tuple[Floats, Floats]:
-        """Return (points, 2) pixels here and in `other` that look alike, however far apart. Some are wrong."""
-        (ours_px, ours), (theirs_px, theirs) = self._landmarks, other._landmarks
-        enough = min(len(ours_px), len(theirs_px)) > 1
-        rivals = cv2.BFMatcher(cv2.NORM_HAMMING).knnMatch(ours, theirs, k=2) if enough else []
-        clear = [best for best, rival in rivals if best.distance < 0.8 * rival.distance]
-        return ours_px[[one.queryIdx for one in clear]], theirs_px[[one.trainIdx for one in clear]]
-
     @cached_property
-    def _landmarks(self) -> tuple[Floats, Any]:
-        orb = cv2.ORB.create(max(600, self.picture.size // _PIXELS_PER_LANDMARK), fastThreshold=10)
-        points, descriptors = orb.detectAndCompute(self.picture, None)
-        return np.array([point.pt for point in points]).reshape(-1, 2), descriptors
+    def features(self) -> Features:
+        """These are recognised again however far they have moved."""
+        orb = cv2.ORB.create(max(600, self.picture.size // _PIXELS_PER_FEATURE), fastThreshold=10)
+        return Features(self.picture, orb)

@@ -80,7 +80,7 @@ class Reference:
         texture = self._texture_of(planes)
         best, needed = self._refined(texture, guess), max(MIN_POINTS, len(self._corners_px) / 10)
         if not self._matched or len(best.directions) < _DOUBTFUL_SHARE * self._matched:
-            then_px, now_px = map(self._enlarged, self._texture.recognised_in(texture))
+            then_px, now_px = map(self._enlarged, self._texture.features.alike_in(texture.features))
             rough, agree = shifted_view(self._home, self._view.directions(then_px), now_px, _ROUGH_PX * self._step_px)
             if agree.sum() < MIN_POINTS:
                 # Corners on a line still match after a move along it.

@@ -9,11 +9,12 @@ import numpy as np
 from tioc_ros.arrays import Bools, Floats, Floats32
 from tioc_ros.settings.camera import Court
 from tioc_ros.video.picture import Picture, Size, grey_of, shrunk
-from tioc_ros.vision.view import View, smooth_map
+from tioc_ros.vision.matching import Features
+from tioc_ros.vision.view import View, box_exits_m, smooth_map
 
 MATCH_PX = 640
 """Pictures are matched at this width or less."""
-_APRON_M, _END_WALL_M, _CEILING_M = 1.0, 12.0, 15.0
+_APRON_M, _USUAL_WALL_M, _END_WALL_M, _CEILING_M = 1.0, 3.0, 12.0, 15.0
 _DEPTH_DOUBT = 0.3
 _HALF_PATCH_PX, _LEAST_CONTRAST, _LEAST_LIKENESS = 12, 0.004, 0.6
 _PLAIN_CONTRAST = 0.04
@@ -41,16 +42,13 @@ class Matches(NamedTuple):
 class Room:
     """The floor is known through the view. The rest is taken for a box, whose wall stands `wall_m` behind the court."""
 
-    def __init__(self, picture: Picture, view: View, court: Court, wall_m: float = 3.0) -> None:
-        self._grey, self.view, self.court, self.wall_m = grey_of(picture), view, court, wall_m
+    def __init__(self, picture: Picture, view: View, court: Court) -> None:
+        self._grey, self.view, self.court, self.wall_m = grey_of(picture), view, court, _USUAL_WALL_M
 
     def recognised(self, picture: Picture) -> tuple[Floats, Floats]:
         """Return pixels of a picture, and the wide camera's lines of sight that look alike. Some are wrong."""
-        (theirs_px, theirs), (ours_px, ours) = _features(grey_of(picture)), self._features
-        rivals = cv2.BFMatcher().knnMatch(theirs, ours, k=2) if min(len(theirs_px), len(ours_px)) > 1 else []
-        clear = [best for best, rival in rivals if best.distance < 0.8 * rival.distance]
-        ours_px = ours_px[[one.trainIdx for one in clear]]
-        return theirs_px[[one.queryIdx for one in clear]], self.view.directions(ours_px)
+        theirs_px, ours_px = _features(grey_of(picture)).alike_in(self._features)
+        return theirs_px, self.view.directions(ours_px)
 
     def along(self, sight: Floats, size: Size, pixels: Floats, sharpness: Floats) -> Matches:
         """Return the matches of pixels with the wide camera's lines of sight."""
@@ -78,14 +76,13 @@ class Room:
         return Matches(guess.size, pixels, sharpness, room_m, doubt_m, int(sought.on_court.sum()))
 
     @cached_property
-    def _features(self) -> tuple[Floats, Any]:
+    def _features(self) -> Features:
         return _features(self._grey)
 
     def _hit(self, origin_m: Floats, sight: Floats) -> Floats:
         low_m = np.array([-_END_WALL_M, min(origin_m[1] - 1, -self.wall_m), 0.0])
         high_m = self.court.length_m + _END_WALL_M, self.court.width_m + self.wall_m, origin_m[2] + _CEILING_M
-        reach = (np.where(sight > 0, high_m, low_m) - origin_m) / np.where(sight == 0, -1e-9, sight)
-        return np.asarray(origin_m + sight * reach.min(axis=-1, keepdims=True))
+        return box_exits_m(origin_m, sight, low_m, np.array(high_m))
 
 
 def match_size(picture: Picture, width_px: float = MATCH_PX) -> Size:
@@ -122,9 +119,8 @@ def magnification(wider: Picture, closer: Picture) -> float:
     return float(np.exp(best)) if likeness(best) > max(_LEAST_LIKENESS / 2, 1.2 * rival) else np.nan
 
 
-def _features(grey: Picture) -> tuple[Floats, Any]:
-    points, descriptors = cv2.SIFT.create(8000, contrastThreshold=0.02).detectAndCompute(grey, None)
-    return np.array([point.pt for point in points]).reshape(-1, 2), descriptors
+def _features(grey: Picture) -> Features:
+    return Features(grey, cv2.SIFT.create(8000, contrastThreshold=0.02))
 
 
 def _detail(grey: Picture, size: Size) -> Floats32:

@@ -58,8 +58,7 @@ def _turned(home: View, directions: Floats, pixels: Floats, tolerance_px: float)
     pairs = np.stack([home.directions(pixels), directions])[:, ahead[agree.ravel() > 0]]
     seen, true = pairs / np.linalg.norm(pairs, axis=-1, keepdims=True)
     left, _, right = np.linalg.svd(seen.T @ true)
-    turned = home.projection[:, :3] @ left @ right
-    rotated = View(home.lens, np.column_stack([turned, -turned @ home.position_m]))
+    rotated = View.at(home.lens, home.position_m, home.projection[:, :3] @ left @ right)
     return [(rotated, 1.0), (View(home.lens, homography @ home.projection), _HOMOGRAPHY_PENALTY)]
 
 

@@ -112,10 +112,8 @@ class Steadier:
         """If the points lie on the painted lines better without the shift, they were set in this pose."""
         picture, points_px = planes.picture(self._home.size), self._points_px
         marked, shifted_px = marked_sigmas(picture, points_px), self.view.pixels_along(self._home.directions(points_px))
-        if (
-            marked > _MARKED
-            and np.mean(mark_ranks(picture, points_px) - mark_ranks(picture, shifted_px)) > _BETTER_RANK
-        ):
+        better_rank = np.mean(mark_ranks(picture, points_px) - mark_ranks(picture, shifted_px))
+        if marked > _MARKED and better_rank > _BETTER_RANK:
             first_px = self.scene.first_view.pixels_along(self.view.directions(self._court_px))
             first_view = shifted_view(self._home, self._home.directions(self._court_px), np.nan_to_num(first_px), 1)[0]
             self.scene.first_view, self.scene.marked_sigmas = first_view, marked

@@ -83,7 +83,11 @@ class View:
         forward = east * level, north * level, -dip
         edge = lens.rays(lens.size.centre_px + np.array([lens.size.width_px / 2, 0]))
         focal = edge[0] / edge[2] / np.tan(np.radians(fov_deg) / 2)
-        turn = np.array([right, down, forward]) * [[focal], [focal], [1]]
+        return cls.at(lens, position_m, np.array([right, down, forward]) * [[focal], [focal], [1]])
+
+    @classmethod
+    def at(cls, lens: Lens, position_m: Floats, turn: Floats) -> "View":
+        """Return the camera at a place. `turn`, (3, 3), takes lines of sight to the lens's rays."""
         return cls(lens, np.column_stack([turn, -turn @ position_m]))
 
     @property
@@ -121,6 +125,19 @@ class View:
         sight = self.directions(pixels)
         fall = np.where(sight[..., 2:] < 0, -sight[..., 2:], np.nan)
         return np.asarray(self.position_m[:2] + sight[..., :2] * self.position_m[2] / fall)
+
+
+def bearing_and_tilt_deg(sight: Floats) -> Floats:
+    """Return (2, ...) for (..., 3) lines of sight: the bearing, clockwise from +y, and the tilt upwards."""
+    east, north, up = np.moveaxis(sight, -1, 0)
+    return np.asarray(np.degrees(np.arctan2([east, up], [north, np.hypot(east, north)])))
+
+
+def box_exits_m(place_m: Floats, sight: Floats, low_m: Floats, high_m: Floats) -> Floats:
+    """Return where (..., 3) lines of sight from a place leave the box between two corners."""
+    room_m = np.where(sight > 0, high_m - place_m, place_m - low_m)
+    reach = (room_m / np.maximum(abs(sight), 1e-9)).min(axis=-1, keepdims=True)
+    return np.asarray(place_m + reach * sight)
 
 
 def smooth_table(size: Size, values: Callable[[Floats], Floats], grid_px: int) -> Floats32:

@@ -74,7 +74,8 @@ class WideCamera:
         self._new_finder = partial(Finder, self.home, window, court, settings)
         self.finder, self._failures = self._new_finder(), 0
         self.finder.ball.learned = points.ball if points.ball and points.ball.sport == court.sport else None
-        self._left_out = [Code.POINTS_LEFT_OUT.fault(points=text) for text in [calibration.left_out()] if text]
+        left_out = calibration.left_out()
+        self._left_out = [Code.POINTS_LEFT_OUT.fault(points=left_out)] if left_out else []
         self.fault: Fault | None = None
         """Why the last picture that was searched gave nothing."""
         self._stamp_s = self._clock_s = self._searched_s = self._good_s = 0.0
@@ -101,7 +102,7 @@ class WideCamera:
         stamp_s = capture.time_s if capture.stamp_s is None else capture.stamp_s
         step_s, self._stamp_s = stamp_s - self._stamp_s, stamp_s
         self._clock_s += min(step_s, _LONGEST_STEP_S) if step_s > 0 else _USUAL_STEP_S
-        if abs(planes.size.width_px * self.size.height_px / (planes.size.height_px * self.size.width_px) - 1) > 0.01:
+        if not planes.size.has_shape_of(self.size):
             cause = f"they changed from {self.size} to {planes.size}; the points fit only one"
             fault: Fault | None = Code.PICTURE_UNREADABLE.fault(cause=cause)
         elif planes.is_black:

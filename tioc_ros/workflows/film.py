@@ -70,7 +70,7 @@ def play_watch(settings: Settings) -> PlayWatch:
 
 
 class LiveFilm:
-    """Call `step` in a loop. `start` and `stop` may come from another thread."""
+    """Call `open`, and then `step` in a loop. `start` and `stop` may come from another thread."""
 
     def __init__(
         self,

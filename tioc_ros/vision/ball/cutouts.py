@@ -8,7 +8,7 @@ import numpy as np
 
 from tioc_ros.arrays import Floats
 from tioc_ros.settings.camera import Court
-from tioc_ros.video.picture import Picture, Size, pixel_grid
+from tioc_ros.video.picture import Picture, Size, halved, pixel_grid
 from tioc_ros.vision.ball.network import BALL_PX, PATCH_PX, STRIDE_PX, Network, heat_map, on_one_core
 from tioc_ros.vision.ball.places import ball_window, usual_diameters_px
 from tioc_ros.vision.detection.window import SteadyWindow, Window
@@ -88,7 +88,7 @@ def _peaks(values: Any, least: float) -> tuple[Any, ...]:
 
 
 class Cutter:
-    """Places are those of the `home` view, as if the camera had not shifted."""
+    """Cuts what moves out of each picture. Places are those of the `home` view, as if the camera had not shifted."""
 
     def __init__(self, home: View, court: Court) -> None:
         around = ball_window(home, court)
@@ -105,13 +105,13 @@ class Cutter:
     def cut(self, picture: Picture, view: View, time_s: float) -> Moment:
         """Times must rise."""
         self.picture = picture = self._steady.take(picture, view, self._home).picture
-        half = _halved(picture)
+        half = halved(picture)
         if not self._kept:
             self._started_s, self._earlier = time_s, half
         if not self._kept or time_s - self._kept_s > min(_KEEP_EVERY_S, 0.15 + (time_s - self._started_s) / 3):
             self._kept.append(picture)
             self._empty, self._kept_s = _median((list(self._kept) * 5)[-5:]), time_s
-            self._half_empty = _halved(self._empty)
+            self._half_empty = halved(self._empty)
         stirred = cv2.dilate(_changed_cells(half, self._earlier), np.ones((3, 3)))
         moving, self._earlier = _changed_cells(half, self._half_empty) & stirred, half
         boxes = cv2.connectedComponentsWithStats(moving & self._can_be)[2][1:, :4]
@@ -137,18 +137,14 @@ class Cutter:
         both = [
             cv2.warpAffine(one, warp, (fine * size).astype(int).tolist(), **how) for one in (self.picture, self._empty)
         ]
-        merged = cv2.merge([_halved(one) for one in both] if fine > 1 else both)
+        merged = cv2.merge([halved(one) for one in both] if fine > 1 else both)
         return Cutout(cast(Picture, merged), self.corner_px + corner_px, step_px)
-
-
-def _halved(picture: Any) -> Any:
-    return cv2.resize(picture, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
 
 
 def _changed_cells(half: Picture, other: Picture) -> Any:
     change = cv2.absdiff(half, other)
     threshold = _MIN_CHANGE + _NOISE_MEDIANS * float(np.median(change[::32, ::32]))
-    shares = _halved(_halved(cv2.threshold(change, threshold, 255, cv2.THRESH_BINARY, change)[1]))
+    shares = halved(halved(cv2.threshold(change, threshold, 255, cv2.THRESH_BINARY, change)[1]))
     return (cv2.cvtColor(shares, cv2.COLOR_BGR2GRAY) > 24).view(np.uint8)
 
 

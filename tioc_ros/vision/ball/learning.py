@@ -64,6 +64,7 @@ class _Search(NamedTuple):
 
 
 def learn(lesson: Lesson, earlier: LearnedBall | None = None, seed: int = 0) -> Outcome:
+    """Train a network on a lesson, going on from an `earlier` one. It gives a ball only if it then does better."""
     moments, random = lesson.moments, np.random.default_rng(seed)
     free = _search(lesson, None, {})
     taps = {at: _centred(place_px, free.spots[at]) for at, place_px in lesson.taps.items()}

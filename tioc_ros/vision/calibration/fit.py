@@ -10,11 +10,12 @@ from tioc_ros.arrays import Bools, Floats
 from tioc_ros.errors import InputError
 from tioc_ros.faults import Code, Fault
 from tioc_ros.video.picture import Size
-from tioc_ros.vision.calibration import homography
 from tioc_ros.vision.calibration.homography import (
     BARREL,
+    CLICK_NOISE_RADII,
     CYLINDER,
     OFF_RADII,
+    SIGNIFICANT,
     HomographyFit,
     best_fit,
     linear_homography,
@@ -146,9 +147,8 @@ class _Consensus:
             more = kept | (np.arange(len(kept)) == index)
             # Fisher's F test, which for the two coordinates of one point has this closed form.
             rest = self._fit(kept)
-            if (rest.variance * rest.freedom / max(self._fit(more).sum_of_squares, 1e-12)) ** (
-                rest.freedom / 2
-            ) < _CHANCE:
+            ratio = rest.variance * rest.freedom / max(self._fit(more).sum_of_squares, 1e-12)
+            if ratio ** (rest.freedom / 2) < _CHANCE:
                 break
             kept = more
         return self._fit(kept), kept
@@ -177,7 +177,7 @@ class _Consensus:
 
     def _cost(self, kept: Bools) -> float:
         fit = self._fit(kept)
-        term_cost = homography.SIGNIFICANT * homography.CLICK_NOISE_RADII**2
+        term_cost = SIGNIFICANT * CLICK_NOISE_RADII**2
         return float(
             fit.sum_of_squares + (~kept).sum() * (2 * OFF_RADII) ** 2 + (2 * kept.sum() - fit.freedom) * term_cost
         )

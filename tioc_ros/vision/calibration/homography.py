@@ -41,6 +41,8 @@ _RICHER = (
 
 
 class HomographyFit(NamedTuple):
+    """A lens and a view of the floor. `freedom` counts the points' coordinates less the fitted parameters."""
+
     lens: Lens
     homography: Floats
     """Maps (x_m, y_m, 1) to the lens's rays. (3, 3), or (candidates, 3, 3) during RANSAC."""
@@ -76,9 +78,8 @@ def best_fit(pixels: Floats, ground_m: Floats, size: Size) -> HomographyFit:
     for model in _RICHER:
         if len(pixels) >= model.needed_points and best.sum_of_squares > SIGNIFICANT * CLICK_NOISE_RADII**2:
             richer = _fit(pixels, ground_m, size, model)
-            if best.sum_of_squares - richer.sum_of_squares > SIGNIFICANT * richer.variance * max(
-                best.freedom - richer.freedom, 1
-            ):
+            terms = max(best.freedom - richer.freedom, 1)
+            if best.sum_of_squares - richer.sum_of_squares > SIGNIFICANT * richer.variance * terms:
                 best = richer
     return best
 

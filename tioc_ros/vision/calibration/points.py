@@ -77,7 +77,6 @@ class CourtPoints:
                     "give its size in the columns picture_width_px and picture_height_px"
                 )
             return self.pixels
-        scale = np.divide(size, self.size)
-        if abs(scale[0] / scale[1] - 1) > 0.01:
+        if not size.has_shape_of(self.size):
             raise InputError(f"the points were set on a picture of {self.size}, and this one is {size}")
-        return np.asarray((self.pixels + 0.5) * scale - 0.5)
+        return np.asarray((self.pixels + 0.5) * np.divide(size, self.size) - 0.5)

@@ -50,6 +50,8 @@ _MIN_OUTLINE = 5.0
 
 
 class Background:
+    """Give each picture to `evened`, and the result to `foreground` and then to `learn`."""
+
     def __init__(self, first: Picture, time_s: float, still_s: float, px_per_m: float) -> None:
         self._still_s, self._px_per_m2 = still_s, px_per_m**2
         self._restart(first, time_s)
@@ -153,13 +155,8 @@ def _light(picture: Picture, background: Floats32, occupied: Mask) -> tuple[Floa
 def _foreground(picture: Picture, background: Floats32, gain: Floats32, variance: Floats32, noise: float) -> Mask:
     """Rise from 0 at the threshold to 255 at twice that. Flat indices and float32 let the loop vectorise."""
     foreground = np.empty(variance.shape, np.uint8)
-    seen, known, lit, spread, out = (
-        picture.ravel(),
-        background.ravel(),
-        gain.ravel(),
-        variance.ravel(),
-        foreground.ravel(),
-    )
+    seen, known, lit = picture.ravel(), background.ravel(), gain.ravel()
+    spread, out = variance.ravel(), foreground.ravel()
     f32 = np.float32
     zero, top = f32(0), f32(255) + BLACK
     least = f32(max(_MIN_DIFFERENCE**2, 2 * _NOISE_SIGMAS**2 * noise))

@@ -30,6 +30,8 @@ _HOLD, _BRIEFLY_S, _SCREEN_HOLD_S = 5.0, 1.0, 60.0
 
 
 class Clutter:
+    """`mask` has the pixels to ignore, and `before_lens` those of someone who rises from the lower edge."""
+
     def __init__(self, places: Floats32, px_per_m: float, court: Court) -> None:
         self._size, self._cells_per_m = Size(places.shape[1], places.shape[0]), px_per_m / _CELL_PX
         cells = places[::_CELL_PX, ::_CELL_PX]

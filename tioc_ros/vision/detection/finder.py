@@ -24,7 +24,7 @@ _MUCH_HIDDEN = 0.08
 
 
 class Finder:
-    """`home` is the view that the points give."""
+    """Runs the detector of people, the freeze watch and the ball finder. `home` is the view that the points give."""
 
     def __init__(self, home: View, window: Window, court: Court, settings: Detector) -> None:
         self._home, self._court, self._margin_m = home, court, settings.margin_m

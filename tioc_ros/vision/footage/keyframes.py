@@ -36,6 +36,8 @@ def seen_from(texture: Picture, pose: Pose, other: Pose) -> Picture:
 
 
 class Keyframe(Texture):
+    """A picture whose pose is known."""
+
     def __init__(self, texture: Picture, pose: Pose) -> None:
         super().__init__(texture)
         self.pose, self.centre_px = pose, Size.of(texture).centre_px
@@ -108,7 +110,7 @@ class PoseFinder:
         return pose if agree.sum() >= max(_MIN_AGREEING, _MIN_AGREEING_SHARE * shared.sum()) else None
 
     def _recognise(self, keyframe: Keyframe, unknown: Keyframe) -> Pose | None:
-        known_px, seen_px = (pixels - keyframe.centre_px for pixels in keyframe.recognised_in(unknown))
+        known_px, seen_px = (pixels - keyframe.centre_px for pixels in keyframe.features.alike_in(unknown.features))
         if len(known_px) < _MIN_AGREEING:
             return None
         pose, directions = keyframe.pose, keyframe.pose.directions(known_px)

@@ -35,11 +35,8 @@ def clock_offset_s(drift: Track, players: Detections) -> float | None:
     offsets_s = STEP_S * lags + running.time_s[0] - drift.time_s[0]
     best = np.argmax(strength)
     second_peak = strength[abs(offsets_s - offsets_s[best]) > _PEAK_HALF_WIDTH_S].max(initial=0)
-    return (
-        float(offsets_s[best])
-        if correlation[best] >= MIN_CORRELATION and strength[best] - second_peak >= MIN_PEAK_MARGIN
-        else None
-    )
+    is_clear = correlation[best] >= MIN_CORRELATION and strength[best] - second_peak >= MIN_PEAK_MARGIN
+    return float(offsets_s[best]) if is_clear else None
 
 
 def _mean_velocity(players: Detections) -> Track:
