@@ -1,7 +1,6 @@
 """From a wide video to players and the ball on the court."""
 
 import logging
-from array import array
 from bisect import bisect_right
 from collections import Counter
 from dataclasses import dataclass
@@ -11,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from tioc_ros import progress
-from tioc_ros.arrays import Floats, Ints
+from tioc_ros.arrays import Floats
 from tioc_ros.camera.world.recording import BallCandidates, Detections
 from tioc_ros.errors import InputError
 from tioc_ros.faults import Fault
@@ -39,46 +38,28 @@ class Detected:
     ball: BallCandidates
 
 
-class _Rows:
-    """Frames of rows, packed, as a game has some hundred thousand."""
-
-    def __init__(self, columns: int) -> None:
-        self._columns, self._ends, self._values = columns, array("q", [0]), array("d")
-
-    def add(self, rows: Floats) -> None:
-        self._values.frombytes(rows.round(3).tobytes())
-        self._ends.append(len(self._values) // self._columns)
-
-    def keep(self, frames: int) -> None:
-        del self._values[self._columns * self._ends[frames] :], self._ends[frames + 1 :]
-
-    def arrays(self) -> tuple[Ints, Floats]:
-        return np.array(self._ends), np.array(self._values).reshape(-1, self._columns)
-
-
 def detect_players(video: VideoFile, wide: WideCamera) -> Detected:
+    """Search a whole video. Frames that cannot be believed are left out, and counted in a warning."""
     for _ in wide.watch(takewhile(lambda one: one.time_s < _PREVIEW_S, video.captures()), _PREVIEW_HZ):
         progress.report("Learning the empty court")
-    times_s, people, ball = array("d"), _Rows(3), _Rows(4)
+    times_s, people, ball = list[float](), list[Floats](), list[Floats]()
     faults, pace = Counter[Fault | None](), Pace(MAX_DETECT_HZ)
     for capture in (one for one in video.captures(stage="Detecting") if pace.is_due(one.time_s)):
         time_s, frame = capture.time_s, wide.detect(wide.locate(capture))
         if frame is not None and frame.people is not None and frame.ball is not None:
             times_s.append(time_s)
-            people.add(frame.people)
-            ball.add(frame.ball)
+            people.append(frame.people.round(3))
+            ball.append(frame.ball.round(3))
         else:
             kept = bisect_right(times_s, time_s - wide.frozen_for_s + 1e-6)
             faults[wide.fault] += 1 + len(times_s) - kept
-            del times_s[kept:]
-            people.keep(kept)
-            ball.keep(kept)
+            del times_s[kept:], people[kept:], ball[kept:]
     for fault, count in faults.items():
         _log.warning("%s: %d frames are left out. %s", video.path, count, fault)
-    players = Detections(np.round(times_s, 6), *people.arrays())
+    players = Detections.from_frames(np.round(times_s, 6), people)
     if not len(players.people):
         raise InputError(f"{video.path}: {NOBODY_SEEN}")
-    return Detected(players, BallCandidates(players.time_s, *ball.arrays()))
+    return Detected(players, BallCandidates.from_frames(players.time_s, ball))
 
 
 def detect_file(video_path: Path, points_path: Path, out: Path, replace: bool, settings: Settings) -> Detected:

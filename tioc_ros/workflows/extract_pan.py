@@ -10,6 +10,7 @@ from tioc_ros.files.recording import PAN_NAME, PLAYERS_NAME, read_players, write
 from tioc_ros.files.series import MAX_MAGNITUDE
 from tioc_ros.video.file import VideoFile
 from tioc_ros.vision.footage.reading import Footage, read_footage
+from tioc_ros.vision.footage.sync import clock_offset_s
 from tioc_ros.vision.wide_camera import MAX_DETECT_HZ
 
 FOV_RANGE_DEG = (3.0, 140.0)
@@ -53,8 +54,6 @@ def _check_followed(path: Path, footage: Footage) -> None:
 
 
 def _offset_from_play(footage: Footage, players: Detections) -> float | None:
-    from tioc_ros.vision.footage.sync import clock_offset_s
-
     offset_s = clock_offset_s(footage.drift, players)
     if offset_s is None:
         _log.warning(

@@ -5,7 +5,7 @@ import signal
 from collections import deque
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from contextvars import copy_context
 from dataclasses import dataclass
 from functools import partial
@@ -150,12 +150,9 @@ def render_live(model_path: Path, source: str, points_path: Path, outs: Sequence
 def _stop_signals() -> Iterator[list[int]]:
     """Yield the stop signals that have come, so that the loop can end between two pictures."""
     signals: list[int] = []
-    earlier = {}
-    with suppress(ValueError):  # Only the main thread hears signals.
-        for number in (signal.SIGINT, signal.SIGTERM):
-            earlier[number] = signal.signal(number, lambda number, _: signals.append(number))
-    try:
+    with ExitStack() as stack:
+        with suppress(ValueError):  # Only the main thread hears signals.
+            for number in (signal.SIGINT, signal.SIGTERM):
+                earlier = signal.signal(number, lambda number, _: signals.append(number))
+                stack.callback(signal.signal, number, earlier)
         yield signals
-    finally:
-        for number, handler in earlier.items():
-            signal.signal(number, handler)
