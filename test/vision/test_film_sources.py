@@ -10,6 +10,7 @@ import sys
 import threading
 import time
 from contextlib import closing, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 import av
@@ -101,6 +102,20 @@ def test_ctrl_c_keeps_what_was_rendered_and_nothing_is_ever_hidden(tmp_path):
         assert VideoFile(kept).duration_s == pytest.approx(1.45, abs=0.1)
     assert render(wide, out).duration_s == 2
     assert not list(tmp_path.glob("*.tioc-part*"))
+
+
+@pytest.mark.parametrize(
+    ("handler", "length_s"), [(lambda *_: None, 1.45), (signal.SIG_IGN, 2)], ids=["heard", "nohup"]
+)
+def test_a_closed_terminal_ends_a_render_as_ctrl_c_does(tmp_path, request, handler, length_s):
+    def hang_up(stage, done):
+        if stage == "Filming" and done > 0.7:
+            signal.raise_signal(signal.SIGHUP)
+
+    request.addfinalizer(partial(signal.signal, signal.SIGHUP, signal.signal(signal.SIGHUP, handler)))
+    with suppress(KeyboardInterrupt), progress.reporting_to(hang_up):
+        render(clapped(tmp_path / "wide.mp4", 2, []), tmp_path / "film.mp4")
+    assert VideoFile(tmp_path / "film.mp4").duration_s == pytest.approx(length_s, abs=0.1)
 
 
 def test_a_detector_that_keeps_failing_starts_afresh_and_costs_no_picture():

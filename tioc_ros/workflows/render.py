@@ -150,9 +150,10 @@ def render_live(model_path: Path, source: str, points_path: Path, outs: Sequence
 def _stop_signals() -> Iterator[list[int]]:
     """Yield the stop signals that have come, so that the loop can end between two pictures."""
     signals: list[int] = []
+    hang_up = [] if signal.getsignal(signal.SIGHUP) is signal.SIG_IGN else [signal.SIGHUP]  # nohup ignores it.
     with ExitStack() as stack:
         with suppress(ValueError):  # Only the main thread hears signals.
-            for number in (signal.SIGINT, signal.SIGTERM):
+            for number in (signal.SIGINT, signal.SIGTERM, *hang_up):
                 earlier = signal.signal(number, lambda number, _: signals.append(number))
                 stack.callback(signal.signal, number, earlier)
         yield signals
