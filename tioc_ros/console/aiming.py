@@ -47,7 +47,7 @@ class Aiming:
         self._confirmed = True
 
     def point_at(self, landmark: tuple[float, float]) -> None:
-        """Obey the arrows until the user confirms. However it ends, the head is stopped, or the error says not."""
+        """Obey the arrows until the user confirms. The head is then told to stop, however it ends."""
         settings = self._venue.settings()
         end = {0: "left", settings.court.length_m: "right"}.get(landmark[0])
         self._confirmed, self.target = False, f"far {end} corner" if end else "centre of the court"

@@ -4,23 +4,27 @@ import os
 import threading
 
 from tioc_ros.console.ball import BallCard
+from tioc_ros.console.cameras import stream_address
 from tioc_ros.console.films import Films
 from tioc_ros.console.game_night import GameNight
 from tioc_ros.console.jobs import Jobs
-from tioc_ros.console.rig import RigTopics, RunningRig
+from tioc_ros.console.rig import RigTopics, VenueRig
 from tioc_ros.console.server import State
 from tioc_ros.console.set_up import SetUp
 from tioc_ros.console.teaching import Teaching
 from tioc_ros.console.venue import Venue
 from tioc_ros.files.model import BUILTIN, read_model
+from tioc_ros.settings.film import KEY_VARIABLE
 from tioc_ros.workflows.run import make_policy
 
 
 class VenueConsole(GameNight):
     """Game night, set-up and teaching, for a rig whose nodes it starts itself."""
 
+    _rig: VenueRig
+
     def __init__(self, topics: RigTopics, venue: Venue) -> None:
-        super().__init__(RunningRig(topics, venue), venue)
+        super().__init__(VenueRig(topics, venue), venue)
         os.environ.update(venue.passwords())
         self._jobs = Jobs()
         self._set_up = SetUp(self, self._rig, venue, self._jobs)
@@ -38,8 +42,12 @@ class VenueConsole(GameNight):
         self._films.clear_leftovers()
 
     def set_stream(self, address: str, key: str) -> None:
+        """A key alone replaces the stored one, as some sites give one for each game. Two blanks remove the stream."""
         self._set_up.require_idle()
-        super().set_stream(address, key)
+        address, key = stream_address(address, key, self._venue.choices["stream"])
+        self._venue.set_password(KEY_VARIABLE, key)
+        self._venue.choose(stream=address)
+        self.go_live(False)
         self._set_up.apply()
 
     def nudge(self, right: float, up: float, closer: float) -> None:
@@ -49,7 +57,7 @@ class VenueConsole(GameNight):
     def state(self, watched: bool) -> State:
         state = super().state(watched)
         self._teaching.keep_hands_off()
-        self._films.give_way(any(self._wanted), self._film_values.get("file", ""))
+        self._films.give_way(any(self._wanted), self._rig.snapshot.values("film").get("file", ""))
         if not watched:
             return {}
         jobs = {"job": self._jobs.running, "outcome": self._jobs.outcome}

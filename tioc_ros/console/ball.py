@@ -3,7 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
-from tioc_ros.console.rig import RunningRig
+from tioc_ros.console.rig import VenueRig
 from tioc_ros.console.server import Content, Refusal, State
 from tioc_ros.files.ball_look import ball_beside, ball_path
 from tioc_ros.video.picture import jpeg_bytes
@@ -16,7 +16,7 @@ _DOING = {
 
 
 class BallCard:
-    def __init__(self, content: Content, rig: RunningRig) -> None:
+    def __init__(self, content: Content, rig: VenueRig) -> None:
         self._content, self._rig = content, rig
         self._read: tuple[Path, float] | None = None
         self._is_learned, self._tapped = False, 0.0
@@ -42,11 +42,11 @@ class BallCard:
         snapshot = self._rig.snapshot
         if snapshot.ball_jpeg:
             self._content.show("ball-still", snapshot.ball_jpeg)
-        if not ((film := snapshot.statuses.get("film")) and (stage := film.values.get("ball_study"))):
+        if not (stage := snapshot.values("film").get("ball_study")):
             return None
         self._show_examples(points_path)
         known = "It takes these for the ball." if self._is_learned else "It has not learned the ball yet."
-        taps = int(film.values.get("ball_taps", 0))
+        taps = int(snapshot.values("film").get("ball_taps", 0))
         return {"text": f"{known} {_DOING.get(stage, '')}".strip(), "learned": self._is_learned, "taps": taps}
 
     def _show_examples(self, points_path: Path) -> None:

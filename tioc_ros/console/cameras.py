@@ -1,4 +1,4 @@
-"""From what a user types about the cameras to settings, with each password taken out of its address."""
+"""From what a user types about the cameras and the stream to settings, with each password taken out of its address."""
 
 import re
 from contextlib import suppress
@@ -9,6 +9,8 @@ from tioc_ros.console.server import Refusal
 from tioc_ros.console.venue import Venue
 from tioc_ros.errors import InputError
 from tioc_ros.rigs.address import parse_address
+from tioc_ros.settings.film import STREAM_SCHEMES
+from tioc_ros.settings.passwords import PASSWORD
 from tioc_ros.settings.resolved import Settings
 from tioc_ros.settings.section import Overrides
 
@@ -45,6 +47,22 @@ def head_url(scheme: str, host: str, user: str) -> str:
         with suppress(InputError):
             return str(parse_address(f"{scheme}://{name}{host.strip()}"))
     raise Refusal("Give the PTZ camera's address alone, with any port after a colon.")
+
+
+def stream_address(address: str, key: str, stored: str) -> tuple[str, str]:
+    """Return a site's address with a placeholder for its key, and the key. A key alone goes with the `stored` one."""
+    address, key = address.strip() or stored * bool(key.strip()), key.strip()
+    if (address or key) and not re.match(rf"({'|'.join(STREAM_SCHEMES)})://[^/?]", address):
+        raise Refusal(f"The site's address must start with {', '.join(f'{one}://' for one in STREAM_SCHEMES)}")
+    if not key and (whole := re.fullmatch(r"(rtmps?://[^/]+/.+)/([^/{]+)", address)):
+        address, key = whole.groups()
+    if key and PASSWORD not in address:
+        joint = ("&" if "?" in address else "?") + "streamid=" if address.startswith("srt") else "/"
+        address = address.rstrip("/") + joint + PASSWORD
+    if PASSWORD in address and not key:
+        raise Refusal("Enter the stream key too.")
+    require_valid({"film.stream": address}, "Check the site's address, and put its key into the key's own box.")
+    return address, key
 
 
 def without_path(address: str) -> str:

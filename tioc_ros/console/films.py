@@ -14,10 +14,10 @@ from pathlib import Path
 
 from aiohttp import web
 
-from tioc_ros.console.game_night import FILM_NAME
 from tioc_ros.console.jobs import Jobs
 from tioc_ros.console.server import Content, Refusal, State
 from tioc_ros.console.undo import OFFERED_S, Undo
+from tioc_ros.console.venue import TIME_NAME
 from tioc_ros.errors import InputError
 from tioc_ros.files.atomic import SCRATCH_PREFIX
 from tioc_ros.video.file import VideoFile
@@ -55,7 +55,7 @@ class Films:
             shutil.rmtree(scratch, ignore_errors=True)
 
     def _purge(self, stamp: str = "") -> None:
-        """Free the room of one deleted film, or of all."""
+        """Free the room of the film that was deleted at `stamp`, or of all."""
         with suppress(OSError):
             for path in self._folder.glob(f"{_DELETED}{stamp}*"):
                 path.unlink()
@@ -132,7 +132,7 @@ class Films:
         duration_s = 0.0 if is_recording else _duration_s(film, stat.st_mtime_ns)
         started = time.localtime(stat.st_mtime)
         with suppress(ValueError):
-            started = time.strptime(film.name[:19], FILM_NAME)
+            started = time.strptime(film.name[:19], TIME_NAME)
         with suppress(InputError):
             timeline = timeline if timeline_path(film).is_symlink() else read_timeline(film)
         teams = " – ".join(filter(None, map(timeline.latest.get, (Event.HOME, Event.AWAY))))

@@ -1,25 +1,20 @@
 """Game night: the picture with what the rig sees, the modes, the saved shots and the film."""
 
 import math
-import re
 import shutil
 import time
 from contextlib import suppress
 
-from tioc_ros.console.cameras import require_valid
 from tioc_ros.console.health import health, refusal
 from tioc_ros.console.on_air import OnAir
-from tioc_ros.console.rig import Angles, Layout, RunningRig
+from tioc_ros.console.rig import Angles, LaunchedRig, Layout
 from tioc_ros.console.scene import court_plan, scene
 from tioc_ros.console.server import Content, Refusal, State
 from tioc_ros.console.undo import Undo
-from tioc_ros.console.venue import FILMING, Outputs, Venue
+from tioc_ros.console.venue import FILMING, TIME_NAME, Outputs, Venue
 from tioc_ros.faults import Code
-from tioc_ros.settings.film import KEY_VARIABLE, STREAM_SCHEMES
-from tioc_ros.settings.passwords import PASSWORD
 
 MODES = {"auto": "resume", "hold": "hold", "home": "home", "wide": "wide"}
-FILM_NAME = "%Y-%m-%d_%H-%M-%S"
 MAX_SHOTS, MAX_NAME = 12, 30
 ASK_AGAIN_S = 3.0
 FROZEN_S = 3.0
@@ -29,7 +24,7 @@ _SOUND_AND_INDEX_KBIT_S = 150
 class GameNight(Content):
     """By itself, it is the whole console of a rig that `ros2 launch` has started."""
 
-    def __init__(self, rig: RunningRig, venue: Venue) -> None:
+    def __init__(self, rig: LaunchedRig, venue: Venue) -> None:
         super().__init__()
         self._rig, self._venue, self._films_folder = rig, venue, venue.folder / "films"
         self._plan: tuple[Layout | None, State] = None, {}
@@ -101,23 +96,6 @@ class GameNight(Content):
             raise Refusal("Enter the stream's address first, under Set-up.")
         self._want(Outputs(file=on or self._wanted.file, stream=on))
 
-    def set_stream(self, address: str, key: str) -> None:
-        """A key alone replaces the stored one, as some sites give one for each game. Two blanks remove the stream."""
-        address, key = address.strip() or self._venue.choices["stream"] * bool(key.strip()), key.strip()
-        if (address or key) and not re.match(rf"({'|'.join(STREAM_SCHEMES)})://[^/?]", address):
-            raise Refusal(f"The site's address must start with {', '.join(f'{one}://' for one in STREAM_SCHEMES)}")
-        if not key and (whole := re.fullmatch(r"(rtmps?://[^/]+/.+)/([^/{]+)", address)):
-            address, key = whole.groups()
-        if key and PASSWORD not in address:
-            joint = ("&" if "?" in address else "?") + "streamid=" if address.startswith("srt") else "/"
-            address = address.rstrip("/") + joint + PASSWORD
-        if PASSWORD in address and not key:
-            raise Refusal("Enter the stream key too.")
-        require_valid({"film.stream": address}, "Check the site's address, and put its key into the key's own box.")
-        self._venue.set_password(KEY_VARIABLE, key)
-        self._venue.choose(stream=address)
-        self.go_live(False)
-
     def _keep_film_as_wanted(self) -> None:
         if not (status := self._rig.snapshot.statuses.get("film")):
             return
@@ -125,28 +103,23 @@ class GameNight(Content):
         # The node's next report takes a while to show that it has obeyed.
         if wanted != now and (wanted != self._asked[0] or time.monotonic() - self._asked[1] > ASK_AGAIN_S):
             self._asked = wanted, time.monotonic()
-            file = self._films_folder / time.strftime(f"{FILM_NAME}.mp4")
+            file = self._films_folder / time.strftime(f"{TIME_NAME}.mp4")
             outputs = {"film.stream": self._venue.choices["stream"] * wanted.stream}
             if not (wanted.file and now.file):
                 outputs["film.file"] = str(file) * wanted.file
             self._rig.topics.call("film/start" if any(wanted) else "film/stop", outputs if any(wanted) else None)
 
-    @property
-    def _film_values(self) -> dict[str, str]:
-        status = self._rig.snapshot.statuses.get("film")
-        return status.values if status else {}
-
     def _hours_left(self) -> float | None:
         """Return how long the disk lasts at the least: at the film's highest bit rate."""
         with suppress(OSError, KeyError):
             disk = shutil.disk_usage(self._films_folder if self._films_folder.exists() else self._venue.folder)
-            bytes_an_hour = (float(self._film_values["max_kbit_s"]) + _SOUND_AND_INDEX_KBIT_S) * 1000 / 8 * 3600
-            return math.floor(10 * disk.free / bytes_an_hour) / 10
+            kbit_s = float(self._rig.snapshot.values("film")["max_kbit_s"]) + _SOUND_AND_INDEX_KBIT_S
+            return math.floor(10 * disk.free / (kbit_s * 1000 / 8 * 3600)) / 10
         return None
 
     def _film_state(self) -> State:
         """Return what is wanted, and what the film's node reports to be happening."""
-        values = self._film_values
+        values = self._rig.snapshot.values("film")
         return {
             "wanted": self._wanted._asdict(),
             "can_stream": bool(self._venue.choices["stream"]),

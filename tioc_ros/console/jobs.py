@@ -11,6 +11,7 @@ from tioc_ros.faults import Fault
 from tioc_ros.settings.passwords import masked
 
 MAX_WARNINGS = 100
+STOP_PATIENCE_S = 8.0
 
 
 class Jobs:
@@ -34,11 +35,11 @@ class Jobs:
     def stop(self) -> None:
         self._stopping = True
 
-    def close(self, patience_s: float = 8.0) -> None:
+    def close(self) -> None:
         """Stop the job, and give it time to stop the head."""
         self.stop()
         if self._thread:
-            self._thread.join(patience_s)
+            self._thread.join(STOP_PATIENCE_S)
 
     def _run(self, name: str, work: Callable[[], object]) -> None:
         def listen(stage: str, done: float | None) -> None:

@@ -7,7 +7,6 @@ import importlib.util
 import json
 import math
 import os
-import signal
 import subprocess
 import threading
 import time
@@ -32,8 +31,8 @@ from tioc_ros.node_processes import (
     without_secrets,
 )
 from tioc_ros.rigs.claim import Claim, refuse_if_driven
-from tioc_ros.rigs.connect import STOP_SIGNALS
 from tioc_ros.settings.resolved import Settings
+from tioc_ros.stop_signals import interrupted_once
 
 POLL_S = 0.1
 # Nobody is at a terminal to start a node that refused, and its camera may yet be plugged in.
@@ -114,9 +113,7 @@ def run_venue(folder: Path | None, simulated: bool, settings: Settings) -> int:
     """Run a venue until a signal comes. A simulated one needs no folder. Return the exit code."""
     if importlib.util.find_spec("rclpy") is None:
         raise InputError("the console needs ROS 2: source Jazzy, or pip install 'tioc_ros[ros]'")
-    with ExitStack() as cleanup:
-        for number in STOP_SIGNALS:
-            cleanup.callback(signal.signal, number, signal.signal(number, _interrupt))
+    with interrupted_once(), ExitStack() as cleanup:
         if folder is None:
             folder = Path(cleanup.enter_context(TemporaryDirectory(prefix="tioc-")) if simulated else ".")
         venue = Venue(folder)
@@ -137,13 +134,6 @@ def run_venue(folder: Path | None, simulated: bool, settings: Settings) -> int:
         with suppress(KeyboardInterrupt):
             return _keep_running(venue, parameters | {"venue": venue.folder, "runs_rig": True}, environment)
     return 0
-
-
-def _interrupt(*_: object) -> None:
-    """Raise KeyboardInterrupt, and ignore further signals so that the nodes end in good order."""
-    for number in STOP_SIGNALS:
-        signal.signal(number, signal.SIG_IGN)
-    raise KeyboardInterrupt
 
 
 def _keep_running(venue: Venue, parameters: Mapping[str, Any], environment: dict[str, str]) -> int:

@@ -57,6 +57,10 @@ class Snapshot:
     refused: str = ""
     """For a few seconds, the service that turned down the last request, or "absent" if its node is not running."""
 
+    def values(self, node: str) -> dict[str, str]:
+        """Return what a node last reported, which is nothing if it is silent."""
+        return self.statuses[node].values if node in self.statuses else {}
+
 
 class RigTopics(Protocol):
     """What the console needs from its ROS node. Only the server's thread may call it, and no call blocks."""
@@ -94,34 +98,42 @@ class Layout(NamedTuple):
         return cls(policy.court, policy.viewpoint, view)
 
 
-class RunningRig:
-    """The rig's nodes, and the latest from them. Without a venue it starts none, as `ros2 launch` has."""
+class LaunchedRig:
+    """A rig that something else has started, such as `ros2 launch`, and the latest from its nodes."""
 
-    def __init__(self, topics: RigTopics, venue: Venue | None, layout: Layout | None = None) -> None:
-        self.topics, self._venue, self.layout = topics, venue, layout
-        self.snapshot = Snapshot()
-        self.expected: tuple[str, ...] = () if venue else ("controller", "driver")
+    def __init__(self, topics: RigTopics, layout: Layout | None) -> None:
+        self.topics, self.layout, self.snapshot = topics, layout, Snapshot()
+        self.expected: tuple[str, ...] = ("controller", "driver")
+        """The nodes that should report, since `changed_s`."""
         self.changed_s = time.monotonic()
-        self.failure = ""
         self.lesson: Path | None = None
+
+    def last_fault(self, node: str) -> Fault | None:
+        """Return why a node last ended, if it is known to have ended since it was asked for."""
+        return None
+
+
+class VenueRig(LaunchedRig):
+    """A rig whose nodes the console starts itself, from a venue's files."""
+
+    def __init__(self, topics: RigTopics, venue: Venue) -> None:
+        super().__init__(topics, None)
+        self._venue, self.expected, self.failure = venue, (), ""
         self._nodes: dict[str, dict[str, Any]] = {}
 
     def last_fault(self, node: str) -> Fault | None:
-        """Return why a node last ended, if it has ended since it was asked for."""
-        if self._venue and (self._venue.logs / f"{node}.ended.log").exists():
-            return read_fault(self._venue.logs / f"{node}.fault.json")
-        return None
+        logs = self._venue.logs
+        return read_fault(logs / f"{node}.fault.json") if (logs / f"{node}.ended.log").exists() else None
 
     def run(self, filming: bool) -> None:
         """Start the nodes that the venue's files call for. If not `filming`, end them, which frees the cameras."""
-        assert self._venue is not None
         settings = self._venue.settings().changed(self.topics.topics.as_overrides())
         nodes, self.failure = self._simulated_cameras(settings), ""
         if filming and not self.expected:
             # Until the nodes are asked for, the light says "Starting", however long that takes.
             self.expected, self.changed_s = ("controller",), math.inf
         try:
-            own = self._own_nodes(self._venue, settings) if filming else {}
+            own = self._own_nodes(settings) if filming else {}
         except (InputError, OSError) as error:
             own, self.failure = {}, explained(error)
         self.expected, self.changed_s = tuple(own), time.monotonic()
@@ -130,7 +142,6 @@ class RunningRig:
 
     def end_lesson(self) -> None:
         """End the recorder alone. This reads no settings, as the disk may be gone."""
-        assert self._venue is not None
         ask_for_nodes(self._venue, {name: one for name, one in self._nodes.items() if name != "recorder"})
         self.forget_lesson()
 
@@ -138,18 +149,18 @@ class RunningRig:
         self.lesson, self.expected = None, tuple(name for name in self.expected if name != "recorder")
 
     def _simulated_cameras(self, settings: Settings) -> dict[str, dict[str, Any]]:
-        if not (self._venue and self._venue.choices["simulated"] and self._venue.sport):
+        if not (self._venue.choices["simulated"] and self._venue.sport):
             return {}
         court = settings.court.as_overrides()
         return {"sim_head": settings.sim.as_overrides() | court, "sim_camera": court}
 
-    def _own_nodes(self, venue: Venue, settings: Settings) -> dict[str, dict[str, Any]]:
-        nodes = rig_nodes(settings, venue.model, venue.choices["simulated"], film=True)
+    def _own_nodes(self, settings: Settings) -> dict[str, dict[str, Any]]:
+        model, simulated = self._venue.model, self._venue.choices["simulated"]
+        nodes = rig_nodes(settings, model, simulated, film=True)
         shared = Settings.of({name: value for name, value in nodes["controller"].items() if "." in name})
-        self.layout = Layout.of(shared, venue.model)
+        self.layout = Layout.of(shared, model)
         if self.lesson:
             topics = settings.topics
             taught = {"topics.operator": topics.head if has_head(settings) else topics.command}
-            nodes["recorder"] = topics.as_overrides() | taught
-            nodes["recorder"] |= {"out": str(self.lesson), "simulated": venue.choices["simulated"]}
+            nodes["recorder"] = topics.as_overrides() | taught | {"out": str(self.lesson), "simulated": simulated}
         return nodes

@@ -15,7 +15,7 @@ from tioc_ros.console.cameras import head_url, require_valid, video_source, with
 from tioc_ros.console.earlier import change_set_up, for_another_sport, uncalibrated
 from tioc_ros.console.jobs import Jobs
 from tioc_ros.console.landmarks import Landmarks
-from tioc_ros.console.rig import RunningRig
+from tioc_ros.console.rig import VenueRig
 from tioc_ros.console.server import Content, Refusal, State, explained
 from tioc_ros.console.venue import PASSWORD_VARIABLES, Venue
 from tioc_ros.errors import InputError
@@ -51,7 +51,7 @@ def _worded(line: Line) -> str:
 
 
 class SetUp:
-    def __init__(self, content: Content, rig: RunningRig, venue: Venue, jobs: Jobs) -> None:
+    def __init__(self, content: Content, rig: VenueRig, venue: Venue, jobs: Jobs) -> None:
         self._content, self._rig, self._venue, self._jobs = content, rig, venue, jobs
         self._simulated = venue.choices["simulated"]
         self._landmarks, self.aiming = Landmarks(content, self._save_points), Aiming(content, venue)
@@ -119,7 +119,7 @@ class SetUp:
         user: str,
         password: str,
         picture: str,
-        picture_password: str = "",
+        picture_password: str,
     ) -> None:
         """What is left empty stays as it is. Each password is stored for its own address alone."""
         self.require_idle()
@@ -243,7 +243,7 @@ class SetUp:
         self._jobs.require_idle()
         if self._rig.lesson:
             raise Refusal("A lesson is being recorded. End it first, under Teach.")
-        if (film := self._rig.snapshot.statuses.get("film")) and film.values.get("filming") == "True":
+        if self._rig.snapshot.values("film").get("filming") == "True":
             raise Refusal("That would cut the film. Stop the recording first, under Game.")
 
     def _settings_after(self, step: str) -> Settings:

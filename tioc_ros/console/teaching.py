@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tioc_ros.console.game_night import GameNight
 from tioc_ros.console.jobs import Jobs
-from tioc_ros.console.rig import RunningRig
+from tioc_ros.console.rig import VenueRig
 from tioc_ros.console.server import Refusal, State
 from tioc_ros.console.set_up import SetUp
 from tioc_ros.console.training import dated, teach
@@ -16,7 +16,7 @@ from tioc_ros.workflows.rig import mount_at
 
 
 class Teaching:
-    def __init__(self, content: GameNight, rig: RunningRig, venue: Venue, jobs: Jobs, set_up: SetUp) -> None:
+    def __init__(self, content: GameNight, rig: VenueRig, venue: Venue, jobs: Jobs, set_up: SetUp) -> None:
         self._rig, self._venue, self._jobs, self._set_up = rig, venue, jobs, set_up
         self._undo = content.undo
         self._started_s: float | None = None
@@ -116,9 +116,8 @@ class Teaching:
         self._set_up.apply()
 
     def _model_names(self) -> list[str]:
-        return sorted(
-            (path.name for path in (self._venue.folder / self._venue.sport).glob("models/[!.]*.npz")), reverse=True
-        )
+        folder = self._venue.folder / self._venue.sport / "models"
+        return sorted((path.name for path in folder.glob("[!.]*.npz")), reverse=True)
 
     def _newest_verdict(self) -> str:
         with suppress(IndexError, OSError, ValueError):

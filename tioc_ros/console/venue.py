@@ -24,6 +24,8 @@ from tioc_ros.settings.resolved import Settings
 from tioc_ros.settings.section import Overrides
 from tioc_ros.settings.sports import SPORTS
 
+TIME_NAME = "%Y-%m-%d_%H-%M-%S"
+"""Films, lessons and models are named by their time."""
 _MAX_BYTES = 2**20
 _CHOICES = {"sport": "", "simulated": False, "stream": "", "filming": "", "models": {}, "shots": {}}
 _CHOICES |= {"lesson": False, "head_pictures": {}, "on_air": {}}
@@ -110,7 +112,7 @@ class Venue:
 
     def new_path(self, folder: str, suffix: str = "") -> Path:
         """Return an unused path in a folder of the sport, named by the time."""
-        while (path := self.path(folder, time.strftime("%Y-%m-%d_%H-%M-%S") + suffix)).exists():
+        while (path := self.path(folder, time.strftime(TIME_NAME) + suffix)).exists():
             time.sleep(0.2)
         return path
 

@@ -1,11 +1,10 @@
 """The topics by which a person shows the ball to the node that searches the pictures."""
 
-from array import array
-
 from geometry_msgs.msg import Point
 from rclpy.node import Node
 from sensor_msgs.msg import CompressedImage
 
+from tioc_ros.nodes.messages import jpeg_message, ros_time_s
 from tioc_ros.video.picture import jpeg_bytes
 from tioc_ros.workflows.study_ball import BallStudy
 
@@ -19,6 +18,6 @@ def take_taps(node: Node, study: BallStudy) -> None:
     def on_tap(tap: Point) -> None:
         study.tap(tap.x, tap.y)
         if (picture := study.hold()) is not None:
-            pictures.publish(CompressedImage(format="jpeg", data=array("B", jpeg_bytes(picture, 85))))
+            pictures.publish(jpeg_message(ros_time_s(node), jpeg_bytes(picture, 85)))
 
     node.create_subscription(Point, BALL_TAP_TOPIC, on_tap, 10)

@@ -21,7 +21,7 @@ from std_srvs.srv import Trigger
 from tioc_ros.console.access import announce, is_loopback
 from tioc_ros.console.app import VenueConsole
 from tioc_ros.console.game_night import MODES, GameNight
-from tioc_ros.console.rig import Angles, Layout, NodeStatus, RunningRig, Snapshot
+from tioc_ros.console.rig import Angles, LaunchedRig, Layout, NodeStatus, Snapshot
 from tioc_ros.console.server import serving
 from tioc_ros.console.venue import Venue
 from tioc_ros.faults import Code, Fault
@@ -31,10 +31,11 @@ from tioc_ros.nodes.inputs import NUDGE_TOPIC, SHOT_TOPIC
 from tioc_ros.nodes.messages import angles_from, angles_message, any_publisher, ball_from, people_from
 from tioc_ros.nodes.parameters import declare_argument, declare_settings
 from tioc_ros.nodes.preview import FILM_PREVIEW_TOPIC, PREVIEW_TOPIC
-from tioc_ros.nodes.runner import STOP_SIGNALS, run_node
+from tioc_ros.nodes.runner import run_node
 from tioc_ros.settings.console import SECRET_VARIABLE, Console
 from tioc_ros.settings.passwords import masked
 from tioc_ros.settings.topics import Topics
+from tioc_ros.stop_signals import STOP_SIGNALS
 
 FILM_SHOT_TOPIC, PREVIEWS = "film/shot", {PREVIEW_TOPIC: "wide", FILM_PREVIEW_TOPIC: "film"}
 _SETTING_PREFIXES = {"film": "", "controller": "control."}
@@ -74,7 +75,7 @@ class ConsoleNode(Node):
         console = (
             VenueConsole(self, venue)
             if self._runs_rig
-            else GameNight(RunningRig(self, None, Layout.of(self._settings, Path(self._model))), venue)
+            else GameNight(LaunchedRig(self, Layout.of(self._settings, Path(self._model))), venue)
         )
 
         async def until_signal() -> None:

@@ -20,7 +20,7 @@ from tioc_ros.camera.control.takeover import Takeover
 from tioc_ros.camera.policy import Command, HeadState, Mode, Policy
 from tioc_ros.camera.world.recording import Frame
 from tioc_ros.nodes.lockstep import LOSSLESS, SCHEDULE_TOPIC, Event, event_of
-from tioc_ros.nodes.messages import angles_from, any_publisher, ball_from, people_from, ros_time_s, stamp_s
+from tioc_ros.nodes.messages import angles_from, any_publisher, ball_from, people_from, ros_time_s, stamp_or_now_s
 from tioc_ros.settings.topics import Topics
 
 NUDGE_TOPIC, SHOT_TOPIC = "~/nudge", "~/shot"
@@ -52,13 +52,10 @@ class Subscriptions:
 
     def _on_positions(self, message: PoseArray) -> None:
         self._positions_at_s = time.monotonic()
-        self._add(Frame(self._time_of(message), people=people_from(message)))
+        self._add(Frame(stamp_or_now_s(self._node, message), people=people_from(message)))
 
     def _on_ball(self, message: PoseArray) -> None:
-        self._add(Frame(self._time_of(message), ball=ball_from(message)))
-
-    def _time_of(self, message: PoseArray | JointState) -> float:
-        return stamp_s(message.header.stamp) or ros_time_s(self._node)
+        self._add(Frame(stamp_or_now_s(self._node, message), ball=ball_from(message)))
 
     def _on_presence(self, message: Float32MultiArray) -> None:
         self._add(Frame(ros_time_s(self._node), presence=np.array(message.data, dtype=float)))
@@ -104,7 +101,7 @@ class LiveSubscriptions(Subscriptions):
 
     def _on_head(self, message: JointState) -> None:
         if "pan_deg" in (angles := angles_from(message, self._topics.joint)):
-            self._head = HeadState(self._time_of(message), **angles)
+            self._head = HeadState(stamp_or_now_s(self._node, message), **angles)
 
     def _on_shot(self, message: JointState) -> None:
         if angles := angles_from(message, self._topics.joint):

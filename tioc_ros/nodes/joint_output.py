@@ -16,7 +16,7 @@ from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 from tioc_ros.angles import from_ros_rad, to_ros_rad
 from tioc_ros.faults import Code, Fault
 from tioc_ros.nodes import velocity_guard
-from tioc_ros.nodes.messages import any_publisher, ros_time_s, stamp_s, to_stamp
+from tioc_ros.nodes.messages import any_publisher, stamp_or_now_s, to_stamp
 from tioc_ros.nodes.runner import steady_timer
 from tioc_ros.rigs.axis import HeadAxis
 from tioc_ros.rigs.claim import claim_topic
@@ -123,7 +123,7 @@ class JointOutput:
             # Held while we drive: following their measurements would let the other joints sag.
             self._held_rad = state_rad
         now_s, angles_deg = time.monotonic(), {}
-        self._clock_offsets_s.append((stamp_s(message.header.stamp) or ros_time_s(self._node)) - now_s)
+        self._clock_offsets_s.append(stamp_or_now_s(self._node, message) - now_s)
         for name, one in self._driven.items():
             angles_deg[name] = one.sign * from_ros_rad(state_rad[one.index])
             one.follower.measure(now_s, angles_deg[name])

@@ -1,6 +1,7 @@
 """Standard messages to and from our types. Every float is cast, as rclpy silently garbles any other number."""
 
 import math
+from array import array
 from collections.abc import Mapping
 
 import numpy as np
@@ -8,7 +9,7 @@ from builtin_interfaces.msg import Time
 from geometry_msgs.msg import Pose, PoseArray
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
-from sensor_msgs.msg import JointState
+from sensor_msgs.msg import CompressedImage, Image, JointState
 from std_msgs.msg import Header
 
 from tioc_ros.arrays import Floats
@@ -36,6 +37,15 @@ def to_stamp(time_s: float) -> Time:
 
 def stamp_s(stamp: Time) -> float:
     return stamp_ns(stamp) / NS_PER_S
+
+
+def stamp_or_now_s(node: Node, message: PoseArray | JointState | Image | CompressedImage) -> float:
+    """Return a message's time. One with no stamp is taken to have been sent just now."""
+    return stamp_s(message.header.stamp) or ros_time_s(node)
+
+
+def jpeg_message(time_s: float, jpeg: bytes) -> CompressedImage:
+    return CompressedImage(header=Header(stamp=to_stamp(time_s)), format="jpeg", data=array("B", jpeg))
 
 
 def players_message(time_s: float, people: Floats) -> PoseArray:

@@ -1,13 +1,12 @@
 """A small copy of the wide camera's picture or of the film, from the one node that has it."""
 
 import time
-from array import array
 from collections.abc import Callable
 
 from rclpy.node import Node
 from sensor_msgs.msg import CompressedImage
-from std_msgs.msg import Header
 
+from tioc_ros.nodes.messages import jpeg_message, ros_time_s
 from tioc_ros.video.decoding import Capture
 from tioc_ros.video.picture import Size, jpeg_bytes
 from tioc_ros.video.planes import Planes
@@ -18,7 +17,7 @@ PERIOD_S = 0.18
 
 
 class Preview:
-    """It costs nothing while nobody looks."""
+    """Publishes about five JPEGs a second, and encodes none while nobody subscribes."""
 
     def __init__(self, node: Node, topic: str = PREVIEW_TOPIC, width_px: int = 960) -> None:
         self._node, self._width_px, self._sent_s = node, width_px, 0.0
@@ -34,5 +33,4 @@ class Preview:
         self._sent_s, (width_px, height_px) = time.monotonic(), (planes := make()).size
         scale = min(1.0, self._width_px / width_px)
         picture = planes.picture(Size(round(scale * width_px), max(1, round(scale * height_px))))
-        header = Header(stamp=self._node.get_clock().now().to_msg())
-        self._publisher.publish(CompressedImage(header=header, format="jpeg", data=array("B", jpeg_bytes(picture))))
+        self._publisher.publish(jpeg_message(ros_time_s(self._node), jpeg_bytes(picture)))

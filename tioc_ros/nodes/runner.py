@@ -18,8 +18,8 @@ from tioc_ros.errors import InputError
 from tioc_ros.faults import fault_of
 from tioc_ros.node_processes import write_fault
 from tioc_ros.settings.passwords import masked
+from tioc_ros.stop_signals import STOP_SIGNALS, on_stop_signals
 
-STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 SIGNAL_CHECK_S = 0.05
 INTERRUPTED = 130
 _PARENT = os.getppid()
@@ -59,7 +59,7 @@ def run_node(make_node: Callable[[], Node], work: Callable[[Any], None] | None =
             log.target = node.get_logger()
             (work or spin)(node)
         finally:
-            _on_stop_signals(signal.SIG_IGN)
+            on_stop_signals(signal.SIG_IGN)
             if node is not None:
                 node.destroy_node()
     except Finished:
@@ -87,7 +87,7 @@ def _init() -> None:
 def spin(node: Node) -> None:
     """Run the node's callbacks until a signal comes, or what started it has died, as `ros2 run` does on SIGTERM."""
     signals: list[int] = []
-    _on_stop_signals(lambda number, _: signals.append(number))
+    on_stop_signals(lambda number, _: signals.append(number))
     # Python handles a signal only when the executor's wait returns.
     steady_timer(node, SIGNAL_CHECK_S, lambda: None)
     executor = SingleThreadedExecutor()
@@ -98,12 +98,7 @@ def spin(node: Node) -> None:
 
 def allow_interrupts() -> None:
     """Make a stop signal raise KeyboardInterrupt at once. While a node spins, it waits for the callback to return."""
-    _on_stop_signals(signal.default_int_handler)
-
-
-def _on_stop_signals(handler: Any) -> None:
-    for number in STOP_SIGNALS:
-        signal.signal(number, handler)
+    on_stop_signals(signal.default_int_handler)
 
 
 class _RosLog(logging.Handler):

@@ -17,7 +17,7 @@ from tioc_ros.errors import InputError
 from tioc_ros.faults import Code, Fault
 from tioc_ros.files.points import read_points
 from tioc_ros.nodes.ball_taps import take_taps
-from tioc_ros.nodes.messages import any_publisher, ball_message, players_message, ros_time_s, stamp_s
+from tioc_ros.nodes.messages import any_publisher, ball_message, players_message, ros_time_s, stamp_or_now_s
 from tioc_ros.nodes.preview import Preview
 from tioc_ros.nodes.runner import steady_timer
 from tioc_ros.settings.resolved import Settings
@@ -75,7 +75,7 @@ class WideCameraTopics:
         return faults, figures
 
     def _on_picture(self, message: Any) -> None:
-        arrived_s, sent_s = time.monotonic(), self._stamp_s(message)
+        arrived_s, sent_s = time.monotonic(), stamp_or_now_s(self._node, message)
         try:
             if isinstance(message, Image):
                 picture = raw_picture(message.data, message.encoding, message.width, message.height, message.step)
@@ -87,15 +87,13 @@ class WideCameraTopics:
 
     def _on_boxes(self, message: Any) -> None:
         assert self.feed.camera
-        self._publish(self.feed.camera.from_boxes(*boxes_from(message, self.settings.detector), self._stamp_s(message)))
+        people, balls = boxes_from(message, self.settings.detector)
+        self._publish(self.feed.camera.from_boxes(people, balls, stamp_or_now_s(self._node, message)))
 
     def _on_detection(self, frame: Frame, capture: Capture) -> None:
         # The feed keeps steady time, so that setting the system's clock does not upset it.
         time_s = capture.stamp_s or ros_time_s(self._node) - (time.monotonic() - capture.time_s)
         self._publish(frame._replace(time_s=time_s))
-
-    def _stamp_s(self, message: Any) -> float:
-        return stamp_s(message.header.stamp) or ros_time_s(self._node)
 
     def _publish(self, frame: Frame) -> None:
         assert frame.people is not None and frame.ball is not None

@@ -44,6 +44,11 @@ class HeadAxis(NamedTuple):
     lens: LensCurve | None = None
     """A zoom's. Its limits are then fields of view, and its motor counts in the motor degrees of `rigs.lens`."""
 
+    @classmethod
+    def unmeasured(cls, name: str, counts_per_degree: float, zero_counts: float) -> "HeadAxis":
+        """Return an axis with no limits or speeds yet. It serves only to read the angle during a timed run."""
+        return cls(name, 0, 0, 0, 0, 0, 0, counts_per_degree=counts_per_degree, zero_counts=zero_counts)
+
     def usable_steps(self) -> dict[int, float]:
         """Return the speed of each signed step that moves the axis within its speed limit, and of step 0."""
         forward = {step: speed for step, speed in enumerate(self.speeds_deg_s, 1) if 0 < speed <= self.max_speed_deg_s}

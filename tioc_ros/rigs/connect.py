@@ -2,8 +2,6 @@
 
 import asyncio
 import logging
-import signal
-import threading
 from collections.abc import AsyncIterator, Coroutine
 from contextlib import asynccontextmanager
 from typing import Any, TypeVar
@@ -13,9 +11,11 @@ from tioc_ros.faults import FaultError
 from tioc_ros.rigs.address import Address
 from tioc_ros.rigs.link import Link, LinkError
 from tioc_ros.rigs.visca.link import ViscaLink
+from tioc_ros.stop_signals import interrupted_once
 
 T = TypeVar("T")
-STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+PATIENT_TIMEOUT_S = 2.0
+"""The wait for a reply from a camera whose reply time is still to be measured."""
 
 
 def make_link(address: Address, reply_timeout_s: float) -> Link:
@@ -45,20 +45,10 @@ async def connected(address: Address, reply_timeout_s: float) -> AsyncIterator[L
 
 
 def run_until_signal(work: Coroutine[Any, Any, T]) -> T:
-    """Run work that turns a head. The first signal interrupts it. Later ones are ignored, so that it can stop."""
+    """Run work that turns a head. A stop signal interrupts it, and a link's failure becomes a FaultError."""
 
-    def interrupt(*_: object) -> None:
-        for number in STOP_SIGNALS:
-            signal.signal(number, signal.SIG_IGN)
-        raise KeyboardInterrupt
-
-    # Only the main thread hears signals. On another, the caller cancels through `progress`.
-    is_main = threading.current_thread() is threading.main_thread()
-    before = {number: signal.signal(number, interrupt) for number in STOP_SIGNALS if is_main}
     try:
-        return asyncio.run(work)
+        with interrupted_once():
+            return asyncio.run(work)
     except LinkError as error:
         raise FaultError(error.fault) from error
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)

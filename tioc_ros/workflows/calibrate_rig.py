@@ -30,7 +30,7 @@ from tioc_ros.rigs.calibration.step_response import stopped_afterwards
 from tioc_ros.rigs.calibration.tilt import calibrate_tilt, keepable_limits
 from tioc_ros.rigs.calibration.zoom import Asker, calibrate_zoom
 from tioc_ros.rigs.camera_guard import holding
-from tioc_ros.rigs.connect import connected, run_until_signal
+from tioc_ros.rigs.connect import PATIENT_TIMEOUT_S, connected, run_until_signal
 from tioc_ros.rigs.link import DataSheet, Link, UnsupportedError
 from tioc_ros.settings.camera import AXES, Court, Mount
 from tioc_ros.settings.head import Head
@@ -42,7 +42,6 @@ from tioc_ros.vision.room import Room
 from tioc_ros.vision.wide_camera import WideCamera
 from tioc_ros.workflows.calibrate_court import still_picture
 
-PATIENT_TIMEOUT_S = 2.0
 COURT_MARGIN_DEG = 10.0
 WIDEST_PAN_DEG = 170.0
 # The same step, measured again, may come out this much faster.

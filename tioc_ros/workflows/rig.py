@@ -76,7 +76,7 @@ def has_head(settings: Settings) -> bool:
     return bool(settings.head.url) or settings.joints.output != "none"
 
 
-def rig_nodes(settings: Settings, model: Path | None, simulated: bool, film: bool = False) -> dict[str, dict[str, Any]]:
+def rig_nodes(settings: Settings, model: Path | None, simulated: bool, film: bool) -> dict[str, dict[str, Any]]:
     """Return the executables of a rig, with their parameters. With no model, only a person pans.
 
     With `film`, the film node finds the players in the detector's place, and waits to be started. It needs no head.

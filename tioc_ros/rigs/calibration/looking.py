@@ -13,6 +13,7 @@ from tioc_ros.faults import Code, FaultError
 from tioc_ros.rigs.axis import HeadAxis
 from tioc_ros.rigs.axis_settings import read_axis
 from tioc_ros.rigs.calibration.landmarks import LandmarkReading
+from tioc_ros.rigs.calibration.scale import USUAL_COUNTS_PER_DEGREE
 from tioc_ros.rigs.calibration.slowing import Zoomer
 from tioc_ros.rigs.calibration.speeds import DEAD_ZONE_SHARE, REACH_DEG, Runs, Table
 from tioc_ros.rigs.calibration.step_response import LONGEST_DELAY_S, record_step, stopped_afterwards
@@ -104,8 +105,7 @@ class Survey:
         middle = self._start[name] + scale * float(np.clip(middle_deg, -reach_deg, reach_deg))
         speed_deg_s = min(axis.max_speed_deg_s, SURVEY_DEG_S)
         axis = axis._replace(counts_per_degree=scale, zero_counts=middle, sign=sign, max_speed_deg_s=speed_deg_s)
-        runs = Runs(self._link, axis)
-        runs.sign = 1
+        runs = Runs(self._link, axis, sign=1)
         await runs.fence()
         self._movers[name] = _Mover(axis, runs, await runs.measure_table())
 
@@ -115,11 +115,11 @@ class Survey:
         Nothing says yet how large a count is, so it sends only the lowest steps, for a second at a time.
         """
         link, sheet = self._link, await self._link.data_sheet(name)
-        usual = sheet.counts_per_degree or (np.ptp(sheet.reading_range) / 360 if sheet.reading_range else 14.4)
+        usual = np.ptp(sheet.reading_range) / 360 if sheet.reading_range else USUAL_COUNTS_PER_DEGREE
         steps = [step for step, share in enumerate(link.step_shares[name], 1) if step == 1 or share <= DEAD_ZONE_SHARE]
         for index, step in enumerate(sorted({steps[0], steps[len(steps) // 2], steps[-1]}) * 2):
             before, moved_deg, direction = await self._picture(), 0.0, (-1) ** index
-            axis = HeadAxis(name, 0, 0, 0, 0, 0, 0, 1, float(usual), await link.position(name))
+            axis = HeadAxis.unmeasured(name, float(sheet.counts_per_degree or usual), await link.position(name))
             for _ in range(NUDGES):
                 await record_step(link, axis, direction * step, NUDGE_S, math.inf, LONGEST_DELAY_S)
                 right, down = slide(before, await self._picture()) / focal_length(pose.fov_deg)
@@ -136,13 +136,12 @@ class Survey:
     async def _picture_delay_s(self, pan: _Mover) -> float:
         """Return how much later the picture passes each part of a short turn than the reading does."""
         await pan.runs.go_to(TIMING_DEG / 2, pan.table, 6)
-        step = max(pan.axis._replace(speeds_deg_s=tuple(pan.table.speeds_deg_s)).usable_steps()) or len(
-            pan.table.speeds_deg_s
-        )
+        speeds_deg_s = tuple(pan.table.speeds_deg_s)
+        step = max(pan.axis._replace(speeds_deg_s=speeds_deg_s).usable_steps()) or len(speeds_deg_s)
         pictures = [TimedPicture(now_s(), await self._picture())]
         start_s = now_s()
         turning = asyncio.ensure_future(
-            pan.runs.run(step, TIMING_DEG / 2, min(TIMING_DEG / pan.table.speeds_deg_s[step - 1], 2.0))
+            pan.runs.run(step, TIMING_DEG / 2, min(TIMING_DEG / speeds_deg_s[step - 1], 2.0))
         )
         try:
             while not (await asyncio.wait([turning], timeout=POLL_S))[0]:
@@ -158,6 +157,7 @@ class Survey:
             lambda: np.array([slide(pictures[0].picture, one.picture)[0] for one in pictures])
         )
         shares = slides / slides[-1]
+        # The turn counts its times from the reply to its first reading, which it dates halfway through that request.
         passed_s = start_s - turn.time_s[0] * 2 + np.interp(shares, turn.angle_deg / turn.angle_deg[-1], turn.time_s)
         lags_s = (np.array([one.time_s for one in pictures]) - passed_s)[abs(shares - 0.5) < 0.35]
         if not len(lags_s):

@@ -27,7 +27,7 @@ class Zoomer:
 
     def __init__(self, link: Link, wide_counts: float, tele_counts: float) -> None:
         self._link, self._percent_s = link, 0.0
-        self._axis = HeadAxis("zoom", 0, 100, 0, 0, 0, 0, 1, (tele_counts - wide_counts) / 100, wide_counts)
+        self._axis = HeadAxis.unmeasured("zoom", (tele_counts - wide_counts) / 100, wide_counts)
 
     @classmethod
     async def of(cls, link: Link) -> "Zoomer | None":
@@ -58,8 +58,8 @@ class Zoomer:
 async def measure_slowing(link: Link, settings: Settings, zoomer: Zoomer) -> dict[str, Any]:
     """Return the settings of a pan that slows, given its speeds at the wide end. The zoom is left there."""
     pan = read_axis(settings, "pan")._replace(zero_counts=await link.position())
-    runs, speeds_deg_s = Runs(link, pan), {step: speed for step, speed in pan.usable_steps().items() if speed > 0}
-    runs.sign, runs.is_slow_mode = 1, settings.head.slow_mode
+    runs = Runs(link, pan, sign=1, is_slow_mode=settings.head.slow_mode)
+    speeds_deg_s = {step: speed for step, speed in pan.usable_steps().items() if speed > 0}
     step = min(speeds_deg_s, key=lambda one: abs(speeds_deg_s[one] - PAN_DEG_S))
 
     async def share_at(percent: float) -> tuple[float, float]:

@@ -89,13 +89,15 @@ async def measure_head(link: Link, settings: Settings, scale: Scale) -> Head:
 class Runs:
     """Test runs around the axis's zero. `sign` is 1 if a positive step makes the angle grow, and 0 until known."""
 
-    def __init__(self, link: Link, axis: HeadAxis, scale: Scale | None = None) -> None:
+    def __init__(
+        self, link: Link, axis: HeadAxis, scale: Scale | None = None, sign: int = 0, is_slow_mode: bool = False
+    ) -> None:
         """Without `scale`, the size of a degree is not in doubt."""
         self._link, self._axis, self._scale = link, axis, scale
         self._reach_deg = REACH_DEG[axis.name]
-        self._is_scale_sure, self._is_range_usual, self.is_slow_mode = scale is None, False, False
+        self._is_scale_sure, self._is_range_usual = scale is None, False
         self._unseen_direction = 0
-        self.sign = 0
+        self.sign, self.is_slow_mode = sign, is_slow_mode
         self.fit: MotorFit | None = None
 
     async def measure_table(self, known_deg_s: Sequence[float] = ()) -> Table:
@@ -128,6 +130,7 @@ class Runs:
         return fit_motor(sorted(responses, key=lambda one: abs(one.mean_speed_deg_s))[-TIMING_RUNS:], self.fit)
 
     async def go_to(self, goal_deg: float, table: Table, tries: int = 2, near_deg: float = 0.25) -> None:
+        """Approach an angle by timed runs, at speeds from `table`."""
         moving = {speed: step for step, speed in enumerate(table.speeds_deg_s, 1) if speed}
         for _ in range(tries):
             off_deg = (await self._axis.read(self._link)).angle_deg - goal_deg
@@ -157,7 +160,10 @@ class Runs:
         return share <= min(DEAD_ZONE_SHARE, 2 * self._axis.max_speed_deg_s / TOP_SPEED_DEG_S)
 
     async def _measure_step(self, step: int, share: float, last_deg_s: float) -> tuple[StepResponse, float] | None:
-        """A run covers at most its speed times its length, so a bound on the speed keeps it within reach."""
+        """Return a run at this step and its speed, or None if there is no room to reach that speed.
+
+        A run covers at most its speed times its length, so a bound on the speed keeps it within reach.
+        """
         top_deg_s = 0.0 if self._is_scale_sure else TOP_SPEED_DEG_S
         floor_deg_s = share * (top_deg_s if last_deg_s else FASTEST_TOP_SPEED_DEG_S) / (2 if self.is_slow_mode else 1)
         bound_deg_s = max(LARGEST_STEP_RATIO * last_deg_s, FIRST_SPEED_BOUND_DEG_S if last_deg_s < CRAWL_DEG_S else 0.0)

@@ -29,9 +29,9 @@ async def calibrate_tilt(
     # A head often looks down as far as it can, so the runs lie towards the level.
     middle = np.mean(sheet.reading_range) if sheet.reading_range and not sheet.counts_per_degree else sheet.level_counts
     origin = start + float(np.clip(middle - start, -REACH_DEG["tilt"] * size, REACH_DEG["tilt"] * size))
-    runs = Runs(link, read_axis(settings, "tilt")._replace(counts_per_degree=size, zero_counts=origin, sign=1))
+    tilt = read_axis(settings, "tilt")._replace(counts_per_degree=size, zero_counts=origin, sign=1)
+    runs = Runs(link, tilt, is_slow_mode=head.slow_mode)
     async with stopped_afterwards(link, head.slow_mode):
-        runs.is_slow_mode = head.slow_mode
         table = await runs.measure_table()
         await runs.go_to((start - origin) / size, table, 4)
         own_scale = runs.sign * size

@@ -55,8 +55,7 @@ async def calibrate_zoom(link: Link, settings: Settings, ask: Asker | None) -> d
     size, origin_deg = abs(zoom.counts_per_degree), max(widest_deg - 1.2 * REACH_DEG["zoom"], widest_deg / 2)
     origin = zoom.zero_counts + origin_deg * zoom.counts_per_degree
     zoom = zoom._replace(zero_counts=origin, max_speed_deg_s=FASTEST_OF_LIMIT * zoom.max_speed_deg_s)
-    runs = Runs(link, zoom)
-    runs.sign = 1
+    runs = Runs(link, zoom, sign=1)
     async with stopped_afterwards(link, from_slow_mode=False):
         table = await runs.measure_table()
         await _check_even_speed(runs, table, (widest_deg - origin_deg) / 2)
@@ -85,7 +84,10 @@ def _from_data_sheet(sheet: DataSheet, lens: LensAngles) -> tuple[Floats, Floats
 
 
 async def _sighted(link: Link, settings: Settings, sheet: DataSheet, ask: Asker) -> tuple[Floats, Floats]:
-    """The pan that takes a spot from the picture's centre to its edge gives half the field of view."""
+    """Return readings and their focal lengths, measured by a person and extended to the tele end.
+
+    The pan that takes a spot from the picture's centre to its edge gives half the field of view.
+    """
     pan, tilt, poses = read_axis(settings, "pan"), read_axis(settings, "tilt"), []
     for task in TASKS:
         await link.close()

@@ -14,7 +14,7 @@ from tioc_ros.rigs.calibration.step_response import (
 )
 from tioc_ros.rigs.camera_guard import holding
 from tioc_ros.rigs.claim import InUseError
-from tioc_ros.rigs.connect import connected, run_until_signal
+from tioc_ros.rigs.connect import PATIENT_TIMEOUT_S, connected, run_until_signal
 from tioc_ros.rigs.link import Link, UnsupportedError
 from tioc_ros.settings.resolved import Settings
 from tioc_ros.workflows.check.finding import Finding, Verdict, found, ok
@@ -22,7 +22,6 @@ from tioc_ros.workflows.check.finding import Finding, Verdict, found, ok
 TURN_DEG_S, TURN_S, ROOM_DEG = 4.0, 1.0, 15.0
 PROBE_DEG_S, PROBE_S, PROBE_SHARE, PROBE_SPEED_RATIO = 1.0, 1.5, 0.17, 1.7
 SPEED_TOLERANCE, DELAY_TOLERANCE_S = 0.15, 0.08
-PATIENT_TIMEOUT_S = 2.0
 
 
 def check_camera_if_free(settings: Settings) -> list[Finding]:

@@ -16,6 +16,7 @@ from tioc_ros.camera.checks.players import share_on_court
 from tioc_ros.camera.world.recording import PRESENCE_SIZE
 from tioc_ros.errors import InputError
 from tioc_ros.faults import Code
+from tioc_ros.files.bag.fields import FLOAT32_ARRAY, FLOAT64_ARRAY, JOINT_STATE, POSE_ARRAY
 from tioc_ros.node_processes import FAULT_FILE_VARIABLE, node_command, read_fault
 from tioc_ros.settings.camera import Control, Court
 from tioc_ros.settings.joints import Joints
@@ -23,12 +24,11 @@ from tioc_ros.settings.resolved import Settings
 from tioc_ros.settings.topics import Topics
 from tioc_ros.workflows.check.finding import Finding, fail, found, ok, warn
 
-PLAYERS_TYPE, PRESENCE_TYPE = "geometry_msgs/msg/PoseArray", "std_msgs/msg/Float32MultiArray"
 COMMAND_TYPES = {
-    "position": "std_msgs/msg/Float64MultiArray",
-    "velocity": "std_msgs/msg/Float64MultiArray",
+    "position": FLOAT64_ARRAY,
+    "velocity": FLOAT64_ARRAY,
     "trajectory": "trajectory_msgs/msg/JointTrajectory",
-    "flir_ptu": "sensor_msgs/msg/JointState",
+    "flir_ptu": JOINT_STATE,
 }
 OLD_FRAME_S = 0.5
 LEAST_RATE_HZ = 1.9
@@ -106,13 +106,11 @@ def _check_places(places_m: list[Any], court: Court) -> Iterator[Finding]:
 
 def _silence_advice(heard: TopicSample, topics: Topics) -> str:
     published = heard["published"]
-    for name, kind in ((topics.players, PLAYERS_TYPE), (topics.presence, PRESENCE_TYPE)):
+    for name, kind in ((topics.players, POSE_ARRAY), (topics.presence, FLOAT32_ARRAY)):
         if kinds := published.get("/" + name.lstrip("/")):
-            return (
-                f"{name} has a publisher, but it is silent."
-                if kind in kinds
-                else f"{name} must be {kind}, not {kinds[0]}."
-            )
-    if others := [topic for topic, kinds in published.items() if PLAYERS_TYPE in kinds]:
+            if kind not in kinds:
+                return f"{name} must be {kind}, not {kinds[0]}."
+            return f"{name} has a publisher, but it is silent."
+    if others := [topic for topic, kinds in published.items() if POSE_ARRAY in kinds]:
         return f"Should topics.players be {' or '.join(others)}?"
     return "Start your detector, or give --points to use the built-in one."
