@@ -41,8 +41,8 @@ def actions(given: Arguments) -> list[Action]:
     settings = settings_from(given["rig"], video_from(given) | film_from(given))
     settings = with_simulated_head(settings) if sim else settings
     has_output = bool(settings.film.file or settings.film.stream)
-    if (given["out"] or given["stream"]) and not settings.video.points:
-        raise InputError("a film needs points:=FILE, from tioc calibrate-court")
+    if (given["out"] or given["stream"]) and not (settings.video.points and model):
+        raise InputError("a film needs points:=FILE, from tioc calibrate-court, and cannot be made with manual:=true")
     films = bool(model and settings.video.points and (has_output or settings.head.picture))
     nodes, where = rig_nodes(settings, model, sim, films), THIS_MACHINE if sim else {}
     if films:

@@ -55,6 +55,7 @@ def still_running(launch):
         ("record.launch.py sim:=true out:=.", "exists already"),
         ("record.launch.py video:=rtsp://127.0.0.1/?pwd=hunter2 points:=points.csv", "must not hold a password"),
         ("record.launch.py points:=rtsp://admin:hunter2@127.0.0.1", "admin:***@"),
+        ("rig.launch.py sim:=true manual:=true points:=points.csv out:=film.mp4", "with manual:=true"),
         ("rig.launch.py sim:=yes", "sim:= must be true or false"),
         ("rig.launch.py sim:=true video:=absent.mp4 points:=points.csv", "no such video file"),
         ("rig.launch.py sim:=true video:=rtsp://127.0.0.1/{password} points:=points.csv", "is not set"),
