@@ -5,7 +5,7 @@ import signal
 from collections import deque
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from contextvars import copy_context
 from dataclasses import dataclass
 from functools import partial
@@ -70,6 +70,7 @@ def render_film(model_path: Path, footage: JoinedVideo, points_path: Path, out: 
     play = studio.play = play_watch(settings)
     target, captures = out.resolve(), footage.captures("Filming")
     with _stop_signals() as signals, visible_draft(target) as draft:
+        timeline_path(draft).unlink(missing_ok=True)  # That of an earlier part, which this draft replaces.
         file = FileOutput(draft, INDEX_FIRST, FILM_MARK)
         writer = studio.writer = FilmWriter([file], studio.rate_hz, footage.has_sound, encoder=settings.film.encoder)
         with closing(writer), closing(_ahead(wide.watch(captures, FILE_DETECT_HZ))) as watched:
@@ -149,12 +150,10 @@ def render_live(model_path: Path, source: str, points_path: Path, outs: Sequence
 def _stop_signals() -> Iterator[list[int]]:
     """Yield the stop signals that have come, so that the loop can end between two pictures."""
     signals: list[int] = []
-    earlier = {}
-    with suppress(ValueError):  # Only the main thread hears signals.
-        for number in (signal.SIGINT, signal.SIGTERM):
-            earlier[number] = signal.signal(number, lambda number, _: signals.append(number))
-    try:
+    hang_up = [] if signal.getsignal(signal.SIGHUP) is signal.SIG_IGN else [signal.SIGHUP]  # nohup ignores it.
+    with ExitStack() as stack:
+        with suppress(ValueError):  # Only the main thread hears signals.
+            for number in (signal.SIGINT, signal.SIGTERM, *hang_up):
+                earlier = signal.signal(number, lambda number, _: signals.append(number))
+                stack.callback(signal.signal, number, earlier)
         yield signals
-    finally:
-        for number, handler in earlier.items():
-            signal.signal(number, handler)
