@@ -15,7 +15,7 @@ from tioc_ros.camera.methods.live.descent import MEMBERS, Job, train_networks
 from tioc_ros.camera.methods.live.examples import MIRRORS, Clip, Lesson, Task, Trajectory, make_examples
 from tioc_ros.camera.methods.live.forecaster import Forecaster
 from tioc_ros.camera.methods.live.learned import FEATURES_OF, LiveParameters
-from tioc_ros.camera.methods.live.linear import correction, guess_of
+from tioc_ros.camera.methods.live.linear import fit_ridge
 from tioc_ros.camera.methods.live.recipe import FEATURES, HORIZONS_S
 from tioc_ros.camera.methods.live.style import BALL_KEEPING, OperatorStyle
 from tioc_ros.camera.methods.live.targets import framing_task, pan_task
@@ -90,7 +90,8 @@ def builtin_model(seed: int = 0) -> Model:
         for kind in (kind for kind in FEATURES_OF if FEATURES_OF[kind] == name):
             _log.info("Learning from the %s", kind)
             pans = _networks(replace(pan, kind=kind), _LINE[kind], STEPS[kind], rng)
-            tilt = _linear(framing_task(examples, kind, lesson.paths["tilt"], "tilt"), _PLACE[kind])
+            depth = framing_task(examples, kind, lesson.paths["tilt"], "tilt")
+            tilt = fit_ridge(depth, dict.fromkeys(_PLACE[kind], 10.0))
             zoom = framing_task(examples, kind, _widths_needed(pan, pans, truths), "zoom")
             zoom = _BandedTask(**vars(zoom), least=zoom.targets, most=zoom.targets * np.nan, weight=_NARROW_WEIGHT)
             zooms = _networks(zoom, _PLACE[kind], STEPS[kind] // 5, rng)
@@ -157,17 +158,14 @@ def _ball_ahead(task: Task, lesson: Lesson, truths: list[Bearings]) -> Floats:
         (one.time_s, one.ball + (np.nan if SPORTS[clip.court.sport].own_halves else 0.0))
         for clip, one in zip(lesson.clips, truths, strict=True)
     ]
-    return np.kron(np.where(task.crossing_s <= _KEEPS_UP_S, 1.0, np.nan), task.examples.ahead(paths, HORIZONS_S))
-
-
-def _linear(task: Task, features: list[str]) -> Forecaster:
-    nothing, everything = guess_of(task, {}), np.arange(len(task.targets))
-    return replace(nothing, linear=correction(task, nothing, dict.fromkeys(features, 10.0), everything))
+    ahead = task.examples.ahead(paths, HORIZONS_S)
+    return np.hstack([ahead if time_s <= _KEEPS_UP_S else ahead * np.nan for time_s in task.crossing_s])
 
 
 def _networks(task: Task, features: list[str], steps: int, rng: np.random.Generator) -> Forecaster:
     """Return networks on top of a regression. Simulated play is plentiful, so they need little weight decay."""
-    job = Job(_linear(task, features), np.arange(len(task.targets)), steps, learning_rate=4e-3, weight_decay=0.05)
+    start = fit_ridge(task, dict.fromkeys(features, 10.0))
+    job = Job(start, task.examples.without(None), steps, learning_rate=4e-3, weight_decay=0.05)
     return train_networks(task, [job] * MEMBERS, rng)[0]
 
 

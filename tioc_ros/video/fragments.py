@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import re
 import struct
 from contextlib import suppress
 from pathlib import Path
@@ -12,6 +13,7 @@ from tioc_ros.video.decoding import open_input
 
 LIVE_MARK = "Filmed live by tioc_ros"
 """The comment in a live film. It differs from a rendered film's, as nothing may replace a live one."""
+_ANY_MARK = re.compile(rb"Filmed (live )?by tioc_ros")
 _BOX = struct.Struct(">I4s")
 _HEADER_BYTES = 4096
 
@@ -44,7 +46,8 @@ def mend(path: Path) -> None:
     """Cut the broken end off a live film. Other files are left, and so is a film that its writer still has locked."""
     with suppress(OSError), path.open("rb") as file:
         fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        if LIVE_MARK.encode() in file.read(_HEADER_BYTES) and (end := whole_bytes(path)):
+        header = file.read(_HEADER_BYTES)
+        if _ANY_MARK.search(header) and (end := whole_bytes(path)):
             os.truncate(path, end)
 
 

@@ -57,6 +57,9 @@ class Examples:
     true_count: int
     duration_s: float
 
+    def without(self, fold: int | None) -> Ints:
+        return np.flatnonzero(self.fold != fold)
+
     def ahead(self, paths: Sequence[Trajectory], horizons_s: Floats) -> Floats:
         """Return (n, horizons): the value of each sample's clip's path that far ahead, or NaN after the path's end."""
         values, starts = np.empty((len(self.time_s), len(horizons_s))), np.flatnonzero(np.diff(self.clip, prepend=-1))
@@ -137,7 +140,7 @@ def _degraded(clip: Clip, rng: np.random.Generator) -> tuple[Clip, Bools]:
     restarts = (np.diff(spell[kept], prepend=0) > 0) & restarted[spell[kept]]
     if isinstance(players, Presences):
         return Clip(court, players.take(np.flatnonzero(kept)), None), restarts
-    frame = np.repeat(np.arange(len(time_s)), np.diff(players.first_row))
+    frame = np.repeat(np.arange(len(time_s)), players.counts)
     people, spoiled = players.people.copy(), poor[spell[frame]]
     people[spoiled, :2] += rng.normal(0.0, 0.15, (spoiled.sum(), 2))
     luck = np.where(spoiled, rng.random(len(people)), 1.0)

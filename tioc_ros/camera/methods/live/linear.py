@@ -20,40 +20,26 @@ _GAIN_TIMING_ZERO_PENALTIES_S = np.array([1.0, 0.1, 0.3])
 _BALL_LINE = ("ball from players", "ball_bearing", "candidate_bearing")
 
 
-def guess_of(task: Task, weights: Mapping[str, Floats | float]) -> Forecaster:
-    """Return the forecaster with these weights on named features: a number, or one for each horizon."""
-    rows = [weights.get(name, 0.0) * np.ones(len(HORIZONS_S)) for name in [*task.examples.features.scene, "offset"]]
-    linear, layers = np.tile(rows, len(task.crossing_s)), layers_for(task.kind, task.targets.shape[1])
-    return Forecaster(HORIZONS_S, task.crossing_s, linear, layers, np.empty((0, weight_count(layers)), np.float32))
-
-
 def scene_penalties_s(task: Task) -> dict[str, float]:
     """Return a firm penalty for each feature of the scene that this kind of input has."""
     return dict.fromkeys(list(task.examples.features.scene)[: layers_for(task.kind, 0).scene], _SCENE_PENALTY_S)
 
 
-def correction(task: Task, guess: Forecaster, penalties_s: Mapping[str, float], chosen: Ints) -> Floats:
-    """Return what to add to `guess.linear`: a regression of its errors at the `chosen` examples on named features."""
-    # The mirror images get an offset of their own, so that an error in the operator's zero does no harm.
-    examples, used, penalties_s = task.examples, _thinned(chosen), {**penalties_s, "mirrored_along": 1e-6}
-    columns = [list(examples.features.scene).index(name) for name in penalties_s]
-    inputs = np.c_[examples.inputs.scene[used][:, columns], np.ones(len(used))]
-    errors = (task.targets[used] - guess.forecast(examples.inputs, used)).reshape(len(used), -1, len(HORIZONS_S))
-    penalty = np.array([*penalties_s.values(), 1e-6]) * len(used) / examples.duration_s
-    change = np.zeros_like(guess.linear)
-    change[[*columns, -1]] = ridge(inputs, errors, penalty).reshape(len(penalty), -1)
-    return change
+def fit_ridge(task: Task, penalties_s: Mapping[str, float]) -> Forecaster:
+    """Return a regression on the named features."""
+    nothing = _guess(task, {})
+    return replace(nothing, linear=_correction(task, nothing, penalties_s, task.examples.without(None)))
 
 
 def fit_line(task: Task, chosen: Ints, crowd: bool, parked: bool) -> Forecaster:
     """Return a regression on the bearing of the play. See recipe.py for the `crowd` and the `parked` lines."""
     line = "crowd line" if crowd and task.kind != "presence" else "players line"
     weights = {line: 1 - _CARRY_ON_S, f"{line} in 1 s": _CARRY_ON_S, "crowd_advance": 0.5 * crowd}
-    guess, scene = guess_of(task, weights | {"ball from players": (task.kind == "ball") / 12}), scene_penalties_s(task)
+    guess, scene = _guess(task, weights | {"ball from players": (task.kind == "ball") / 12}), scene_penalties_s(task)
     lines = [name for name in task.examples.features.scene if " line" in name or name == "crowd_advance"]
     lines = [name for name in lines if (crowd or "crowd" not in name) and (parked or "parked" not in name)]
     lines += [name for name in scene if name.startswith(_BALL_LINE)]
-    change = correction(task, guess, scene | dict.fromkeys(lines, _LINE_PENALTY_S), chosen)
+    change = _correction(task, guess, scene | dict.fromkeys(lines, _LINE_PENALTY_S), chosen)
     return replace(guess, linear=guess.linear + change)
 
 
@@ -68,7 +54,27 @@ def adapted(task: Task, chosen: Ints, earlier: Forecaster, twin: Forecaster | No
     gain, shift_s, _ = ridge(terms, errors, penalty)[:, 0]
     mixing = (1 + gain) * np.eye(len(rate)) + shift_s * rate
     fit = (twin or earlier).for_rigs(task.crossing_s).mixed(mixing)
-    return replace(fit, linear=fit.linear + correction(task, earlier.mixed(mixing), {}, chosen))
+    return replace(fit, linear=fit.linear + _correction(task, earlier.mixed(mixing), {}, chosen))
+
+
+def _guess(task: Task, weights: Mapping[str, Floats | float]) -> Forecaster:
+    """Return the forecaster with these weights on named features: a number, or one for each horizon."""
+    rows = [weights.get(name, 0.0) * np.ones(len(HORIZONS_S)) for name in [*task.examples.features.scene, "offset"]]
+    linear, layers = np.tile(rows, len(task.crossing_s)), layers_for(task.kind, task.targets.shape[1])
+    return Forecaster(HORIZONS_S, task.crossing_s, linear, layers, np.empty((0, weight_count(layers)), np.float32))
+
+
+def _correction(task: Task, guess: Forecaster, penalties_s: Mapping[str, float], chosen: Ints) -> Floats:
+    """Return what to add to `guess.linear`: a regression of its errors at the `chosen` examples on named features."""
+    # The mirror images get an offset of their own, so that an error in the operator's zero does no harm.
+    examples, used, penalties_s = task.examples, _thinned(chosen), {**penalties_s, "mirrored_along": 1e-6}
+    columns = [list(examples.features.scene).index(name) for name in penalties_s]
+    inputs = np.c_[examples.inputs.scene[used][:, columns], np.ones(len(used))]
+    errors = (task.targets[used] - guess.forecast(examples.inputs, used)).reshape(len(used), -1, len(HORIZONS_S))
+    penalty = np.array([*penalties_s.values(), 1e-6]) * len(used) / examples.duration_s
+    change = np.zeros_like(guess.linear)
+    change[[*columns, -1]] = ridge(inputs, errors, penalty).reshape(len(penalty), -1)
+    return change
 
 
 def _thinned(samples: Ints) -> Ints:

@@ -9,14 +9,13 @@ import numpy as np
 import scipy.linalg.cython_blas  # noqa: F401  (the BLAS that numba calls, which must be loaded to be limited)
 from threadpoolctl import threadpool_limits
 
-from tioc_ros.arrays import Ints
 from tioc_ros.camera.control.planner import Smoothing
 from tioc_ros.camera.features.activity import least_players
 from tioc_ros.camera.methods.live.descent import MEMBERS, Job, train_networks
 from tioc_ros.camera.methods.live.examples import FOLDS, MIRRORS, Clip, Lesson, Task, make_examples
 from tioc_ros.camera.methods.live.forecaster import Forecaster
 from tioc_ros.camera.methods.live.learned import FEATURES_OF, PRESENCE_NOTE, LiveParameters
-from tioc_ros.camera.methods.live.linear import adapted, correction, fit_line, guess_of, scene_penalties_s
+from tioc_ros.camera.methods.live.linear import adapted, fit_line, fit_ridge, scene_penalties_s
 from tioc_ros.camera.methods.live.recipe import FEATURES, NEAR_HORIZONS
 from tioc_ros.camera.methods.live.style import labelled
 from tioc_ros.camera.methods.live.targets import PanLimits, framing_task, lesson_of, pan_task
@@ -84,29 +83,27 @@ class _Trainer:
             if kind != "ball":
                 mirrors = MIRRORS[:2] if kind == "presence" else MIRRORS
                 examples = make_examples(lesson.clips, self.features[FEATURES_OF[kind]], self._rng, mirrors)
-                task, everything = (
-                    pan_task(examples, kind, lesson, rig, settings.live.game),
-                    np.arange(len(examples.fold)),
-                )
+                task = pan_task(examples, kind, lesson, rig, settings.live.game)
             task = replace(task, kind=kind)
-            pan, *by_fold = self._fit_pans(
-                task, [everything, *(np.flatnonzero(examples.fold != k) for k in range(FOLDS))], is_last
-            )
+            pan, *by_fold = self._fit_pans(task, is_last)
             self._starts[kind] = pan
             if is_last:
                 validation = Validation(task, by_fold, lesson, settings)
                 self.learned[kind] = {"pan": replace(pan, smoothing=validation.best_smoothing())}
                 self.summary |= validation.summary(self.learned[kind]["pan"].smoothing)
                 for axis in sorted(lesson.paths.keys() - {"pan"}):
-                    self.learned[kind][axis] = _fit_framing(
-                        framing_task(examples, kind, lesson.paths[axis], axis), axis
-                    )
+                    framing = fit_ridge(framing_task(examples, kind, lesson.paths[axis], axis), scene_penalties_s(task))
+                    self.learned[kind][axis] = replace(framing, smoothing=FRAMING_SMOOTHING[axis])
         if kind == "people" and "ball" in starts and examples.duration_s < _BALL_WINS_S:
-            people, pan = self.learned["people"], adapted(task, everything, starts["people"], twin=starts["ball"])
+            people, pan = (
+                self.learned["people"],
+                adapted(task, examples.without(None), starts["people"], twin=starts["ball"]),
+            )
             self.learned["ball"] = people | {"pan": replace(pan, smoothing=people["pan"].smoothing)}
 
-    def _fit_pans(self, task: Task, chosen: Sequence[Ints], is_last: bool) -> list[Forecaster]:
-        """Return a forecaster for each set of examples. All but the first, which has them all, serve validation."""
+    def _fit_pans(self, task: Task, is_last: bool) -> list[Forecaster]:
+        """Return a forecaster that is fitted to all examples and then, for validation, one without each fold."""
+        chosen = [task.examples.without(fold) for fold in (None, *range(FOLDS))]
         duration_s, start = task.examples.duration_s, self._starts.get(task.kind)
         if start:
             fits = [adapted(task, samples, start) for samples in (chosen if is_last else chosen[:1])]
@@ -126,12 +123,6 @@ class _Trainer:
 def _error(task: Task, by_fold: Sequence[Forecaster]) -> float:
     targets = task.targets[: task.examples.true_count, task.own_rig * len(by_fold[0].horizons_s) + NEAR_HORIZONS]
     return float(np.nanmean((held_out(task, by_fold)[:, NEAR_HORIZONS] - targets) ** 2))
-
-
-def _fit_framing(task: Task, axis: str) -> Forecaster:
-    nothing = guess_of(task, {})
-    linear = correction(task, nothing, scene_penalties_s(task), np.arange(len(task.targets)))
-    return replace(nothing, linear=linear, smoothing=FRAMING_SMOOTHING[axis])
 
 
 def _kinds_of(clips: Sequence[Clip]) -> list[str]:

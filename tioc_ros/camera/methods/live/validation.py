@@ -14,7 +14,7 @@ from tioc_ros.camera.methods.live.examples import Lesson, Task
 from tioc_ros.camera.methods.live.forecaster import Forecaster, path_at
 from tioc_ros.camera.methods.live.recipe import HORIZONS_S
 from tioc_ros.camera.metrics import MOVING_DEG_S, RESTING_DEG_S, visible_motion
-from tioc_ros.camera.world.recording import SEQUENCE_GAP_S, Track
+from tioc_ros.camera.world.recording import Track, is_pause
 from tioc_ros.camera.world.viewpoint import bearing_scale_deg
 from tioc_ros.compiled import compiled
 from tioc_ros.settings.resolved import Settings
@@ -52,7 +52,7 @@ class Validation:
         forecasts_deg = span_deg * held_out(task, by_fold)
         pan_deg = span_deg * examples.ahead(lesson.paths["pan"], HORIZONS_S[:1])[: examples.true_count, 0]
         known = np.flatnonzero(np.isfinite(pan_deg))
-        breaks = (np.diff(examples.clip[known]) != 0) | (np.diff(examples.time_s[known]) > SEQUENCE_GAP_S)
+        breaks = (np.diff(examples.clip[known]) != 0) | is_pause(np.diff(examples.time_s[known]))
         runs = np.split(known, 1 + np.flatnonzero(breaks))
         stretches = [part for run in runs for part in np.array_split(run, len(run) // _STRETCH_SAMPLES + 1)]
         stretches = stretches[:: len(known) // _MOST_SAMPLES + 1]
@@ -90,9 +90,8 @@ class Validation:
             cost_deg2 = errors.mean() + _ACCEL_COST_S4 * self._square_accel * max(accel**2 - 1, 0)
             prices = _ACCEL_PRICE * math.log(max(accel, 1)) + _CEILING_PRICE * math.log(max(accel / ceiling, 1))
             prices += restless_price * np.clip(restless - self._settings.moves_while_resting, 0.0, _MOST_RESTLESS)
-            prior = (doubt * max(log_cost, 0)) ** 2 + doubt / 30 * (
-                abs(log_cost) + 4 * abs(stickiness - _USUAL.stickiness)
-            )
+            unusual = abs(log_cost) + 4 * abs(stickiness - _USUAL.stickiness)
+            prior = (doubt * max(log_cost, 0)) ** 2 + doubt / 30 * unusual
             return float(math.log(cost_deg2 + 1e-9) + prices + prior)
 
         log_cost = _least(lambda one: loss(one, _USUAL.stickiness), -3.5, 3.5)
