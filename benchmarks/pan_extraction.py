@@ -11,14 +11,14 @@ from tioc_ros.film.cutting import VirtualHead, cut
 from tioc_ros.settings.camera import Court
 from tioc_ros.settings.film import Film
 from tioc_ros.settings.vision import Detector
-from tioc_ros.video.decoding import TimedPicture
+from tioc_ros.video.decoding import Capture, TimedPicture
 from tioc_ros.video.file import VideoFile
 from tioc_ros.video.picture import Size
-from tioc_ros.vision.detection.pipeline import Pipeline
 from tioc_ros.vision.footage.reading import read_footage
 from tioc_ros.vision.footage.sync import clock_offset_s
 from tioc_ros.vision.simulated_gym import Gym, wide_view
 from tioc_ros.vision.view import Lens, View
+from tioc_ros.vision.wide_camera import WideCamera
 
 PETS_FOV_DEG = 18.0
 PETS_CUT = Size(480, 360)
@@ -48,10 +48,11 @@ def clock_error_s(seed: int) -> float:
     """Line up 60 s of an operator's footage with the players detected in 90 s of wide video. NaN if it declines."""
     gym, play = Gym(wide_view(Court(), Size(1280, 720)), Court(), seed), simulate_play(seed, 90, 10)
     head = VirtualHead.beside(gym.view, Court(), Film(height_px=270))
-    pipeline = Pipeline(gym.points(), gym.view.size, Court(), Detector())
+    wide = WideCamera(gym.points(), gym.view.size, Court(), Detector())
     start_s, people, filmed = 17.3, [], []
     for (time_s, picture), pan_deg in zip(gym.frames(play), play.pan.pan_deg, strict=True):
-        people.append(pipeline.detect(picture, time_s).people)
+        found = wide.detect(wide.locate(Capture.of(time_s, picture)))
+        people.append(found.people if found else np.empty((0, 3)))
         if start_s <= time_s < start_s + 60:
             filmed.append(TimedPicture(time_s - start_s, head.film(picture, pan_deg)))
     drift = read_footage(filmed, head.lens.size, head.fov_deg, with_drift=True).drift

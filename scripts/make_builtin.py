@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 from tioc_ros.arrays import Floats, Ints
 from tioc_ros.camera.control.planner import Smoothing
 from tioc_ros.camera.features.hindsight import Bearings
-from tioc_ros.camera.methods.live.descent import MEMBERS, Job, train_networks
+from tioc_ros.camera.methods.live.descent import Job, train_networks
 from tioc_ros.camera.methods.live.examples import MIRRORS, Clip, Lesson, Task, Trajectory, make_examples
 from tioc_ros.camera.methods.live.forecaster import Forecaster
 from tioc_ros.camera.methods.live.learned import FEATURES_OF, LiveParameters
@@ -34,7 +34,9 @@ GAME_S = 240.0
 STEPS = {"presence": 6000, "people": 24_000, "ball": 24_000}
 _CLIPS_PER_GAME = 4
 _BREAKAWAY_ODDS = 8
-_MEMBERS = 2
+# Each network errs on real play in its own way, so a mean of several serves better.
+_MEMBERS = 4
+_SCENE_NOISE = {"presence": 0.15, "people": 1.0, "ball": 1.1}
 # About as steady as an operator on real basketball.
 _PAN_SMOOTHING = {
     "presence": Smoothing(0.3, 0.15, 0.3),
@@ -89,12 +91,12 @@ def builtin_model(seed: int = 0) -> Model:
         pan = _BandedTask(**vars(pan), least=ball - _NEAR_BALL, most=ball + _NEAR_BALL, weight=_LOST_BALL_WEIGHT)
         for kind in (kind for kind in FEATURES_OF if FEATURES_OF[kind] == name):
             _log.info("Learning from the %s", kind)
-            pans = _networks(replace(pan, kind=kind), _LINE[kind], STEPS[kind], rng)
+            pans = _networks(replace(pan, kind=kind), _LINE[kind], STEPS[kind], _MEMBERS, rng)
             depth = framing_task(examples, kind, lesson.paths["tilt"], "tilt")
             tilt = fit_ridge(depth, dict.fromkeys(_PLACE[kind], 10.0))
             zoom = framing_task(examples, kind, _widths_needed(pan, pans, truths), "zoom")
             zoom = _BandedTask(**vars(zoom), least=zoom.targets, most=zoom.targets * np.nan, weight=_NARROW_WEIGHT)
-            zooms = _networks(zoom, _PLACE[kind], STEPS[kind] // 5, rng)
+            zooms = _networks(zoom, _PLACE[kind], STEPS[kind] // 5, 2, rng)
             widened = zooms.mixed(_ZOOM_GAIN * np.eye(zooms.layers.outputs), _ZOOM_MARGIN)
             forecasters[kind] = {
                 "pan": replace(pans, smoothing=_PAN_SMOOTHING[kind]),
@@ -162,11 +164,11 @@ def _ball_ahead(task: Task, lesson: Lesson, truths: list[Bearings]) -> Floats:
     return np.hstack([ahead if time_s <= _KEEPS_UP_S else ahead * np.nan for time_s in task.crossing_s])
 
 
-def _networks(task: Task, features: list[str], steps: int, rng: np.random.Generator) -> Forecaster:
+def _networks(task: Task, features: list[str], steps: int, members: int, rng: np.random.Generator) -> Forecaster:
     """Return networks on top of a regression. Simulated play is plentiful, so they need little weight decay."""
     start = fit_ridge(task, dict.fromkeys(features, 10.0))
-    job = Job(start, task.examples.without(None), steps, learning_rate=4e-3, weight_decay=0.05)
-    return train_networks(task, [job] * MEMBERS, rng)[0]
+    job = Job(start, task.examples.without(None), steps, 4e-3, 0.05, _SCENE_NOISE[task.kind])
+    return train_networks(task, [job] * members, members, rng)[0]
 
 
 def _widths_needed(task: Task, pans: Forecaster, truths: list[Bearings]) -> list[Trajectory]:

@@ -15,6 +15,6 @@ class Live(Section):
     )
     moves_while_resting: float = setting(0.05, "Share of the operator's rests in which to allow motion.", bounds=(0, 1))
     history: bool = setting(True, "Use the past. False sees one frame at a time.")
-    networks: bool = setting(True, "Let validation choose networks. False keeps the forecast linear.")
+    networks: bool = setting(True, "Train networks. False keeps the forecast linear.")
     game: bool = setting(True, "Learn the rig's best path, as the game asks. False imitates the operator's own.")
     builtin: bool = setting(True, "Start from the built-in model. False learns from the recordings alone.")

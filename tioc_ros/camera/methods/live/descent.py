@@ -19,16 +19,14 @@ from tioc_ros.camera.methods.live.forecaster import Forecaster
 from tioc_ros.camera.methods.live.network import forward, gather, gradient, initial_weights
 from tioc_ros.camera.methods.live.recipe import HORIZONS_S
 
-MEMBERS = 2
-"""A forecaster is the mean of so many networks."""
 _BATCH, _WARM_UP_STEPS, _NOISE_POOL = 128, 50, 4096
 # What a network's output of 1 stands for.
 _UNIT = 0.25
 # The near future decides the command; the far future only says when to start.
 _HORIZON_WEIGHTS = 1 / (1 + (HORIZONS_S / 1.6) ** 2)
 _OTHER_RIGS_WEIGHT = 0.05
-# Noise on the scene makes a network rely on the people, who vary more. Some of them are hidden at each step.
-_SCENE_NOISE, _HIDDEN_SHARE = {"presence": 0.15, "people": 0.7, "ball": 0.6}, 0.1
+# Dropout: the share of the people who are hidden at each step.
+_HIDDEN_SHARE = 0.1
 
 
 class Job(NamedTuple):
@@ -39,10 +37,12 @@ class Job(NamedTuple):
     steps: int
     learning_rate: float
     weight_decay: float
+    scene_noise: float
+    """Noise on the scene's features makes a network rely on the people, who vary more."""
 
 
-def train_networks(task: Task, jobs: Sequence[Job], rng: np.random.Generator) -> list[Forecaster]:
-    """Return the mean of the first MEMBERS jobs, which share a start, and then the forecaster of each other job."""
+def train_networks(task: Task, jobs: Sequence[Job], members: int, rng: np.random.Generator) -> list[Forecaster]:
+    """Return the mean of the first `members` jobs, which share a start, and then the forecaster of each other job."""
     stop, rngs = threading.Event(), rng.spawn(len(jobs))
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         try:
@@ -53,8 +53,8 @@ def train_networks(task: Task, jobs: Sequence[Job], rng: np.random.Generator) ->
             # Ctrl-C must not wait for the other jobs.
             stop.set()
     fits = [one.result() for one in running]
-    members = [one.mixed(np.eye(one.layers.outputs) / MEMBERS).networks for one in fits[:MEMBERS]]
-    return [replace(fits[0], networks=np.concatenate(members)), *fits[MEMBERS:]]
+    shares = [one.mixed(np.eye(one.layers.outputs) / members).networks for one in fits[:members]]
+    return [replace(fits[0], networks=np.concatenate(shares)), *fits[members:]]
 
 
 def _descend(task: Task, job: Job, turn: int, rng: np.random.Generator, stop: threading.Event) -> Forecaster:
@@ -65,7 +65,7 @@ def _descend(task: Task, job: Job, turn: int, rng: np.random.Generator, stop: th
     linear = inputs.scene @ start.linear[:-1].astype(np.float32) + start.linear[-1].astype(np.float32)
     rig_weights = np.where(np.arange(len(task.crossing_s)) == task.own_rig, 1.0, _OTHER_RIGS_WEIGHT)
     output_weights = np.kron(rig_weights, _HORIZON_WEIGHTS)
-    noise = rng.standard_normal((_NOISE_POOL + _BATCH, sizes.scene), np.float32) * np.float32(_SCENE_NOISE[task.kind])
+    noise = rng.standard_normal((_NOISE_POOL + _BATCH, sizes.scene), np.float32) * np.float32(job.scene_noise)
     shown = rng.random(_NOISE_POOL + _BATCH * MAX_PEOPLE) >= _HIDDEN_SHARE
     for step, first in enumerate(rng.integers(_NOISE_POOL, size=job.steps).tolist(), 1):
         if stop.is_set():

@@ -11,12 +11,12 @@ from threadpoolctl import threadpool_limits
 
 from tioc_ros.camera.control.planner import Smoothing
 from tioc_ros.camera.features.activity import least_players
-from tioc_ros.camera.methods.live.descent import MEMBERS, Job, train_networks
+from tioc_ros.camera.methods.live.descent import Job, train_networks
 from tioc_ros.camera.methods.live.examples import FOLDS, MIRRORS, Clip, Lesson, Task, make_examples
 from tioc_ros.camera.methods.live.forecaster import Forecaster
 from tioc_ros.camera.methods.live.learned import FEATURES_OF, PRESENCE_NOTE, LiveParameters
 from tioc_ros.camera.methods.live.linear import adapted, fit_line, fit_ridge, scene_penalties_s
-from tioc_ros.camera.methods.live.recipe import FEATURES, NEAR_HORIZONS
+from tioc_ros.camera.methods.live.recipe import FEATURES, HORIZONS_S, NEAR_HORIZONS
 from tioc_ros.camera.methods.live.style import labelled
 from tioc_ros.camera.methods.live.targets import PanLimits, framing_task, lesson_of, pan_task
 from tioc_ros.camera.methods.live.validation import Validation, held_out
@@ -25,12 +25,13 @@ from tioc_ros.camera.world.viewpoint import Viewpoint, bearing_scale_deg
 from tioc_ros.settings.resolved import Settings
 
 _log = logging.getLogger(__name__)
-_STEPS_PER_S, _STEP_RANGE = {"presence": 0.3, "people": 1.1, "ball": 0.8}, (80, 20_000)
+_STEPS_FOR_AN_HOUR = {"presence": 1100, "people": 4000, "ball": 2900}
 # The networks that leave a fold out only serve validation, so they train for this share of the steps.
 _BRIEF = 0.4
-_LEARNING_RATE, _WEIGHT_DECAY = 6e-3, 0.22
-# A shorter lesson moves an earlier model's networks less, in proportion.
-_FULL_RATE_S = 2000.0
+_MEMBERS, _LEARNING_RATE, _WEIGHT_DECAY = 2, 6e-3, 0.22
+_SCENE_NOISE = {"presence": 0.15, "people": 0.7, "ball": 0.6}
+# A shorter lesson moves an earlier model's networks less. After watching, they need moving less still.
+_FULL_RATE_S, _FULL_RATE_AFTER_WATCHING_S = 900.0, 2400.0
 # After a shorter lesson than this with no ball, the earlier model's ball forecaster is still the better one.
 _BALL_WINS_S = 300.0
 FRAMING_SMOOTHING = {"tilt": Smoothing(1.0, 0.3), "zoom": Smoothing(0.3, 0.15)}
@@ -67,13 +68,13 @@ class _Trainer:
 
     def __init__(self, settings: Settings, earlier: LiveParameters, partial_view: bool) -> None:
         self._settings, self._rng, live = settings, np.random.default_rng(settings.train.seed), settings.live
-        # In a partial view, who is visible tells the pan better than the formation, which is what networks learn.
-        self._crowd, self._networks = partial_view, live.networks and not partial_view
-        usable = self._networks and live.history and live.builtin
+        # In a partial view, who is visible tells the pan better than the formation, which the earlier model reads.
+        self._crowd, usable = partial_view, live.networks and live.history and live.builtin and not partial_view
         self._starts = {kind: axes["pan"] for kind, axes in earlier.forecasters.items() if usable}
         self.features = {name: replace(one, history=live.history) for name, one in FEATURES.items()}
         self.learned: dict[str, dict[str, Forecaster]] = {}
         self.summary: dict[str, Any] = {}
+        self._full_rate_s = _FULL_RATE_S
 
     def learn(self, lesson: Lesson, is_last: bool) -> None:
         settings, starts = self._settings, dict(self._starts)
@@ -94,11 +95,10 @@ class _Trainer:
                 for axis in sorted(lesson.paths.keys() - {"pan"}):
                     framing = fit_ridge(framing_task(examples, kind, lesson.paths[axis], axis), scene_penalties_s(task))
                     self.learned[kind][axis] = replace(framing, smoothing=FRAMING_SMOOTHING[axis])
+        self._full_rate_s = _FULL_RATE_AFTER_WATCHING_S
         if kind == "people" and "ball" in starts and examples.duration_s < _BALL_WINS_S:
-            people, pan = (
-                self.learned["people"],
-                adapted(task, examples.without(None), starts["people"], twin=starts["ball"]),
-            )
+            people = self.learned["people"]
+            pan = adapted(task, examples.without(None), starts["people"], twin=starts["ball"])
             self.learned["ball"] = people | {"pan": replace(pan, smoothing=people["pan"].smoothing)}
 
     def _fit_pans(self, task: Task, is_last: bool) -> list[Forecaster]:
@@ -108,21 +108,23 @@ class _Trainer:
         if start:
             fits = [adapted(task, samples, start) for samples in (chosen if is_last else chosen[:1])]
         else:
-            plain, parked = ([fit_line(task, one, self._crowd, parks) for one in chosen] for parks in (False, True))
-            fits = parked if _error(task, parked[1:]) < 0.9 * _error(task, plain[1:]) else plain
-        if not self._networks:
+            lines = ([fit_line(task, one, self._crowd, parked) for one in chosen] for parked in (False, True))
+            fits = _simpler_unless_beaten(task, *lines)
+        if not self._settings.live.networks:
             return fits
-        steps = np.clip(_STEPS_PER_S[task.kind] * duration_s, *_STEP_RANGE)
-        rate = _LEARNING_RATE * (min(duration_s / _FULL_RATE_S, 1.0) if start else 1.0)
-        whole, *folds = (
-            Job(*pair, int(steps * _BRIEF), rate, _WEIGHT_DECAY) for pair in zip(fits, chosen, strict=False)
-        )
-        return train_networks(task, [whole._replace(steps=int(steps))] * MEMBERS + folds, self._rng)
+        steps = round(_STEPS_FOR_AN_HOUR[task.kind] * (duration_s / 3600) ** 0.75)
+        rate = _LEARNING_RATE * (min(duration_s / self._full_rate_s, 1.0) ** 1.5 if start else 1.0)
+        whole = Job(fits[0], chosen[0], steps, rate, _WEIGHT_DECAY, _SCENE_NOISE[task.kind])
+        folds = [Job(*pair, int(steps * _BRIEF), *whole[3:]) for pair in zip(fits[1:], chosen[1:], strict=False)]
+        trained = train_networks(task, [whole] * _MEMBERS + folds, _MEMBERS, self._rng)
+        return trained if start else _simpler_unless_beaten(task, fits, trained)
 
 
-def _error(task: Task, by_fold: Sequence[Forecaster]) -> float:
-    targets = task.targets[: task.examples.true_count, task.own_rig * len(by_fold[0].horizons_s) + NEAR_HORIZONS]
-    return float(np.nanmean((held_out(task, by_fold)[:, NEAR_HORIZONS] - targets) ** 2))
+def _simpler_unless_beaten(task: Task, simpler: list[Forecaster], richer: list[Forecaster]) -> list[Forecaster]:
+    """Return `richer` if it has a tenth less error on the folds that it never saw. Both are as from `_fit_pans`."""
+    targets = task.targets[: task.examples.true_count, task.own_rig * len(HORIZONS_S) + NEAR_HORIZONS]
+    errors = [np.nanmean((held_out(task, fits[1:])[:, NEAR_HORIZONS] - targets) ** 2) for fits in (simpler, richer)]
+    return richer if errors[1] < 0.9 * errors[0] else simpler
 
 
 def _kinds_of(clips: Sequence[Clip]) -> list[str]:

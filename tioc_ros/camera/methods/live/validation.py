@@ -22,10 +22,8 @@ from tioc_ros.settings.resolved import Settings
 _USUAL = Smoothing(accel_cost_s4=0.18, merge_s=0.1, stickiness=0.3)
 # The error that each (deg/s^2)^2 beyond the operator's is worth.
 _ACCEL_COST_S4 = 0.07
-# Prices in log error: of log acceleration past the operator's and past the setting, and of moving in their rests.
-_ACCEL_PRICE, _CEILING_PRICE, _RESTLESS_PRICE = 0.25, 6.0, 2.0
-# Beyond this share, the operator's rests are mere turning points, which no smoothing would hit.
-_MOST_RESTLESS = 0.06
+# Prices in log error: of acceleration past the operator's and past the setting, and of moving in their rests.
+_ACCEL_PRICE, _CEILING_PRICE, _RESTLESS_PRICE = 0.25, 6.0, 0.17
 # A lesson of about this length may hold no change of ends, and so make the operator seem calmer than they are.
 _DOUBT_S = 90.0
 _MOST_SAMPLES, _STRETCH_SAMPLES, _TICK_S = 25_000, 1000, 1 / 30
@@ -52,6 +50,9 @@ class Validation:
         forecasts_deg = span_deg * held_out(task, by_fold)
         pan_deg = span_deg * examples.ahead(lesson.paths["pan"], HORIZONS_S[:1])[: examples.true_count, 0]
         known = np.flatnonzero(np.isfinite(pan_deg))
+        self._floor_deg2 = np.mean(
+            (span_deg * task.targets[known, task.own_rig * len(HORIZONS_S)] - pan_deg[known]) ** 2
+        )
         breaks = (np.diff(examples.clip[known]) != 0) | is_pause(np.diff(examples.time_s[known]))
         runs = np.split(known, 1 + np.flatnonzero(breaks))
         stretches = [part for run in runs for part in np.array_split(run, len(run) // _STRETCH_SAMPLES + 1)]
@@ -80,7 +81,8 @@ class Validation:
         # The folds' fits shake 3% more than the final one. New play differs more from a short lesson.
         ceiling = self._settings.accel_over_operator * (1.03 - min(30.0 / self._duration_s, 0.13))
         # A rig that is held back by its limits must move while the operator rests, to be in time.
-        restless_price, doubt = _RESTLESS_PRICE * (self._run(_USUAL)[1] > 0.92), _DOUBT_S / self._duration_s
+        restless_price = _RESTLESS_PRICE * (self._floor_deg2 < self._run(_USUAL)[0].mean() / 4)
+        doubt = _DOUBT_S / self._duration_s
 
         def smoothing(log_cost: float, stickiness: float) -> Smoothing:
             return Smoothing(_USUAL.accel_cost_s4 * math.exp(log_cost), _USUAL.merge_s, stickiness)
@@ -88,8 +90,8 @@ class Validation:
         def loss(log_cost: float, stickiness: float) -> float:
             errors, accel, restless = self._run(smoothing(log_cost, stickiness))
             cost_deg2 = errors.mean() + _ACCEL_COST_S4 * self._square_accel * max(accel**2 - 1, 0)
-            prices = _ACCEL_PRICE * math.log(max(accel, 1)) + _CEILING_PRICE * math.log(max(accel / ceiling, 1))
-            prices += restless_price * np.clip(restless - self._settings.moves_while_resting, 0.0, _MOST_RESTLESS)
+            excess = np.maximum([accel, accel / ceiling, restless / (self._settings.moves_while_resting + 1e-3)], 1)
+            prices = np.log(excess) @ (_ACCEL_PRICE, _CEILING_PRICE, restless_price)
             unusual = abs(log_cost) + 4 * abs(stickiness - _USUAL.stickiness)
             prior = (doubt * max(log_cost, 0)) ** 2 + doubt / 30 * unusual
             return float(math.log(cost_deg2 + 1e-9) + prices + prior)
