@@ -76,3 +76,17 @@ def test_ctrl_c_in_training_leaves_the_earlier_model(path, tmp_path, monkeypatch
     assert main(["train", str(tmp_path / "game"), "--out", str(path)]) == 130
     assert capsys.readouterr().err.endswith("tioc: interrupted\n")
     assert path.read_bytes() == before
+
+
+def test_a_long_run_on_several_cores_gives_the_same_track_and_warnings(path, tmp_path, monkeypatch, caplog):
+    game = simulate_game(0, 7, 100, 10.0, ball=True)
+    game.players.rows[[500, -500], 0] = 5e6
+    write_folder(tmp_path / "game", game)
+    results = []
+    for frames_per_part in (10_000, 150):
+        monkeypatch.setattr("tioc_ros.workflows.run._FRAMES_PER_PART", frames_per_part)
+        caplog.clear()
+        assert main(["run", str(path), str(tmp_path / "game"), "--out", str(tmp_path / "track.csv")]) == 0
+        results.append(((tmp_path / "track.csv").read_text(), caplog.messages))
+    assert results[0] == results[1]
+    assert "Dropped 2 frames" in results[1][1][-1]

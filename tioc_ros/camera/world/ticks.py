@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 
@@ -26,10 +27,10 @@ def sequence_ticks(time_s: Floats, rate_hz: float) -> Iterator[tuple[Floats, Int
 
 
 def sequence_frames(
-    players: Players, ball: BallCandidates | None, rate_hz: float
+    players: Players, ball: BallCandidates | None, rate_hz: float, sequences: slice = slice(None)
 ) -> Iterator[tuple[Floats, dict[int, list[Frame]]]]:
     """Yield each sequence's tick times, and its new frames by tick index: in time order, the ball first at a tie."""
-    for ticks_s, _ in sequence_ticks(players.time_s, rate_hz):
+    for ticks_s, _ in islice(sequence_ticks(players.time_s, rate_hz), sequences.start, sequences.stop):
         handed: dict[int, list[Frame]] = {}
         due_s = ticks_s + _ROUNDING_S
         frames: list[Frame] = []

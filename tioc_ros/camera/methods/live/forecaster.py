@@ -80,12 +80,9 @@ class Forecaster:
 
 @compiled
 def _forecast(linear: Floats, networks: Floats32, sizes: Layers, inputs: Inputs, samples: Ints) -> Floats:
-    outputs, batch = np.zeros((len(samples), sizes.outputs)), gather(sizes, inputs, samples)
+    outputs, batch = np.empty((len(samples), sizes.outputs)), gather(sizes, inputs, samples)
     for place, sample in enumerate(samples):
-        for index in range(len(linear)):
-            value = inputs.scene[sample, index] if index < len(linear) - 1 else 1.0
-            for column in range(sizes.outputs):
-                outputs[place, column] += value * linear[index, column]
+        outputs[place] = np.dot(inputs.scene[sample].astype(np.float64), linear[:-1]) + linear[-1]
     for member in range(len(networks)):
         outputs += forward(networks[member], sizes, batch)[0]
     return outputs

@@ -149,7 +149,7 @@ class LivePredictor:
         return self._situation
 
     def shots(self, time_s: Floats) -> Floats:
-        bearing, y, fov = (self.path(axis, time_s) for axis in AXES)
+        bearing, y, fov = self.path("pan", time_s), self.path("tilt", time_s), self.path("zoom", time_s)
         return shots_along(bearing * self._half_span_deg, y, fov * self._half_span_deg, self._geometry)
 
     def path(self, axis: str, time_s: Floats) -> Floats:

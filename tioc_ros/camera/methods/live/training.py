@@ -25,9 +25,9 @@ from tioc_ros.camera.world.viewpoint import Viewpoint, bearing_scale_deg
 from tioc_ros.settings.resolved import Settings
 
 _log = logging.getLogger(__name__)
-_STEPS_FOR_AN_HOUR = {"presence": 1100, "people": 4000, "ball": 2900}
-# The networks that leave a fold out only serve validation, so they train for this share of the steps.
-_BRIEF = 0.4
+_STEPS_FOR_AN_HOUR = {"presence": 900, "people": 3400, "ball": 2900}
+# The networks that leave a fold out only serve validation, for which this is enough.
+_MOST_FOLD_STEPS = 1000
 _MEMBERS, _LEARNING_RATE, _WEIGHT_DECAY = 2, 6e-3, 0.22
 _SCENE_NOISE = {"presence": 0.15, "people": 0.7, "ball": 0.6}
 # A shorter lesson moves an earlier model's networks less. After watching, they need moving less still.
@@ -35,6 +35,8 @@ _FULL_RATE_S, _FULL_RATE_AFTER_WATCHING_S = 900.0, 2400.0
 # After a shorter lesson than this with no ball, the earlier model's ball forecaster is still the better one.
 _BALL_WINS_S = 300.0
 FRAMING_SMOOTHING = {"tilt": Smoothing(1.0, 0.3), "zoom": Smoothing(0.3, 0.15)}
+_Fits = list[Forecaster]
+"""A forecaster that is fitted to all examples and then, for validation, one without each fold."""
 
 
 def train_live(
@@ -86,7 +88,7 @@ class _Trainer:
                 examples = make_examples(lesson.clips, self.features[FEATURES_OF[kind]], self._rng, mirrors)
                 task = pan_task(examples, kind, lesson, rig, settings.live.game)
             task = replace(task, kind=kind)
-            pan, *by_fold = self._fit_pans(task, is_last)
+            pan, *by_fold = self._fit_pans(task)
             self._starts[kind] = pan
             if is_last:
                 validation = Validation(task, by_fold, lesson, settings)
@@ -101,30 +103,31 @@ class _Trainer:
             pan = adapted(task, examples.without(None), starts["people"], twin=starts["ball"])
             self.learned["ball"] = people | {"pan": replace(pan, smoothing=people["pan"].smoothing)}
 
-    def _fit_pans(self, task: Task, is_last: bool) -> list[Forecaster]:
-        """Return a forecaster that is fitted to all examples and then, for validation, one without each fold."""
+    def _fit_pans(self, task: Task) -> _Fits:
+        """Start from the earlier model, or from a line if that suits better, and train networks on what is left."""
         chosen = [task.examples.without(fold) for fold in (None, *range(FOLDS))]
-        duration_s, start = task.examples.duration_s, self._starts.get(task.kind)
-        if start:
-            fits = [adapted(task, samples, start) for samples in (chosen if is_last else chosen[:1])]
-        else:
-            lines = ([fit_line(task, one, self._crowd, parked) for one in chosen] for parked in (False, True))
-            fits = _simpler_unless_beaten(task, *lines)
+        # The shorter the lesson, the more clearly a fit must win to be believed.
+        duration_s, clearly = task.examples.duration_s, 1 / (1 + 30.0 / task.examples.duration_s)
+        lines = ([fit_line(task, one, self._crowd, parked) for one in chosen] for parked in (False, True))
+        fits = _first_unless_beaten(task, *lines, 0.9)
+        if start := self._starts.get(task.kind):
+            fits = _first_unless_beaten(task, [adapted(task, one, start) for one in chosen], fits, clearly)
         if not self._settings.live.networks:
             return fits
+        goes_on = len(fits[0].networks) > 0
         steps = round(_STEPS_FOR_AN_HOUR[task.kind] * (duration_s / 3600) ** 0.75)
-        rate = _LEARNING_RATE * (min(duration_s / self._full_rate_s, 1.0) ** 1.5 if start else 1.0)
+        rate = _LEARNING_RATE * (min(duration_s / self._full_rate_s, 1.0) ** 1.5 if goes_on else 1.0)
         whole = Job(fits[0], chosen[0], steps, rate, _WEIGHT_DECAY, _SCENE_NOISE[task.kind])
-        folds = [Job(*pair, int(steps * _BRIEF), *whole[3:]) for pair in zip(fits[1:], chosen[1:], strict=False)]
+        folds = [Job(*pair, min(steps, _MOST_FOLD_STEPS), *whole[3:]) for pair in zip(fits, chosen, strict=True)][1:]
         trained = train_networks(task, [whole] * _MEMBERS + folds, _MEMBERS, self._rng)
-        return trained if start else _simpler_unless_beaten(task, fits, trained)
+        return trained if goes_on else _first_unless_beaten(task, fits, trained, clearly)
 
 
-def _simpler_unless_beaten(task: Task, simpler: list[Forecaster], richer: list[Forecaster]) -> list[Forecaster]:
-    """Return `richer` if it has a tenth less error on the folds that it never saw. Both are as from `_fit_pans`."""
+def _first_unless_beaten(task: Task, first: _Fits, second: _Fits, share: float) -> _Fits:
+    """Return `second` if it has under this share of the first's error, on the folds that they never saw."""
     targets = task.targets[: task.examples.true_count, task.own_rig * len(HORIZONS_S) + NEAR_HORIZONS]
-    errors = [np.nanmean((held_out(task, fits[1:])[:, NEAR_HORIZONS] - targets) ** 2) for fits in (simpler, richer)]
-    return richer if errors[1] < 0.9 * errors[0] else simpler
+    errors = [np.nanmean((held_out(task, fits[1:])[:, NEAR_HORIZONS] - targets) ** 2) for fits in (first, second)]
+    return second if errors[1] < share * errors[0] else first
 
 
 def _kinds_of(clips: Sequence[Clip]) -> list[str]:

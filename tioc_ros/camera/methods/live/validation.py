@@ -24,6 +24,8 @@ _USUAL = Smoothing(accel_cost_s4=0.18, merge_s=0.1, stickiness=0.3)
 _ACCEL_COST_S4 = 0.07
 # Prices in log error: of acceleration past the operator's and past the setting, and of moving in their rests.
 _ACCEL_PRICE, _CEILING_PRICE, _RESTLESS_PRICE = 0.25, 6.0, 0.17
+# Beyond this share, the operator's rests are mere turning points, which no smoothing would hit.
+_MOST_RESTLESS = 0.14
 # A lesson of about this length may hold no change of ends, and so make the operator seem calmer than they are.
 _DOUBT_S = 90.0
 _MOST_SAMPLES, _STRETCH_SAMPLES, _TICK_S = 25_000, 1000, 1 / 30
@@ -79,7 +81,7 @@ class Validation:
     def best_smoothing(self) -> Smoothing:
         """Return the smoothing with the least loss: the log error of the planner's path, plus prices on its shaking."""
         # The folds' fits shake 3% more than the final one. New play differs more from a short lesson.
-        ceiling = self._settings.accel_over_operator * (1.03 - min(30.0 / self._duration_s, 0.13))
+        ceiling, margin = self._settings.accel_over_operator, 1.03 - min(30.0 / self._duration_s, 0.13)
         # A rig that is held back by its limits must move while the operator rests, to be in time.
         restless_price = _RESTLESS_PRICE * (self._floor_deg2 < self._run(_USUAL)[0].mean() / 4)
         doubt = _DOUBT_S / self._duration_s
@@ -90,7 +92,8 @@ class Validation:
         def loss(log_cost: float, stickiness: float) -> float:
             errors, accel, restless = self._run(smoothing(log_cost, stickiness))
             cost_deg2 = errors.mean() + _ACCEL_COST_S4 * self._square_accel * max(accel**2 - 1, 0)
-            excess = np.maximum([accel, accel / ceiling, restless / (self._settings.moves_while_resting + 1e-3)], 1)
+            restless = min(restless, _MOST_RESTLESS) / (self._settings.moves_while_resting + 1e-3)
+            excess = np.maximum([accel / margin, accel / margin / ceiling, restless], 1)
             prices = np.log(excess) @ (_ACCEL_PRICE, _CEILING_PRICE, restless_price)
             unusual = abs(log_cost) + 4 * abs(stickiness - _USUAL.stickiness)
             prior = (doubt * max(log_cost, 0)) ** 2 + doubt / 30 * unusual
