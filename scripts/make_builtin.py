@@ -16,7 +16,7 @@ from tioc_ros.camera.methods.live.examples import MIRRORS, Clip, Lesson, Task, T
 from tioc_ros.camera.methods.live.forecaster import Forecaster
 from tioc_ros.camera.methods.live.learned import FEATURES_OF, LiveParameters
 from tioc_ros.camera.methods.live.linear import fit_ridge
-from tioc_ros.camera.methods.live.recipe import FEATURES, HORIZONS_S
+from tioc_ros.camera.methods.live.recipe import FEATURES
 from tioc_ros.camera.methods.live.style import BALL_KEEPING, OperatorStyle
 from tioc_ros.camera.methods.live.targets import framing_task, pan_task
 from tioc_ros.camera.methods.live.training import FRAMING_SMOOTHING
@@ -160,7 +160,7 @@ def _ball_ahead(task: Task, lesson: Lesson, truths: list[Bearings]) -> Floats:
         (one.time_s, one.ball + (np.nan if SPORTS[clip.court.sport].own_halves else 0.0))
         for clip, one in zip(lesson.clips, truths, strict=True)
     ]
-    ahead = task.examples.ahead(paths, HORIZONS_S)
+    ahead = task.examples.ahead(paths)
     return np.hstack([ahead if time_s <= _KEEPS_UP_S else ahead * np.nan for time_s in task.crossing_s])
 
 

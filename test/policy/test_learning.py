@@ -61,5 +61,5 @@ def test_only_a_rig_that_its_limits_hold_back_is_taught_a_head_start(clip, examp
     lesson = Lesson([clip], {"pan": [(time_s, 0.7 * np.sin(time_s / 3))]})
     task = pan_task(examples, "people", lesson, PanLimits(speed, 0.5))
     inner = (examples.time_s > 30) & (examples.time_s < 30 + 12 * 6 * np.pi)
-    taught, angle = task.targets[inner, task.own_rig * len(HORIZONS_S)], examples.time_s[inner] / 3
+    taught, angle = task.targets[inner, task.own[0]], examples.time_s[inner] / 3
     assert least_s < 3 * np.arctan2(taught @ np.cos(angle), taught @ np.sin(angle)) < most_s

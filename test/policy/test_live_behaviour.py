@@ -166,3 +166,9 @@ def test_pan_and_players_need_not_share_stamps():
 def test_too_little_play_is_refused():
     with pytest.raises(InputError, match="training needs"):
         train([simulate_game(0, 1, 20, 10.0)], {})
+
+
+def test_a_lesson_whose_court_is_mostly_empty_still_trains():
+    game = simulate_game(0, 1, 1500, 5.0)
+    game.players.rows[game.players.first_row[150] :, 1] = 25.0
+    assert train([game], {"checks.place": False}).summary["validation_mse_from_people_deg2"] < game.pan.pan_deg.var()

@@ -43,9 +43,7 @@ def score(operator: Sequence[Track], tracks: Sequence[Track], limits: Limits) ->
     """Score `tracks` against `operator`. Each has one track per sequence."""
     errors_deg = [error_deg(human, track) for human, track in zip(operator, tracks, strict=True)]
     error = np.concatenate(errors_deg)
-    human_speed, human_accel = map(np.concatenate, visible_motion(operator, operator))
-    track_speed, track_accel = map(np.concatenate, visible_motion(operator, tracks))
-    resting, moving = abs(human_speed) < RESTING_DEG_S, abs(track_speed) > MOVING_DEG_S
+    accel_over_operator, moves_while_operator_rests = calmness(operator, tracks)
     speed, accel = (abs(np.concatenate(parts)) for parts in zip(*map(_derivatives, tracks), strict=True))
     speed_use, accel_use = speed / limits.max_speed_deg_s, accel / limits.max_accel_deg_s2
     return Score(
@@ -53,14 +51,23 @@ def score(operator: Sequence[Track], tracks: Sequence[Track], limits: Limits) ->
         mse_deg2=float(np.mean(error**2)),
         mse_interval_deg2=_mse_interval(error**2, resampling_groups(operator)[1]),
         p99_error_deg=float(np.percentile(abs(error), 99)),
-        accel_over_operator=_ratio(np.linalg.norm(track_accel), np.linalg.norm(human_accel)),
-        moves_while_operator_rests=_ratio(np.count_nonzero(moving & resting), np.count_nonzero(resting)),
+        accel_over_operator=accel_over_operator,
+        moves_while_operator_rests=moves_while_operator_rests,
         peak_speed_deg_s=float(speed.max(initial=0.0)),
         peak_accel_deg_s2=float(accel.max(initial=0.0)),
         share_at_speed_limit=float(np.sum(speed_use > 1 - LIMIT_TOLERANCE) / max(len(speed), 1)),
         share_at_accel_limit=float(np.sum(accel_use > 1 - LIMIT_TOLERANCE) / max(len(accel), 1)),
         keeps_limits=bool(max(speed_use.max(initial=0.0), accel_use.max(initial=0.0)) <= 1 + LIMIT_TOLERANCE),
     )
+
+
+def calmness(operator: Sequence[Track], tracks: Sequence[Track]) -> tuple[float | None, float | None]:
+    """Return the RMS acceleration over the operator's, and the share of their rests that is spent moving."""
+    human_speed, human_accel = map(np.concatenate, visible_motion(operator, operator))
+    track_speed, track_accel = map(np.concatenate, visible_motion(operator, tracks))
+    resting, moving = abs(human_speed) < RESTING_DEG_S, abs(track_speed) > MOVING_DEG_S
+    accel = _ratio(np.linalg.norm(track_accel), np.linalg.norm(human_accel))
+    return accel, _ratio(np.count_nonzero(moving & resting), np.count_nonzero(resting))
 
 
 def error_deg(operator: Track, track: Track) -> Floats:

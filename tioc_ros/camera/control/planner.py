@@ -20,6 +20,7 @@ KNOT_TIMES_S = (np.arange(KNOTS) - 0.5) * KNOT_S
 _PACE_KNOTS = 5
 _RESTING_DEG_S = 3.0
 _NEARBY_DEG = 6.0
+_ROLL_OUT_TICK_S = 1 / 30
 
 
 class Smoothing(NamedTuple):
@@ -88,3 +89,23 @@ def follow_plan(
         angle_deg, speed_deg_s = limited_step(angle_deg, speed_deg_s, wanted_deg_s, envelope, period_s)
         states[tick, 0], states[tick, 1] = angle_deg, speed_deg_s
     return angle_deg, speed_deg_s
+
+
+@compiled
+def roll_out(wanted_deg: Floats, time_s: Floats, envelope: Envelope, smoothing: Smoothing) -> Floats:
+    """Return the angle at each of `time_s` of an axis that starts at rest and plans anew at each.
+
+    `wanted_deg` is (times, KNOTS): the angles that were wanted at KNOT_TIMES_S from then.
+    """
+    angles_deg, plan_deg = np.empty(len(time_s)), np.empty(KNOTS)
+    angle_deg, speed_deg_s = (wanted_deg[0, 0] + wanted_deg[0, 1]) / 2, 0.0
+    angles_deg[0] = angle_deg
+    for index in range(1, len(time_s)):
+        plan_deg[:] = wanted_deg[index - 1]
+        plan_path(plan_deg, angle_deg, speed_deg_s, envelope, smoothing)
+        elapsed_s = time_s[index] - time_s[index - 1]
+        states = np.empty((max(round(elapsed_s / _ROLL_OUT_TICK_S), 1), 2))
+        period_s = elapsed_s / len(states)
+        angle_deg, speed_deg_s = follow_plan(states, plan_deg, 0, angle_deg, speed_deg_s, envelope, period_s)
+        angles_deg[index] = angle_deg
+    return angles_deg

@@ -11,13 +11,12 @@ from tioc_ros.arrays import Bools, Floats, Ints
 from tioc_ros.camera.features.inputs import FeatureSet
 from tioc_ros.camera.features.presence import BIN_COUNTS
 from tioc_ros.camera.features.stream import FeatureStream, Inputs
+from tioc_ros.camera.methods.live.recipe import HORIZONS_S
 from tioc_ros.camera.world.recording import BallCandidates, Detections, Players, Presences
 from tioc_ros.settings.camera import Court
 
-FOLDS = 3
-_MAX_BLOCK_S = 120.0
-# With one block a fold, a short clip's only break would be missing from one fit and unchecked in the rest.
-_MIN_BLOCKS_PER_FOLD = 2
+# Validation leaves out one fold at a time. Each is two unbroken blocks of play.
+FOLDS, _BLOCKS = 3, 6
 # Closer examples repeat each other, and long recordings need few copies.
 _SPACING_S = (0.05, 0.19)
 _MAX_PER_MIRROR = 40_000
@@ -51,7 +50,6 @@ class Examples:
     time_s: Floats
     clip: Ints
     fold: Ints
-    """The cross-validation fold. Each fold is made of unbroken blocks of time."""
     mirrored: Bools
     """Whether left and right are swapped."""
     true_count: int
@@ -60,12 +58,12 @@ class Examples:
     def without(self, fold: int | None) -> Ints:
         return np.flatnonzero(self.fold != fold)
 
-    def ahead(self, paths: Sequence[Trajectory], horizons_s: Floats) -> Floats:
+    def ahead(self, paths: Sequence[Trajectory]) -> Floats:
         """Return (n, horizons): the value of each sample's clip's path that far ahead, or NaN after the path's end."""
-        values, starts = np.empty((len(self.time_s), len(horizons_s))), np.flatnonzero(np.diff(self.clip, prepend=-1))
+        values, starts = np.empty((len(self.time_s), len(HORIZONS_S))), np.flatnonzero(np.diff(self.clip, prepend=-1))
         for start, stop in zip(starts, [*starts[1:], None], strict=True):
             path_s, path = paths[self.clip[start]]
-            values[start:stop] = np.interp(self.time_s[start:stop, None] + horizons_s, path_s, path, right=np.nan)
+            values[start:stop] = np.interp(self.time_s[start:stop, None] + HORIZONS_S, path_s, path, right=np.nan)
         return values
 
 
@@ -79,6 +77,11 @@ class Task:
     crossing_s: Floats
     own_rig: int = 0
 
+    @property
+    def own(self) -> Ints:
+        """The columns of the near future, for the user's rig."""
+        return self.own_rig * len(HORIZONS_S) + np.flatnonzero(HORIZONS_S <= 1.4)
+
     def slope(self, forecasts: Floats, samples: Ints) -> Floats:
         """Return the gradient of a network's loss, the square error, in its forecasts at these samples."""
         errors = forecasts - self.targets[samples]
@@ -90,26 +93,24 @@ def make_examples(
 ) -> Examples:
     """Compute the clips' features once for each of `mirrors`, which are pairs of (flip along, flip across)."""
     starts_s = np.cumsum([0.0, *(np.ptp(clip.players.time_s) for clip in clips)])
-    total_s = starts_s[-1]
-    block_s = total_s / (FOLDS * max(np.ceil(total_s / (FOLDS * _MAX_BLOCK_S)), _MIN_BLOCKS_PER_FOLD)) * (1 + 1e-9)
-    parts, true_count = [], 0
+    parts, true_count, total_s = [], 0, starts_s[-1]
     for mirror in mirrors:
         spacing_s = max(np.clip(total_s / 3000, *_SPACING_S), any(mirror) * total_s / _MAX_PER_MIRROR)
         for index, whole in enumerate(clips):
             progress.report("Watching the play")
-            clip, restarts = (
-                _degraded(whole, rng) if any(mirror) else (whole, np.zeros_like(whole.players.time_s, bool))
-            )
+            no_restarts = np.zeros(len(whole.players.time_s), bool)
+            clip, restarts = _degraded(whole, rng) if any(mirror) else (whole, no_restarts)
             court, players, ball = _mirrored(clip) if mirror[0] else clip
             wanted = np.diff(np.floor((players.time_s - players.time_s[0]) / spacing_s), prepend=-1) > 0
             inputs, used = FeatureStream(features, court, mirror).run(players, ball, restarts, wanted)
             time_s = players.time_s[used]
-            fold = ((starts_s[index] + time_s - whole.players.time_s[0]) // block_s).astype(np.int64) % FOLDS
-            labels = time_s, np.full(len(fold), index), fold, np.full(len(fold), mirror[0])
+            clock_s = starts_s[index] + time_s - whole.players.time_s[0]
+            labels = time_s, np.full(len(time_s), index), clock_s, np.full(len(time_s), mirror[0])
             parts.append((inputs.scene, inputs.people, np.diff(inputs.first_row), *labels))
-            true_count += 0 if any(mirror) else len(fold)
-    scene, people, counts, time_s, clip_of, fold, mirrored = map(np.concatenate, zip(*parts, strict=True))
+            true_count += 0 if any(mirror) else len(time_s)
+    scene, people, counts, time_s, clip_of, clock_s, mirrored = map(np.concatenate, zip(*parts, strict=True))
     inputs = Inputs(scene, people, np.r_[0, np.cumsum(counts)])
+    fold = np.searchsorted(clock_s[:true_count], clock_s) * _BLOCKS // (true_count + 1) % FOLDS
     return Examples(features, inputs, time_s, clip_of, fold, mirrored, true_count, float(total_s))
 
 

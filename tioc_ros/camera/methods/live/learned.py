@@ -104,10 +104,8 @@ class LivePredictor:
         self._streams = {name: FeatureStream(features, court) for name, features in parameters.features.items()}
         # A model that has never seen a keeper would take one for a player left behind with the ball.
         self._hides_keepers = model.has_operator and model.court.length_m < _LONGEST_COURT_M <= court.length_m
-        self._court, sport = court, SPORTS[court.sport]
-        self._monitor = (
-            ActivityMonitor(parameters.least_players, sport.own_halves) if parameters.least_players else None
-        )
+        self._court, least = court, parameters.least_players
+        self._monitor = ActivityMonitor(least, SPORTS[court.sport].own_halves) if least else None
         self._kind, self._situation = "presence", Situation(Activity.EMPTY)
         self._inputs: Inputs | None = None
         self._paths: dict[str, Floats] = {}

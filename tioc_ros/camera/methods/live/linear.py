@@ -9,7 +9,7 @@ from tioc_ros.arrays import Floats, Ints
 from tioc_ros.camera.methods.live.examples import Task
 from tioc_ros.camera.methods.live.forecaster import Forecaster
 from tioc_ros.camera.methods.live.network import weight_count
-from tioc_ros.camera.methods.live.recipe import HORIZONS_S, NEAR_HORIZONS, layers_for
+from tioc_ros.camera.methods.live.recipe import HORIZONS_S, layers_for
 from tioc_ros.camera.methods.ridge import ridge
 
 _MOST_EXAMPLES = 6000
@@ -31,15 +31,15 @@ def fit_ridge(task: Task, penalties_s: Mapping[str, float]) -> Forecaster:
     return replace(nothing, linear=_correction(task, nothing, penalties_s, task.examples.without(None)))
 
 
-def fit_line(task: Task, chosen: Ints, crowd: bool, parked: bool) -> Forecaster:
-    """Return a regression on the bearing of the play. See recipe.py for the `crowd` and the `parked` lines."""
-    line = "crowd line" if crowd and task.kind != "presence" else "players line"
+def fit_line(task: Task, chosen: Ints, penalties_s: Mapping[str, float], crowd: bool, parked: bool) -> Forecaster:
+    """Return a regression on the lines of recipe.py, with or without the `crowd` and `parked` ones, and on others."""
+    line, has_ball = "crowd line" if crowd and task.kind != "presence" else "players line", task.kind == "ball"
     weights = {line: 1 - _CARRY_ON_S, f"{line} in 1 s": _CARRY_ON_S, "crowd_advance": 0.5 * crowd}
-    guess, scene = _guess(task, weights | {"ball from players": (task.kind == "ball") / 12}), scene_penalties_s(task)
-    lines = [name for name in task.examples.features.scene if " line" in name or name == "crowd_advance"]
+    guess, names = _guess(task, weights | {"ball from players": has_ball / 12}), task.examples.features.scene
+    lines = [name for name in names if " line" in name or name == "crowd_advance"]
     lines = [name for name in lines if (crowd or "crowd" not in name) and (parked or "parked" not in name)]
-    lines += [name for name in scene if name.startswith(_BALL_LINE)]
-    change = _correction(task, guess, scene | dict.fromkeys(lines, _LINE_PENALTY_S), chosen)
+    lines += [name for name in names if has_ball and name.startswith(_BALL_LINE)]
+    change = _correction(task, guess, {**penalties_s, **dict.fromkeys(lines, _LINE_PENALTY_S)}, chosen)
     return replace(guess, linear=guess.linear + change)
 
 
@@ -47,9 +47,9 @@ def adapted(task: Task, chosen: Ints, earlier: Forecaster, twin: Forecaster | No
     """Return `earlier` with this operator's gain, timing and zero, or else `twin`, whose input the lesson lacks."""
     earlier, used = earlier.for_rigs(task.crossing_s), _thinned(chosen[chosen < task.examples.true_count])
     rate = np.kron(np.eye(len(task.crossing_s)), np.gradient(np.eye(len(HORIZONS_S)), HORIZONS_S, axis=1))
-    forecasts, near = earlier.forecast(task.examples.inputs, used), task.own_rig * len(HORIZONS_S) + NEAR_HORIZONS
-    terms = np.dstack([forecasts, forecasts @ rate, np.ones_like(forecasts)])[:, near].reshape(-1, 3)
-    errors = (task.targets[used] - forecasts)[:, near].reshape(-1, 1)
+    forecasts = earlier.forecast(task.examples.inputs, used)
+    terms = np.dstack([forecasts, forecasts @ rate, np.ones_like(forecasts)])[:, task.own].reshape(-1, 3)
+    errors = (task.targets[used] - forecasts)[:, task.own].reshape(-1, 1)
     penalty = _GAIN_TIMING_ZERO_PENALTIES_S * len(terms) / task.examples.duration_s
     gain, shift_s, _ = ridge(terms, errors, penalty)[:, 0]
     mixing = (1 + gain) * np.eye(len(rate)) + shift_s * rate

@@ -16,7 +16,6 @@ from tioc_ros.camera.world.recording import PRESENCE_SIZE
 
 HORIZONS_S = np.array([0.0, 0.3, 0.6, 1.0, 1.4, 1.8, 2.3, 2.9, 3.6])
 """The forecast horizons: how long after a frame each output lies."""
-NEAR_HORIZONS = np.flatnonzero(HORIZONS_S <= 1.4)
 # The bearing at which "parked" features saturate: many operators stop following there and rest on that half.
 _PARKING_BEARING = 0.55
 _CHANGES = {0.5: 3.0, 1.5: 1.5, 5.0: 1.0}

@@ -10,7 +10,6 @@ import numpy as np
 
 from tioc_ros.camera.control.projection import project_path
 from tioc_ros.camera.methods.live.examples import Clip, Examples, Lesson, Task, Trajectory
-from tioc_ros.camera.methods.live.recipe import HORIZONS_S
 from tioc_ros.camera.world.recording import Demonstration
 from tioc_ros.camera.world.shot import depth_of, geometry_of
 from tioc_ros.camera.world.viewpoint import Viewpoint, bearing_scale_deg
@@ -61,7 +60,7 @@ def lesson_of(shown: Sequence[Demonstration], view: Viewpoint, court: Court) -> 
 
 def framing_task(examples: Examples, kind: str, paths: Sequence[Trajectory], axis: str) -> Task:
     """Return the task of forecasting the tilt or the zoom."""
-    targets = examples.ahead(paths, HORIZONS_S)
+    targets = examples.ahead(paths)
     if axis == "tilt":
         targets[examples.inputs.scene[:, list(examples.features.scene).index("mirrored_across")] > 0] *= -1
     return Task(examples, kind, targets, np.array([_UNLIMITED_S]))
@@ -75,7 +74,7 @@ def pan_task(examples: Examples, kind: str, lesson: Lesson, own: PanLimits | Non
     if own and with_game:
         rigs = {time_s: rig for time_s, rig in rigs.items() if not 0.75 < time_s / own_s < 1.33} | {own_s: own}
     times_s, pans = sorted(rigs), lesson.paths["pan"]
-    targets = np.hstack([examples.ahead(_within(pans, rigs[time_s]), HORIZONS_S) for time_s in times_s])
+    targets = np.hstack([examples.ahead(_within(pans, rigs[time_s])) for time_s in times_s])
     if np.isfinite(targets[: examples.true_count, 0]).sum() < _MIN_EXAMPLES:
         raise InputError("hardly any frame has a player on the court; check court.length_m and court.width_m")
     targets[examples.mirrored] *= -1

@@ -16,7 +16,7 @@ from tioc_ros.camera.methods.live.examples import FOLDS, MIRRORS, Clip, Lesson, 
 from tioc_ros.camera.methods.live.forecaster import Forecaster
 from tioc_ros.camera.methods.live.learned import FEATURES_OF, PRESENCE_NOTE, LiveParameters
 from tioc_ros.camera.methods.live.linear import adapted, fit_line, fit_ridge, scene_penalties_s
-from tioc_ros.camera.methods.live.recipe import FEATURES, HORIZONS_S, NEAR_HORIZONS
+from tioc_ros.camera.methods.live.recipe import FEATURES
 from tioc_ros.camera.methods.live.style import labelled
 from tioc_ros.camera.methods.live.targets import PanLimits, framing_task, lesson_of, pan_task
 from tioc_ros.camera.methods.live.validation import Validation, held_out
@@ -55,9 +55,9 @@ def train_live(
     # The networks train side by side, and their matrices are too small to gain from more threads.
     with threadpool_limits(1, "blas"):
         if watched:
-            trainer.learn(labelled(watched, lesson), is_last=not shown)
+            trainer.learn(labelled(watched, lesson), _FULL_RATE_S, is_last=not shown)
         if shown:
-            trainer.learn(lesson, is_last=True)
+            trainer.learn(lesson, _FULL_RATE_AFTER_WATCHING_S if watched else _FULL_RATE_S, is_last=True)
     if "people" not in trainer.learned:
         _log.warning(PRESENCE_NOTE)
     features = {FEATURES_OF[kind]: trainer.features[FEATURES_OF[kind]] for kind in trainer.learned}
@@ -76,9 +76,8 @@ class _Trainer:
         self.features = {name: replace(one, history=live.history) for name, one in FEATURES.items()}
         self.learned: dict[str, dict[str, Forecaster]] = {}
         self.summary: dict[str, Any] = {}
-        self._full_rate_s = _FULL_RATE_S
 
-    def learn(self, lesson: Lesson, is_last: bool) -> None:
+    def learn(self, lesson: Lesson, full_rate_s: float, is_last: bool) -> None:
         settings, starts = self._settings, dict(self._starts)
         rig = PanLimits.of(settings.limits, bearing_scale_deg(settings.court)[1])
         for kind in _kinds_of(lesson.clips):
@@ -88,7 +87,7 @@ class _Trainer:
                 examples = make_examples(lesson.clips, self.features[FEATURES_OF[kind]], self._rng, mirrors)
                 task = pan_task(examples, kind, lesson, rig, settings.live.game)
             task = replace(task, kind=kind)
-            pan, *by_fold = self._fit_pans(task)
+            pan, *by_fold = self._fit_pans(task, full_rate_s)
             self._starts[kind] = pan
             if is_last:
                 validation = Validation(task, by_fold, lesson, settings)
@@ -97,36 +96,36 @@ class _Trainer:
                 for axis in sorted(lesson.paths.keys() - {"pan"}):
                     framing = fit_ridge(framing_task(examples, kind, lesson.paths[axis], axis), scene_penalties_s(task))
                     self.learned[kind][axis] = replace(framing, smoothing=FRAMING_SMOOTHING[axis])
-        self._full_rate_s = _FULL_RATE_AFTER_WATCHING_S
-        if kind == "people" and "ball" in starts and examples.duration_s < _BALL_WINS_S:
+        if is_last and kind == "people" and "ball" in starts and examples.duration_s < _BALL_WINS_S:
             people = self.learned["people"]
             pan = adapted(task, examples.without(None), starts["people"], twin=starts["ball"])
             self.learned["ball"] = people | {"pan": replace(pan, smoothing=people["pan"].smoothing)}
 
-    def _fit_pans(self, task: Task) -> _Fits:
+    def _fit_pans(self, task: Task, full_rate_s: float) -> _Fits:
         """Start from the earlier model, or from a line if that suits better, and train networks on what is left."""
         chosen = [task.examples.without(fold) for fold in (None, *range(FOLDS))]
-        # The shorter the lesson, the more clearly a fit must win to be believed.
-        duration_s, clearly = task.examples.duration_s, 1 / (1 + 30.0 / task.examples.duration_s)
-        lines = ([fit_line(task, one, self._crowd, parked) for one in chosen] for parked in (False, True))
-        fits = _first_unless_beaten(task, *lines, 0.9)
+        # Networks read the rest of the scene better than a regression, and do worse on top of one.
+        penalties_s = {} if self._settings.live.networks else scene_penalties_s(task)
+        plain, parked = ([fit_line(task, one, penalties_s, self._crowd, on) for one in chosen] for on in (False, True))
+        fits = _first_unless_beaten(task, plain, parked, 0.9)
         if start := self._starts.get(task.kind):
-            fits = _first_unless_beaten(task, [adapted(task, one, start) for one in chosen], fits, clearly)
+            fits = _first_unless_beaten(task, [adapted(task, one, start) for one in chosen], fits, 0.7)
         if not self._settings.live.networks:
             return fits
-        goes_on = len(fits[0].networks) > 0
-        steps = round(_STEPS_FOR_AN_HOUR[task.kind] * (duration_s / 3600) ** 0.75)
-        rate = _LEARNING_RATE * (min(duration_s / self._full_rate_s, 1.0) ** 1.5 if goes_on else 1.0)
+        duration_s, goes_on = task.examples.duration_s, len(fits[0].networks) > 0
+        steps = round(_STEPS_FOR_AN_HOUR[task.kind] * (duration_s / 3600) ** 0.75) * (1 if goes_on else 2)
+        rate = _LEARNING_RATE * (min(duration_s / full_rate_s, 1.0) ** 1.5 if goes_on else 1.0)
         whole = Job(fits[0], chosen[0], steps, rate, _WEIGHT_DECAY, _SCENE_NOISE[task.kind])
         folds = [Job(*pair, min(steps, _MOST_FOLD_STEPS), *whole[3:]) for pair in zip(fits, chosen, strict=True)][1:]
         trained = train_networks(task, [whole] * _MEMBERS + folds, _MEMBERS, self._rng)
-        return trained if goes_on else _first_unless_beaten(task, fits, trained, clearly)
+        # The shorter the lesson, the more clearly new networks must win to be believed.
+        return trained if goes_on else _first_unless_beaten(task, fits, trained, duration_s / (duration_s + 30.0))
 
 
 def _first_unless_beaten(task: Task, first: _Fits, second: _Fits, share: float) -> _Fits:
     """Return `second` if it has under this share of the first's error, on the folds that they never saw."""
-    targets = task.targets[: task.examples.true_count, task.own_rig * len(HORIZONS_S) + NEAR_HORIZONS]
-    errors = [np.nanmean((held_out(task, fits[1:])[:, NEAR_HORIZONS] - targets) ** 2) for fits in (first, second)]
+    targets = task.targets[: task.examples.true_count, task.own]
+    errors = [np.nanmean((held_out(task, fits[1:])[:, : len(task.own)] - targets) ** 2) for fits in (first, second)]
     return second if errors[1] < share * errors[0] else first
 
 

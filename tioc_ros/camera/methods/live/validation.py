@@ -9,14 +9,13 @@ from scipy.optimize import minimize_scalar
 from tioc_ros import progress
 from tioc_ros.arrays import Floats
 from tioc_ros.camera.control.limiter import UNBOUNDED_DEG, Envelope
-from tioc_ros.camera.control.planner import KNOT_TIMES_S, Smoothing, follow_plan, plan_path
+from tioc_ros.camera.control.planner import KNOT_TIMES_S, Smoothing, roll_out
 from tioc_ros.camera.methods.live.examples import Lesson, Task
 from tioc_ros.camera.methods.live.forecaster import Forecaster, path_at
 from tioc_ros.camera.methods.live.recipe import HORIZONS_S
-from tioc_ros.camera.metrics import MOVING_DEG_S, RESTING_DEG_S, visible_motion
+from tioc_ros.camera.metrics import calmness, visible_motion
 from tioc_ros.camera.world.recording import Track, is_pause
 from tioc_ros.camera.world.viewpoint import bearing_scale_deg
-from tioc_ros.compiled import compiled
 from tioc_ros.settings.resolved import Settings
 
 _USUAL = Smoothing(accel_cost_s4=0.18, merge_s=0.1, stickiness=0.3)
@@ -24,11 +23,11 @@ _USUAL = Smoothing(accel_cost_s4=0.18, merge_s=0.1, stickiness=0.3)
 _ACCEL_COST_S4 = 0.07
 # Prices in log error: of acceleration past the operator's and past the setting, and of moving in their rests.
 _ACCEL_PRICE, _CEILING_PRICE, _RESTLESS_PRICE = 0.25, 6.0, 0.17
-# Beyond this share, the operator's rests are mere turning points, which no smoothing would hit.
+# Beyond this share, the rests are mere turning points, or the rig is too slow to rest, and no smoothing would help.
 _MOST_RESTLESS = 0.14
 # A lesson of about this length may hold no change of ends, and so make the operator seem calmer than they are.
 _DOUBT_S = 90.0
-_MOST_SAMPLES, _STRETCH_SAMPLES, _TICK_S = 25_000, 1000, 1 / 30
+_MOST_SAMPLES, _STRETCH_SAMPLES = 25_000, 1000
 # The error to expect is told from this much lesson on, by blocks of this length.
 _MIN_JUDGED_S, _BLOCK_S = 120.0, 20.0
 # The spread of log error from game to game, which no length of lesson averages away.
@@ -49,20 +48,17 @@ class Validation:
 
     def __init__(self, task: Task, by_fold: Sequence[Forecaster], lesson: Lesson, settings: Settings) -> None:
         examples, limits, span_deg = task.examples, settings.limits, bearing_scale_deg(settings.court)[1]
+        to_knots = np.array([path_at(HORIZONS_S, unit, KNOT_TIMES_S) for unit in np.eye(len(HORIZONS_S))])
         forecasts_deg = span_deg * held_out(task, by_fold)
-        pan_deg = span_deg * examples.ahead(lesson.paths["pan"], HORIZONS_S[:1])[: examples.true_count, 0]
+        pan_deg = span_deg * examples.ahead(lesson.paths["pan"])[: examples.true_count, 0]
         known = np.flatnonzero(np.isfinite(pan_deg))
-        self._floor_deg2 = np.mean(
-            (span_deg * task.targets[known, task.own_rig * len(HORIZONS_S)] - pan_deg[known]) ** 2
-        )
         breaks = (np.diff(examples.clip[known]) != 0) | is_pause(np.diff(examples.time_s[known]))
         runs = np.split(known, 1 + np.flatnonzero(breaks))
         stretches = [part for run in runs for part in np.array_split(run, len(run) // _STRETCH_SAMPLES + 1)]
         stretches = stretches[:: len(known) // _MOST_SAMPLES + 1]
-        self._forecasts_deg = [forecasts_deg[part] for part in stretches]
+        self._wanted_deg = [forecasts_deg[part] @ to_knots for part in stretches]
         self._operator = [Track(examples.time_s[part], pan_deg[part]) for part in stretches]
-        speed, accel = map(np.concatenate, visible_motion(self._operator, self._operator))
-        self._resting, self._square_accel = abs(speed) < RESTING_DEG_S, (accel @ accel + 1e-9) / max(len(accel), 1)
+        self._square_accel = np.mean(np.concatenate([[0.0], *visible_motion(self._operator, self._operator)[1]]) ** 2)
         self._envelope = Envelope(-UNBOUNDED_DEG, UNBOUNDED_DEG, limits.max_speed_deg_s, limits.max_accel_deg_s2)
         self._kind, self._duration_s, self._settings = task.kind, examples.duration_s, settings.live
 
@@ -70,20 +66,17 @@ class Validation:
         """Return the square errors, the acceleration over the operator's, and the share of rests spent moving."""
         progress.report(f"Learning from the {self._kind}", 1.0)
         tracks = [
-            Track(human.time_s, _drive(forecast_deg, human.time_s, self._envelope, smoothing))
-            for human, forecast_deg in zip(self._operator, self._forecasts_deg, strict=True)
+            Track(human.time_s, roll_out(wanted_deg, human.time_s, self._envelope, smoothing))
+            for human, wanted_deg in zip(self._operator, self._wanted_deg, strict=True)
         ]
         errors = [(one.pan_deg - human.pan_deg) ** 2 for one, human in zip(tracks, self._operator, strict=True)]
-        speed, accel = map(np.concatenate, visible_motion(self._operator, tracks))
-        restless = np.sum(abs(speed[self._resting]) > MOVING_DEG_S) / max(self._resting.sum(), 1)
-        return np.concatenate(errors), math.sqrt(accel @ accel / max(len(accel), 1) / self._square_accel), restless
+        accel, restless = calmness(self._operator, tracks)
+        return np.concatenate(errors), accel or 0.0, restless or 0.0
 
     def best_smoothing(self) -> Smoothing:
         """Return the smoothing with the least loss: the log error of the planner's path, plus prices on its shaking."""
         # The folds' fits shake 3% more than the final one. New play differs more from a short lesson.
         ceiling, margin = self._settings.accel_over_operator, 1.03 - min(30.0 / self._duration_s, 0.13)
-        # A rig that is held back by its limits must move while the operator rests, to be in time.
-        restless_price = _RESTLESS_PRICE * (self._floor_deg2 < self._run(_USUAL)[0].mean() / 4)
         doubt = _DOUBT_S / self._duration_s
 
         def smoothing(log_cost: float, stickiness: float) -> Smoothing:
@@ -94,7 +87,7 @@ class Validation:
             cost_deg2 = errors.mean() + _ACCEL_COST_S4 * self._square_accel * max(accel**2 - 1, 0)
             restless = min(restless, _MOST_RESTLESS) / (self._settings.moves_while_resting + 1e-3)
             excess = np.maximum([accel / margin, accel / margin / ceiling, restless], 1)
-            prices = np.log(excess) @ (_ACCEL_PRICE, _CEILING_PRICE, restless_price)
+            prices = np.log(excess) @ (_ACCEL_PRICE, _CEILING_PRICE, _RESTLESS_PRICE)
             unusual = abs(log_cost) + 4 * abs(stickiness - _USUAL.stickiness)
             prior = (doubt * max(log_cost, 0)) ** 2 + doubt / 30 * unusual
             return float(math.log(cost_deg2 + 1e-9) + prices + prior)
@@ -120,21 +113,3 @@ class Validation:
 
 def _least(loss: Callable[[float], float], low: float, high: float) -> float:
     return float(minimize_scalar(loss, bounds=(low, high), options={"xatol": (high - low) / 12}).x)
-
-
-@compiled
-def _drive(forecasts_deg: Floats, time_s: Floats, envelope: Envelope, smoothing: Smoothing) -> Floats:
-    """Return the camera's pan at each forecast's sample."""
-    pans_deg, states = np.empty(len(time_s)), np.empty((round(2 / _TICK_S), 2))
-    pan_deg, speed_deg_s = forecasts_deg[0, 0], 0.0
-    pans_deg[0] = pan_deg
-    for sample in range(len(time_s) - 1):
-        plan_deg = path_at(HORIZONS_S, forecasts_deg[sample], KNOT_TIMES_S)
-        plan_path(plan_deg, pan_deg, speed_deg_s, envelope, smoothing)
-        elapsed_s = time_s[sample + 1] - time_s[sample]
-        ticks = max(round(elapsed_s / _TICK_S), 1)
-        pan_deg, speed_deg_s = follow_plan(
-            states[:ticks], plan_deg, 0, pan_deg, speed_deg_s, envelope, elapsed_s / ticks
-        )
-        pans_deg[sample + 1] = pan_deg
-    return pans_deg
