@@ -29,19 +29,20 @@ from tioc_ros.files.model import BUILTIN_PATH, write_model
 from tioc_ros.settings.camera import Court, Limits
 from tioc_ros.settings.sports import SPORTS
 
-GAMES = {"basketball": 200, "futsal": 35, "handball": 30, "soccer": 50, "volleyball": 25}
+GAMES = {"basketball": 420, "futsal": 35, "handball": 30, "soccer": 50, "volleyball": 25}
 GAME_S = 240.0
-STEPS = {"presence": 6000, "people": 24_000, "ball": 24_000}
+STEPS = {"presence": 6000, "people": 18_000, "ball": 18_000}
 _CLIPS_PER_GAME = 4
-_BREAKAWAY_ODDS = 8
+_BREAKAWAY_ODDS = 5
 # Each network errs on real play in its own way, so a mean of several serves better.
 _MEMBERS = 4
-_SCENE_NOISE = {"presence": 0.15, "people": 1.0, "ball": 1.1}
+# The zoom reads how far the ball is in doubt from the scene, so that gets less noise.
+_SCENE_NOISE = {"pan": 1.0, "zoom": 0.5}
 # About as steady as an operator on real basketball.
 _PAN_SMOOTHING = {
     "presence": Smoothing(0.3, 0.15, 0.3),
-    "people": Smoothing(0.17, 0.1, 0.3),
-    "ball": Smoothing(0.2, 0.1, 0.3),
+    "people": Smoothing(0.125, 0.1, 0.3),
+    "ball": Smoothing(0.165, 0.1, 0.3),
 }
 _ZOOM_SMOOTHING = Smoothing(1.2, 0.1)
 # The field of view is this much, plus so many times what the play is expected to need.
@@ -49,7 +50,7 @@ _ZOOM_MARGIN, _ZOOM_GAIN = 0.2829, 1.3
 # A picture that is too narrow costs this much more than one that is too wide.
 _NARROW_WEIGHT = 2.5
 # So does a pan that is further than this from the ball. It makes the camera cover a pass that only may come.
-_NEAR_BALL, _LOST_BALL_WEIGHT = 0.33, 50.0
+_NEAR_BALL, _LOST_BALL_WEIGHT = 0.33, 65.0
 # A slower rig cannot stay near the ball.
 _KEEPS_UP_S = 5.0
 # No pan keeps up with a rally, so the shot stays wide and only leans towards the ball.
@@ -91,12 +92,12 @@ def builtin_model(seed: int = 0) -> Model:
         pan = _BandedTask(**vars(pan), least=ball - _NEAR_BALL, most=ball + _NEAR_BALL, weight=_LOST_BALL_WEIGHT)
         for kind in (kind for kind in FEATURES_OF if FEATURES_OF[kind] == name):
             _log.info("Learning from the %s", kind)
-            pans = _networks(replace(pan, kind=kind), _LINE[kind], STEPS[kind], _MEMBERS, rng)
+            pans = _networks(replace(pan, kind=kind), _LINE[kind], "pan", rng)
             depth = framing_task(examples, kind, lesson.paths["tilt"], "tilt")
             tilt = fit_ridge(depth, dict.fromkeys(_PLACE[kind], 10.0))
             zoom = framing_task(examples, kind, _widths_needed(pan, pans, truths), "zoom")
             zoom = _BandedTask(**vars(zoom), least=zoom.targets, most=zoom.targets * np.nan, weight=_NARROW_WEIGHT)
-            zooms = _networks(zoom, _PLACE[kind], STEPS[kind] // 5, 2, rng)
+            zooms = _networks(zoom, _PLACE[kind], "zoom", rng)
             widened = zooms.mixed(_ZOOM_GAIN * np.eye(zooms.layers.outputs), _ZOOM_MARGIN)
             forecasters[kind] = {
                 "pan": replace(pans, smoothing=_PAN_SMOOTHING[kind]),
@@ -164,10 +165,12 @@ def _ball_ahead(task: Task, lesson: Lesson, truths: list[Bearings]) -> Floats:
     return np.hstack([ahead if time_s <= _KEEPS_UP_S else ahead * np.nan for time_s in task.crossing_s])
 
 
-def _networks(task: Task, features: list[str], steps: int, members: int, rng: np.random.Generator) -> Forecaster:
+def _networks(task: Task, features: list[str], axis: str, rng: np.random.Generator) -> Forecaster:
     """Return networks on top of a regression. Simulated play is plentiful, so they need little weight decay."""
     start = fit_ridge(task, dict.fromkeys(features, 10.0))
-    job = Job(start, task.examples.without(None), steps, 4e-3, 0.05, _SCENE_NOISE[task.kind])
+    members, steps = (_MEMBERS, STEPS[task.kind]) if axis == "pan" else (2, STEPS[task.kind] // 2)
+    noise = 0.15 if task.kind == "presence" else _SCENE_NOISE[axis]
+    job = Job(start, task.examples.without(None), steps, 4e-3, 0.05, noise)
     return train_networks(task, [job] * members, members, rng)[0]
 
 

@@ -9,7 +9,7 @@ from tioc_ros.camera.world.recording import BallCandidates, Detections
 from tioc_ros.settings.camera import Court
 
 _HEAD_HEIGHT_M = 1.8
-_PERFECT_SHARE, _LEARNED_BALL_SHARE = 0.12, 0.4
+_PERFECT_SHARE, _LEARNED_BALL_SHARE = 0.12, 0.3
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from tioc_ros.camera.methods.ridge import ridge
 _MOST_EXAMPLES = 6000
 # Until the data says otherwise, play carries on as it is going, for about two seconds.
 _CARRY_ON_S = 2.0 * (1 - np.exp(-HORIZONS_S / 2.0))
-_LINE_PENALTY_S, _SCENE_PENALTY_S = 0.1, 100.0
+_LINE_PENALTY_S, _SCENE_PENALTY_S = 0.25, 100.0
 _GAIN_TIMING_ZERO_PENALTIES_S = np.array([1.0, 0.1, 0.3])
 _BALL_LINE = ("ball from players", "ball_bearing", "candidate_bearing")
 
