@@ -44,9 +44,9 @@ _PAN_SMOOTHING = {
     "people": Smoothing(0.125, 0.1, 0.3),
     "ball": Smoothing(0.165, 0.1, 0.3),
 }
-_ZOOM_SMOOTHING = Smoothing(1.2, 0.1)
+_ZOOM_SMOOTHING = Smoothing(1.5, 0.1)
 # The field of view is this much, plus so many times what the play is expected to need.
-_ZOOM_MARGIN, _ZOOM_GAIN = 0.2829, 1.3
+_ZOOM_MARGIN, _ZOOM_GAIN = 0.205, 1.45
 # A picture that is too narrow costs this much more than one that is too wide.
 _NARROW_WEIGHT = 2.5
 # So does a pan that is further than this from the ball. It makes the camera cover a pass that only may come.
@@ -171,7 +171,7 @@ def _networks(task: Task, features: list[str], axis: str, rng: np.random.Generat
     members, steps = (_MEMBERS, STEPS[task.kind]) if axis == "pan" else (2, STEPS[task.kind] // 2)
     noise = 0.15 if task.kind == "presence" else _SCENE_NOISE[axis]
     job = Job(start, task.examples.without(None), steps, 4e-3, 0.05, noise)
-    return train_networks(task, [job] * members, members, rng)[0]
+    return train_networks(task, [job] * members, [], rng)[0]
 
 
 def _widths_needed(task: Task, pans: Forecaster, truths: list[Bearings]) -> list[Trajectory]:

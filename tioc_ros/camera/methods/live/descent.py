@@ -3,7 +3,6 @@
 import math
 import os
 import threading
-from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import replace
 from typing import NamedTuple
@@ -41,8 +40,9 @@ class Job(NamedTuple):
     """Noise on the scene's features makes a network rely on the people, who vary more."""
 
 
-def train_networks(task: Task, jobs: Sequence[Job], members: int, rng: np.random.Generator) -> list[Forecaster]:
-    """Return the mean of the first `members` jobs, which share a start, and then the forecaster of each other job."""
+def train_networks(task: Task, members: list[Job], others: list[Job], rng: np.random.Generator) -> list[Forecaster]:
+    """Return the mean of the `members`, which share a start, and then the forecaster of each other job."""
+    jobs, count = members + others, len(members)
     stop, rngs = threading.Event(), rng.spawn(len(jobs))
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         try:
@@ -53,8 +53,8 @@ def train_networks(task: Task, jobs: Sequence[Job], members: int, rng: np.random
             # Ctrl-C must not wait for the other jobs.
             stop.set()
     fits = [one.result() for one in running]
-    shares = [one.mixed(np.eye(one.layers.outputs) / members).networks for one in fits[:members]]
-    return [replace(fits[0], networks=np.concatenate(shares)), *fits[members:]]
+    shares = [one.mixed(np.eye(one.layers.outputs) / count).networks for one in fits[:count]]
+    return [replace(fits[0], networks=np.concatenate(shares)), *fits[count:]]
 
 
 def _descend(task: Task, job: Job, turn: int, rng: np.random.Generator, stop: threading.Event) -> Forecaster:

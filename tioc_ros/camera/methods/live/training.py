@@ -28,7 +28,7 @@ _log = logging.getLogger(__name__)
 _STEPS_FOR_AN_HOUR = {"presence": 900, "people": 3400, "ball": 2900}
 # The networks that leave a fold out only serve validation, for which this is enough.
 _MOST_FOLD_STEPS = 1000
-_MEMBERS, _LEARNING_RATE, _WEIGHT_DECAY = 2, 6e-3, 0.22
+_LEARNING_RATE, _WEIGHT_DECAY = 6e-3, 0.22
 _SCENE_NOISE = {"presence": 0.15, "people": 0.7, "ball": 0.6}
 # A shorter lesson moves an earlier model's networks less. After watching, they need moving less still.
 _FULL_RATE_S, _FULL_RATE_AFTER_WATCHING_S = 900.0, 2400.0
@@ -113,12 +113,12 @@ class _Trainer:
         if not self._settings.live.networks:
             return fits
         duration_s, goes_on = task.examples.duration_s, len(fits[0].networks) > 0
-        steps = round(_STEPS_FOR_AN_HOUR[task.kind] * (duration_s / 3600) ** 0.75) * (1 if goes_on else 2)
+        steps = round(_STEPS_FOR_AN_HOUR[task.kind] * (duration_s / 3600) ** 0.75)
         rate = _LEARNING_RATE * (min(duration_s / full_rate_s, 1.0) ** 1.5 if goes_on else 1.0)
         whole = Job(fits[0], chosen[0], steps, rate, _WEIGHT_DECAY, _SCENE_NOISE[task.kind])
         folds = [Job(*pair, min(steps, _MOST_FOLD_STEPS), *whole[3:]) for pair in zip(fits, chosen, strict=True)][1:]
-        trained = train_networks(task, [whole] * _MEMBERS + folds, _MEMBERS, self._rng)
-        # The shorter the lesson, the more clearly new networks must win to be believed.
+        # New networks differ more, so more are averaged. The shorter the lesson, the more clearly they must win.
+        trained = train_networks(task, [whole] * (2 if goes_on else 4), folds, self._rng)
         return trained if goes_on else _first_unless_beaten(task, fits, trained, duration_s / (duration_s + 30.0))
 
 

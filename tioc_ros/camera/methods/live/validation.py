@@ -22,11 +22,11 @@ _USUAL = Smoothing(accel_cost_s4=0.18, merge_s=0.1, stickiness=0.3)
 # The error that each (deg/s^2)^2 beyond the operator's is worth.
 _ACCEL_COST_S4 = 0.08
 # Prices in log error: of acceleration past the operator's and past the setting, and of moving in their rests.
-_ACCEL_PRICE, _CEILING_PRICE, _RESTLESS_PRICE = 0.15, 6.0, 0.17
+_ACCEL_PRICE, _CEILING_PRICE, _RESTLESS_PRICE = 0.15, 6.0, 0.2
 # Beyond this share, the rests are mere turning points, or the rig is too slow to rest, and no smoothing would help.
 _MOST_RESTLESS = 0.14
 # A lesson of about this length may hold no change of ends, and so make the operator seem calmer than they are.
-_DOUBT_S = 90.0
+_DOUBT_S = 100.0
 _MOST_SAMPLES, _STRETCH_SAMPLES = 25_000, 1000
 # The error to expect is told from this much lesson on, by blocks of this length.
 _MIN_JUDGED_S, _BLOCK_S = 120.0, 20.0
@@ -76,7 +76,7 @@ class Validation:
     def best_smoothing(self) -> Smoothing:
         """Return the smoothing with the least loss: the log error of the planner's path, plus prices on its shaking."""
         # The folds' fits shake 3% more than the final one. New play differs more from a short lesson.
-        ceiling, margin = self._settings.accel_over_operator, 1.03 - min(45.0 / self._duration_s, 0.15)
+        ceiling, margin = self._settings.accel_over_operator, 1.03 - min((95.0 / self._duration_s) ** 1.5, 0.18)
         doubt = _DOUBT_S / self._duration_s
 
         def smoothing(log_cost: float, stickiness: float) -> Smoothing:
