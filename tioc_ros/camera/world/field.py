@@ -21,6 +21,11 @@ def on_court(places_m: Floats, court: Court, margin_m: float = COURT_MARGIN_M) -
     return np.asarray(np.maximum(*past_m) <= margin_m)
 
 
+def has_keepers(court: Court) -> bool:
+    """Return whether a field is too long for basketball or volleyball, and so is one with goals."""
+    return court.length_m >= 35.0
+
+
 def in_goal_area(places_m: Floats, court: Court) -> Bools:
     """Return which of the rows, each starting x_m, y_m, lie where a keeper stands: near the middle of an end line."""
     past_end_m, _ = past_lines_m(places_m[:, 0], places_m[:, 1], court.length_m, court.width_m)

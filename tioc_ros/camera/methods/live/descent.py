@@ -23,7 +23,7 @@ _BATCH, _WARM_UP_STEPS, _NOISE_POOL = 128, 50, 4096
 _UNIT = 0.25
 # The near future decides the command; the far future only says when to start.
 _HORIZON_WEIGHTS = 1 / (1 + (HORIZONS_S / 1.6) ** 2)
-_OTHER_RIGS_WEIGHT = 0.05
+_OTHER_RIGS_WEIGHT = 0.2
 # Dropout: the share of the people who are hidden at each step.
 _HIDDEN_SHARE = 0.1
 

@@ -16,7 +16,7 @@ from tioc_ros.camera.features.stream import FeatureStream, Inputs
 from tioc_ros.camera.methods.live.forecaster import Forecaster, path_at
 from tioc_ros.camera.methods.live.targets import PanLimits
 from tioc_ros.camera.model import Activity, Model, Situation
-from tioc_ros.camera.world.field import in_goal_area
+from tioc_ros.camera.world.field import has_keepers, in_goal_area
 from tioc_ros.camera.world.recording import PRESENCE_SIZE, Frame
 from tioc_ros.camera.world.shot import geometry_of, shots_along
 from tioc_ros.camera.world.viewpoint import Viewpoint, bearing_scale_deg
@@ -31,8 +31,6 @@ PRESENCE_NOTE = (
 FEATURES_OF = {"presence": "presence", "people": "positions", "ball": "positions"}
 """The kinds of input, poorest first, and the feature set of each."""
 _BALL_LOST_S = 20.0
-# A longer field has keepers.
-_LONGEST_COURT_M = 35.0
 _ONLY_SAMPLE = np.zeros(1, np.int64)
 
 
@@ -103,7 +101,7 @@ class LivePredictor:
         }
         self._streams = {name: FeatureStream(features, court) for name, features in parameters.features.items()}
         # A model that has never seen a keeper would take one for a player left behind with the ball.
-        self._hides_keepers = model.has_operator and model.court.length_m < _LONGEST_COURT_M <= court.length_m
+        self._hides_keepers = model.has_operator and has_keepers(court) and not has_keepers(model.court)
         self._court, least = court, parameters.least_players
         self._monitor = ActivityMonitor(least, SPORTS[court.sport].own_halves) if least else None
         self._kind, self._situation = "presence", Situation(Activity.EMPTY)

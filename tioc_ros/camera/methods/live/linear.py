@@ -15,14 +15,15 @@ from tioc_ros.camera.methods.ridge import ridge
 _MOST_EXAMPLES = 6000
 # Until the data says otherwise, play carries on as it is going, for about two seconds.
 _CARRY_ON_S = 2.0 * (1 - np.exp(-HORIZONS_S / 2.0))
-_LINE_PENALTY_S, _SCENE_PENALTY_S = 0.25, 100.0
+_LINE_PENALTY_S, _EXTENT_PENALTY_S = 0.1, 0.5
 _GAIN_TIMING_ZERO_PENALTIES_S = np.array([1.0, 0.1, 0.3])
-_BALL_LINE = ("ball from players", "ball_bearing", "candidate_bearing")
+_BALL_LINE, _EXTENT = ("ball from players", "ball_bearing", "candidate_bearing"), ("spread", "middle", "y")
 
 
 def scene_penalties_s(task: Task) -> dict[str, float]:
-    """Return a firm penalty for each feature of the scene that this kind of input has."""
-    return dict.fromkeys(list(task.examples.features.scene)[: layers_for(task.kind, 0).scene], _SCENE_PENALTY_S)
+    """Return a penalty for each feature of the scene that this input has. A short lesson may use only the extent."""
+    names = list(task.examples.features.scene)[: layers_for(task.kind, 0).scene]
+    return {name: _EXTENT_PENALTY_S if name.endswith(_EXTENT) else 2000 / task.examples.duration_s for name in names}
 
 
 def fit_ridge(task: Task, penalties_s: Mapping[str, float]) -> Forecaster:

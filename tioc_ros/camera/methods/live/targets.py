@@ -22,8 +22,8 @@ _UNLIMITED_S, _SLOWER_S = 2.5, (5.0, 10.0, 20.0)
 _TRAVEL = 1.5
 # The projection's tolerances suit degrees, of which a bearing of 1 has about this many.
 _KNOT_S, _DEGREES = 0.2, 30.0
-# The head start, as a share of the time by which its limits hold a rig back, and at the most.
-_HEAD_START, _MOST_HEAD_START_S = 0.65, 0.8
+# The head start, as a share of the time by which its limits hold a rig back, and at the most; and the hedge.
+_HEAD_START, _MOST_HEAD_START_S, _HEDGE_PER_S = 0.7, 0.9, 0.05
 _MIN_EXAMPLES = 10
 
 
@@ -85,7 +85,7 @@ def _within(paths: Sequence[Trajectory], rig: PanLimits | None) -> Sequence[Traj
     """Return the nearest paths within the rig's limits, with a head start.
 
     The nearest path knows the future and leaves at the last moment. A live rig cannot make up for a late start, but
-    can for an early one.
+    can for an early one. For the same reason it hedges, by keeping a little nearer to the middle.
     """
     if rig is None:
         return paths
@@ -99,4 +99,6 @@ def _within(paths: Sequence[Trajectory], rig: PanLimits | None) -> Sequence[Traj
         square_misses += np.sum((reached - wanted) ** 2)
         square_speeds += np.sum((np.diff(wanted) / _KNOT_S) ** 2)
     early_s = min(_HEAD_START * np.sqrt(square_misses / square_speeds), _MOST_HEAD_START_S)
-    return [(time_s, np.interp(time_s + early_s, time_s, path)) for time_s, path in nearest]
+    return [
+        (time_s, (1 - _HEDGE_PER_S * early_s) * np.interp(time_s + early_s, time_s, path)) for time_s, path in nearest
+    ]

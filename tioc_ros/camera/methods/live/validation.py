@@ -18,16 +18,15 @@ from tioc_ros.camera.world.recording import Track, is_pause
 from tioc_ros.camera.world.viewpoint import bearing_scale_deg
 from tioc_ros.settings.resolved import Settings
 
-_USUAL = Smoothing(accel_cost_s4=0.18, merge_s=0.1, stickiness=0.3)
-# The error that each (deg/s^2)^2 beyond the operator's is worth.
+_USUAL = Smoothing(accel_cost_s4=0.24, merge_s=0.1, stickiness=0.3)
+# The error that each (deg/s^2)^2 is worth, beyond 1.1 times the operator's acceleration.
 _ACCEL_COST_S4 = 0.08
 # Prices in log error: of acceleration past the operator's and past the setting, and of moving in their rests.
 _ACCEL_PRICE, _CEILING_PRICE, _RESTLESS_PRICE = 0.15, 6.0, 0.2
-# Beyond this share, the rests are mere turning points, or the rig is too slow to rest, and no smoothing would help.
+# Beyond this share, the operator's rests are mere turning points, which no smoothing would hit.
 _MOST_RESTLESS = 0.14
 # A lesson of about this length may hold no change of ends, and so make the operator seem calmer than they are.
-_DOUBT_S = 100.0
-_MOST_SAMPLES, _STRETCH_SAMPLES = 25_000, 1000
+_DOUBT_S = 90.0
 # The error to expect is told from this much lesson on, by blocks of this length.
 _MIN_JUDGED_S, _BLOCK_S = 120.0, 20.0
 # The spread of log error from game to game, which no length of lesson averages away.
@@ -53,13 +52,13 @@ class Validation:
         pan_deg = span_deg * examples.ahead(lesson.paths["pan"])[: examples.true_count, 0]
         known = np.flatnonzero(np.isfinite(pan_deg))
         breaks = (np.diff(examples.clip[known]) != 0) | is_pause(np.diff(examples.time_s[known]))
-        runs = np.split(known, 1 + np.flatnonzero(breaks))
-        stretches = [part for run in runs for part in np.array_split(run, len(run) // _STRETCH_SAMPLES + 1)]
-        stretches = stretches[:: len(known) // _MOST_SAMPLES + 1]
+        stretches = np.split(known, 1 + np.flatnonzero(breaks))
         self._wanted_deg = [forecasts_deg[part] @ to_knots for part in stretches]
         self._operator = [Track(examples.time_s[part], pan_deg[part]) for part in stretches]
         self._square_accel = np.mean(np.concatenate([[0.0], *visible_motion(self._operator, self._operator)[1]]) ** 2)
         self._envelope = Envelope(-UNBOUNDED_DEG, UNBOUNDED_DEG, limits.max_speed_deg_s, limits.max_accel_deg_s2)
+        # A slow rig must move while the operator rests, to be in time.
+        self._restless_price = _RESTLESS_PRICE * (task.crossing_s[task.own_rig] < 6.0)
         self._kind, self._duration_s, self._settings = task.kind, examples.duration_s, settings.live
 
     def _run(self, smoothing: Smoothing) -> tuple[Floats, float, float]:
@@ -84,15 +83,15 @@ class Validation:
 
         def loss(log_cost: float, stickiness: float) -> float:
             errors, accel, restless = self._run(smoothing(log_cost, stickiness))
-            cost_deg2 = errors.mean() + _ACCEL_COST_S4 * self._square_accel * max(accel**2 - 1, 0)
+            cost_deg2 = errors.mean() + _ACCEL_COST_S4 * self._square_accel * max(accel**2 - 1.1**2, 0)
             restless = min(restless, _MOST_RESTLESS) / (self._settings.moves_while_resting + 1e-3)
             excess = np.maximum([accel / margin, accel / margin / ceiling, restless], 1)
-            prices = np.log(excess) @ (_ACCEL_PRICE, _CEILING_PRICE, _RESTLESS_PRICE)
+            prices = np.log(excess) @ (_ACCEL_PRICE, _CEILING_PRICE, self._restless_price)
             unusual = abs(log_cost) + 4 * abs(stickiness - _USUAL.stickiness)
             prior = (doubt * max(log_cost, 0)) ** 2 + doubt / 30 * unusual
             return float(math.log(cost_deg2 + 1e-9) + prices + prior)
 
-        log_cost = _least(lambda one: loss(one, _USUAL.stickiness), -3.5, 3.5)
+        log_cost = _least(lambda one: loss(one, _USUAL.stickiness), -3.8, 3.2)
         # Stickiness steadies the picture too, so more of it is tried with a lower cost.
         stickiness = _least(lambda one: loss(log_cost - (one - _USUAL.stickiness) / 2, one), 0.0, 0.8)
         return smoothing(_least(lambda one: loss(one, stickiness), log_cost - 0.7, log_cost + 0.5), stickiness)
