@@ -55,7 +55,7 @@ def test_a_known_gain_timing_and_zero_are_recovered(examples):
     assert adapted(task, everything, earlier).forecast(examples.inputs, everything) == pytest.approx(targets, abs=1e-3)
 
 
-@pytest.mark.parametrize(("speed", "least_s", "most_s"), [(0.3, -0.01, 0.01), (0.1, 0.3, 0.81)], ids=["quick", "slow"])
+@pytest.mark.parametrize(("speed", "least_s", "most_s"), [(0.3, -0.01, 0.01), (0.1, 0.3, 0.91)], ids=["quick", "slow"])
 def test_only_a_rig_that_its_limits_hold_back_is_taught_a_head_start(clip, examples, speed, least_s, most_s):
     time_s = np.arange(0, 300, 0.05)
     lesson = Lesson([clip], {"pan": [(time_s, 0.7 * np.sin(time_s / 3))]})

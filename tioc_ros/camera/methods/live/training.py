@@ -103,23 +103,25 @@ class _Trainer:
 
     def _fit_pans(self, task: Task, full_rate_s: float) -> _Fits:
         """Start from the earlier model, or from a line if that suits better, and train networks on what is left."""
-        chosen = [task.examples.without(fold) for fold in (None, *range(FOLDS))]
+        chosen, duration_s = [task.examples.without(fold) for fold in (None, *range(FOLDS))], task.examples.duration_s
+        # A short lesson shows little of the game, so a fit that leans on it more must win more clearly.
+        trust = duration_s / (duration_s + 55.0)
         # Networks read the rest of the scene better than a regression, and do worse on top of one.
         penalties_s = {} if self._settings.live.networks else scene_penalties_s(task)
         plain, parked = ([fit_line(task, one, penalties_s, self._crowd, on) for one in chosen] for on in (False, True))
         fits = _first_unless_beaten(task, plain, parked, 0.9)
         if start := self._starts.get(task.kind):
-            fits = _first_unless_beaten(task, [adapted(task, one, start) for one in chosen], fits, 0.7)
+            fits = _first_unless_beaten(task, [adapted(task, one, start) for one in chosen], fits, min(trust, 0.7))
         if not self._settings.live.networks:
             return fits
-        duration_s, goes_on = task.examples.duration_s, len(fits[0].networks) > 0
+        goes_on = len(fits[0].networks) > 0
         steps = round(_STEPS_FOR_AN_HOUR[task.kind] * (duration_s / 3600) ** 0.75)
         rate = _LEARNING_RATE * (min(duration_s / full_rate_s, 1.0) ** 1.5 if goes_on else 1.0)
         whole = Job(fits[0], chosen[0], steps, rate, _WEIGHT_DECAY, _SCENE_NOISE[task.kind])
         folds = [Job(*pair, min(steps, _MOST_FOLD_STEPS), *whole[3:]) for pair in zip(fits, chosen, strict=True)][1:]
-        # New networks differ more, so more are averaged. The shorter the lesson, the more clearly they must win.
+        # New networks differ more, so more are averaged.
         trained = train_networks(task, [whole] * (2 if goes_on else 4), folds, self._rng)
-        return trained if goes_on else _first_unless_beaten(task, fits, trained, duration_s / (duration_s + 30.0))
+        return trained if goes_on else _first_unless_beaten(task, fits, trained, trust)
 
 
 def _first_unless_beaten(task: Task, first: _Fits, second: _Fits, share: float) -> _Fits:

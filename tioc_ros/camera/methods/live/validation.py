@@ -1,7 +1,7 @@
 """Validation: held-out forecasts drive the real planner. This tunes how they are followed, and tells the error."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from scipy.optimize import minimize_scalar
@@ -19,6 +19,8 @@ from tioc_ros.camera.world.viewpoint import bearing_scale_deg
 from tioc_ros.settings.resolved import Settings
 
 _USUAL = Smoothing(accel_cost_s4=0.24, merge_s=0.1, stickiness=0.3)
+# What is tried: the logarithms of the least and the most cost, and these stickinesses.
+_LOG_COSTS, _STICKINESSES = (-5.2, 1.8), (0.0, 0.3, 0.65)
 # The error that each (deg/s^2)^2 is worth, beyond 1.1 times the operator's acceleration.
 _ACCEL_COST_S4 = 0.08
 # Prices in log error: of acceleration past the operator's and past the setting, and of moving in their rests.
@@ -78,23 +80,23 @@ class Validation:
         ceiling, margin = self._settings.accel_over_operator, 1.03 - min((95.0 / self._duration_s) ** 1.5, 0.18)
         doubt = _DOUBT_S / self._duration_s
 
-        def smoothing(log_cost: float, stickiness: float) -> Smoothing:
-            return Smoothing(_USUAL.accel_cost_s4 * math.exp(log_cost), _USUAL.merge_s, stickiness)
-
         def loss(log_cost: float, stickiness: float) -> float:
-            errors, accel, restless = self._run(smoothing(log_cost, stickiness))
+            errors, accel, restless = self._run(Smoothing(math.exp(log_cost), _USUAL.merge_s, stickiness))
             cost_deg2 = errors.mean() + _ACCEL_COST_S4 * self._square_accel * max(accel**2 - 1.1**2, 0)
             restless = min(restless, _MOST_RESTLESS) / (self._settings.moves_while_resting + 1e-3)
             excess = np.maximum([accel / margin, accel / margin / ceiling, restless], 1)
             prices = np.log(excess) @ (_ACCEL_PRICE, _CEILING_PRICE, self._restless_price)
-            unusual = abs(log_cost) + 4 * abs(stickiness - _USUAL.stickiness)
-            prior = (doubt * max(log_cost, 0)) ** 2 + doubt / 30 * unusual
+            calmer = log_cost - math.log(_USUAL.accel_cost_s4)
+            unusual = abs(calmer) + 4 * abs(stickiness - _USUAL.stickiness)
+            prior = (doubt * max(calmer, 0)) ** 2 + doubt / 30 * unusual
             return float(math.log(cost_deg2 + 1e-9) + prices + prior)
 
-        log_cost = _least(lambda one: loss(one, _USUAL.stickiness), -3.8, 3.2)
-        # Stickiness steadies the picture too, so more of it is tried with a lower cost.
-        stickiness = _least(lambda one: loss(log_cost - (one - _USUAL.stickiness) / 2, one), 0.0, 0.8)
-        return smoothing(_least(lambda one: loss(one, stickiness), log_cost - 0.7, log_cost + 0.5), stickiness)
+        searches = {
+            stickiness: minimize_scalar(loss, args=(stickiness,), bounds=_LOG_COSTS, options={"xatol": 0.12})
+            for stickiness in _STICKINESSES
+        }
+        stickiness = min(searches, key=lambda one: searches[one].fun)
+        return Smoothing(math.exp(searches[stickiness].x), _USUAL.merge_s, stickiness)
 
     def summary(self, smoothing: Smoothing) -> dict[str, float]:
         """Return the figures for a model's summary. The expected range holds on new play for 8 lessons in 10."""
@@ -108,7 +110,3 @@ class Validation:
             found["expected_mse_low_deg2"] = errors.mean() * math.exp(-2.5 * spread)
             found["expected_mse_high_deg2"] = errors.mean() * math.exp(2.2 * spread)
         return {name: round(float(value), 3) for name, value in (found | smoothing._asdict()).items()}
-
-
-def _least(loss: Callable[[float], float], low: float, high: float) -> float:
-    return float(minimize_scalar(loss, bounds=(low, high), options={"xatol": (high - low) / 12}).x)
