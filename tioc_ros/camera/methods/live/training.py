@@ -28,10 +28,10 @@ _log = logging.getLogger(__name__)
 _STEPS_FOR_AN_HOUR = {"presence": 900, "people": 3400, "ball": 2900}
 # The networks that leave a fold out only serve validation, for which this is enough.
 _MOST_FOLD_STEPS = 1000
-_LEARNING_RATE, _WEIGHT_DECAY = 6e-3, 0.22
-_SCENE_NOISE = {"presence": 0.15, "people": 0.7, "ball": 0.6}
+_LEARNING_RATE, _WEIGHT_DECAY = 9e-3, 0.14
+_SCENE_NOISE = {"presence": 0.15, "people": 0.45, "ball": 0.55}
 # A shorter lesson moves an earlier model's networks less. After watching, they need moving less still.
-_FULL_RATE_S, _FULL_RATE_AFTER_WATCHING_S = 900.0, 2400.0
+_FULL_RATE_S, _FULL_RATE_AFTER_WATCHING_S = 1200.0, 3100.0
 # After a shorter lesson than this with no ball, the earlier model's ball forecaster is still the better one.
 _BALL_WINS_S = 300.0
 FRAMING_SMOOTHING = {"tilt": Smoothing(1.0, 0.3), "zoom": Smoothing(0.3, 0.15)}

@@ -18,7 +18,7 @@ from tioc_ros.camera.world.recording import Track, is_pause
 from tioc_ros.camera.world.viewpoint import bearing_scale_deg
 from tioc_ros.settings.resolved import Settings
 
-_USUAL = Smoothing(accel_cost_s4=0.24, merge_s=0.1, stickiness=0.3)
+_USUAL = Smoothing(accel_cost_s4=0.19, merge_s=0.1, stickiness=0.3)
 # What is tried: the logarithms of the least and the most cost, and these stickinesses.
 _LOG_COSTS, _STICKINESSES = (-5.2, 1.8), (0.0, 0.3, 0.65)
 # The error that each (deg/s^2)^2 is worth, beyond 1.1 times the operator's acceleration.
