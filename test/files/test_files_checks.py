@@ -1,3 +1,4 @@
+import time
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -104,7 +105,8 @@ def test_a_doubtful_lesson_and_a_clock_offset_reach_the_console():
     for lesson, code in ((short, Code.LESSON_DOUBTFUL), (late, Code.LESSON_OUT_OF_STEP)):
         jobs = Jobs()
         jobs.start("train", partial(check, replace(lesson, name="Monday")))
-        jobs.close(patience_s=120.0)
+        while jobs.running:
+            time.sleep(0.01)
         assert jobs.outcome["notes"] == [code.for_volunteer.format(name="Monday")]
 
 

@@ -149,11 +149,11 @@ def test_watching_adds_to_a_short_lesson_and_needs_the_ball():
 
 
 def test_a_long_lesson_teaches_an_aim_that_neither_it_nor_a_line_can_match(builtin):
-    lesson, unseen = lopsided_operator(1, 920, 0.2), lopsided_operator(2, 120, 0.2)
+    lesson, unseen = lopsided_operator(1, 920, 0.2), lopsided_operator(2, 600, 0.2)
     learned = imitation_score(train([lesson], {}), unseen)
     assert learned.mse_deg2 < 0.8 * imitation_score(train([lesson], {"live.networks": False}), unseen).mse_deg2
     assert learned.mse_deg2 < 0.4 * imitation_score(builtin, unseen).mse_deg2
-    assert 0.85 < learned.accel_over_operator < 1.25
+    assert 0.9 < learned.accel_over_operator < 1.2
 
 
 def test_a_calm_operators_lesson_calms_it(builtin):

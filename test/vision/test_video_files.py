@@ -185,6 +185,7 @@ def test_the_film_turns_to_the_play_within_the_limits(game, live_model_file, tmp
     film = VideoFile(tmp_path / "film.mp4")
     assert (film.size, film.duration_s) == (Size(384, 216), pytest.approx(6))
     pan = read_footage(film.frames(), film.size, 35).pan
-    side = np.sign(read_recording(game / "truth").pan.pan_deg[-1])
-    assert side * pan.pan_deg[-1] > 8
+    operator_deg = read_recording(game / "truth").pan.pan_deg
+    assert (np.sign(operator_deg[0]) * pan.pan_deg).max() > 8, "it sets off from midcourt towards the play"
+    assert pan.pan_deg[-1] == pytest.approx(operator_deg[-1], abs=2)
     assert abs(np.diff(pan.pan_deg[::5]) / np.diff(pan.time_s[::5])).max() < 8.3
