@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -42,15 +43,16 @@ class FeatureSet:
     repeats_are_stale: bool = True
     """Take a frame that equals the last for a slow detector's repeat, not for people who stand still."""
 
+    @cached_property
     def tables(self) -> tuple[Floats, Floats]:
-        """Return the scene's and a person's features, as `evaluate_features` takes them."""
+        """The scene's and a person's features, as `evaluate_features` takes them."""
         return _table(list(self.scene.values()), SCENE), _table(list(self.person.values()), PERSON)
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> "FeatureSet":
         scene, person = ({name: Feature(**one) for name, one in stored[part].items()} for part in ("scene", "person"))
         features = cls(scene, person, bool(stored["history"]), bool(stored["repeats_are_stale"]))
-        if not all(len(table) <= MAX_FEATURES and np.isfinite(table).all() for table in features.tables()):
+        if not all(len(table) <= MAX_FEATURES and np.isfinite(table).all() for table in features.tables):
             raise ValueError("too many features, or some that are not finite")
         return features
 

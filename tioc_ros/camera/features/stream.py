@@ -37,7 +37,7 @@ class FeatureStream:
         self.scene, self.people = start.copy(), np.zeros(MAX_PEOPLE, FILTER)
         ball = np.zeros(CELLS), np.zeros((CELLS, DEPTH_CELLS))
         state = start, self.scene, self.people, np.zeros(1, PERSON), *ball, np.zeros(len(features.scene))
-        self._state = *state, *features.tables(), features.history, features.repeats_are_stale
+        self._state = *state, *features.tables, features.history, features.repeats_are_stale
         self._scene_row, self._person_rows = self._room(1)
 
     def push(self, frame: Frame, elapsed_s: float) -> Inputs | None:

@@ -44,7 +44,8 @@ def train_networks(task: Task, members: list[Job], others: list[Job], rng: np.ra
     """Return the mean of the `members`, which share a start, and then the forecaster of each other job."""
     jobs, count = members + others, len(members)
     stop, rngs = threading.Event(), rng.spawn(len(jobs))
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
+    # The jobs differ in length, and a spare thread keeps every core busy to the end.
+    with ThreadPoolExecutor((os.cpu_count() or 1) + 1) as pool:
         try:
             running = [pool.submit(_descend, task, job, turn, rngs[turn], stop) for turn, job in enumerate(jobs)]
             while unfinished := wait(running, 0.5).not_done:

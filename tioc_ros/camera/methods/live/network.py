@@ -13,7 +13,7 @@ from tioc_ros.arrays import Floats, Floats32, Ints
 from tioc_ros.camera.features.stream import Inputs
 from tioc_ros.compiled import compiled
 
-_POOL_GAIN = 3.0
+_POOL_GAIN, _ONE = 3.0, np.float32(1)
 _ENCODE, _REFINE, _ATTEND, _JOIN, _HIDDEN, _OUT = range(6)
 
 Activations = tuple[Floats32, Floats32, Floats32, Floats32, Floats32, Floats32, Floats32, Floats32]
@@ -80,14 +80,19 @@ def gather(sizes: Layers, inputs: Inputs, batch: Ints) -> Inputs:
     starts = np.zeros(len(batch) + 1, np.int64)
     for place in range(len(batch)):
         starts[place + 1] = starts[place] + first_row[batch[place] + 1] - first_row[batch[place]]
-    scenes, rows = np.empty((len(batch), sizes.scene), np.float32), np.empty((starts[-1], sizes.person), np.float32)
+    scenes, rows = np.zeros((len(batch), sizes.scene), np.float32), np.zeros((starts[-1], sizes.person), np.float32)
     for place in range(len(batch)):
-        for column in range(sizes.scene):
-            scenes[place, column] = scene[batch[place], column]
+        _add(scenes[place], scene[batch[place]], _ONE)
         for row in range(starts[place + 1] - starts[place]):
-            for column in range(sizes.person):
-                rows[starts[place] + row, column] = people[first_row[batch[place]] + row, column]
+            _add(rows[starts[place] + row], people[first_row[batch[place]] + row], _ONE)
     return Inputs(scenes, rows, starts)
+
+
+@compiled
+def _add(total: Floats32, values: Floats32, share: np.float32) -> None:
+    """Add `share` of `values`, as far as both go. This compiles to quicker code than slices or a loop in 2-D."""
+    for index in range(min(len(total), len(values))):
+        total[index] += share * values[index]
 
 
 @compiled
@@ -107,11 +112,8 @@ def _dense(inputs: Floats32, matrix: Floats32, floor: float) -> Floats32:
 def _dense_back(inputs: Floats32, matrix: Floats32, upstream: Floats32, matrix_gradient: Floats32) -> Floats32:
     """Backpropagate `upstream` through a dense layer: fill `matrix_gradient`, and return the inputs' gradient."""
     np.dot(inputs.T, upstream, matrix_gradient[:-1])
-    bias_gradient = matrix_gradient[-1]
     for row in range(len(upstream)):
-        values = upstream[row]
-        for column in range(len(bias_gradient)):
-            bias_gradient[column] += values[column]
+        _add(matrix_gradient[-1], upstream[row], _ONE)
     return np.dot(upstream, matrix[:-1].T)
 
 
@@ -135,15 +137,13 @@ def forward(weights: Floats32, sizes: Layers, batch: Inputs) -> Activations:
     joined = np.zeros((len(inputs), len(layer(weights, sizes, _JOIN)) - 1), np.float32)
     for example in range(len(inputs)):
         start, stop, pooled = first_row[example], first_row[example + 1], joined[example]
-        for column in range(sizes.scene):
-            pooled[column] = inputs[example, column]
+        _add(pooled, inputs[example], _ONE)
         trust, mean = 1e-3, pooled[sizes.scene :]
         for row in range(start, stop):
             trust += people[row, sizes.trust]
         for row in range(start, stop):
             shares[row, 0] = share = np.float32(_POOL_GAIN * people[row, sizes.trust] / trust)
-            for column in range(sizes.code):
-                mean[column] += share * codes[row, column]
+            _add(mean, codes[row], share)
         for head in range(sizes.heads):
             total, attended = np.float32(1e-6), pooled[sizes.scene + sizes.code + head * sizes.attended :]
             for row in range(start, stop):
@@ -178,11 +178,11 @@ def gradient(weights: Floats32, sizes: Layers, batch: Inputs, passed: Activation
     code_gradient = _dense_back(codes, layer(weights, sizes, _ATTEND), attention_gradient, layer(total, sizes, _ATTEND))
     for example in range(len(joined)):
         for row in range(first_row[example], first_row[example + 1]):
-            for column in range(sizes.code):
-                code_gradient[row, column] += shares[row, 0] * upstream[example, sizes.scene + column]
+            _add(code_gradient[row], upstream[example, sizes.scene :], shares[row, 0])
     upstream = _gate(
         _dense_back(rough, layer(weights, sizes, _REFINE), _gate(code_gradient, codes), layer(total, sizes, _REFINE)),
         rough,
     )
-    _dense_back(people, layer(weights, sizes, _ENCODE), upstream, layer(total, sizes, _ENCODE))
+    # The features need no gradient, so only the bias's row is passed.
+    _dense_back(people, layer(weights, sizes, _ENCODE)[-1:], upstream, layer(total, sizes, _ENCODE))
     return total

@@ -17,6 +17,7 @@ from tioc_ros.camera.metrics import calmness, visible_motion
 from tioc_ros.camera.world.recording import Track, is_pause
 from tioc_ros.camera.world.viewpoint import bearing_scale_deg
 from tioc_ros.settings.resolved import Settings
+from tioc_ros.threads import parallel_map
 
 _USUAL = Smoothing(accel_cost_s4=0.19, merge_s=0.1, stickiness=0.3)
 # What is tried: the logarithms of the least and the most cost, and these stickinesses.
@@ -66,10 +67,8 @@ class Validation:
     def _run(self, smoothing: Smoothing) -> tuple[Floats, float, float]:
         """Return the square errors, the acceleration over the operator's, and the share of rests spent moving."""
         progress.report(f"Learning from the {self._kind}", 1.0)
-        tracks = [
-            Track(human.time_s, roll_out(wanted_deg, human.time_s, self._envelope, smoothing))
-            for human, wanted_deg in zip(self._operator, self._wanted_deg, strict=True)
-        ]
+        times_s, setting = [human.time_s for human in self._operator], (self._envelope, smoothing)
+        tracks = parallel_map(lambda at_s, path: Track(at_s, roll_out(path, at_s, *setting)), times_s, self._wanted_deg)
         errors = [(one.pan_deg - human.pan_deg) ** 2 for one, human in zip(tracks, self._operator, strict=True)]
         accel, restless = calmness(self._operator, tracks)
         return np.concatenate(errors), accel or 0.0, restless or 0.0
