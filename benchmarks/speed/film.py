@@ -14,7 +14,7 @@ import av
 import cv2
 import numpy as np
 
-from benchmarks.speed.row import SHARED, Row
+from benchmarks.speed.row import SHARED, Row, tioc
 from benchmarks.speed.video import FULL_HD, RATE_HZ
 from tioc_ros.camera.simulator.game import simulate_play
 from tioc_ros.files.model import BUILTIN, read_model
@@ -80,7 +80,7 @@ def measure() -> Iterator[Row]:
 
 
 def _cost(*arguments: object) -> np.ndarray:
-    """Return a Python process's CPU time and wall time in s, and its peak memory in MB."""
+    """Return a Python process's CPU time and wall time in s."""
     start_s, process = (
         time.perf_counter(),
         subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL),
@@ -88,7 +88,7 @@ def _cost(*arguments: object) -> np.ndarray:
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
     assert not process.returncode
-    return np.array([usage.ru_utime + usage.ru_stime, time.perf_counter() - start_s, usage.ru_maxrss / 1024])
+    return np.array([usage.ru_utime + usage.ru_stime, time.perf_counter() - start_s])
 
 
 def looped(video: Path, out: Path, duration_s: float) -> Path:
@@ -126,12 +126,15 @@ def _beside_peers(name: str, video: Path, folder: Path, *flags: str) -> Iterator
 
 
 def _memory(video: Path, folder: Path) -> Row:
-    long_mb, short_mb = (
-        _render(looped(video, folder / "wide.mp4", duration_s), folder / "points.csv", folder)[2]
+    """Only the longer video would have its ball learned first, from a minute of it, so that is left out."""
+    (folder / "no_ball.yaml").write_text("detector:\n  learn_ball: false\n")
+    flags = "--points", folder / "points.csv", "--config", folder / "no_ball.yaml", "--out", folder / "film.mp4", *FLAGS
+    long_gb, short_gb = (
+        tioc("render", "builtin", looped(video, folder / "wide.mp4", duration_s), *flags)[1]
         for duration_s in (10 * SHORT_S, SHORT_S)
     )
     return Row(
-        f"`tioc render`, {10 * SHORT_S} s of 1080p30", f"Itself on {SHORT_S} s", long_mb, short_mb, "MB", at_most=1.05
+        f"`tioc render`, {10 * SHORT_S} s of 1080p30", f"Itself on {SHORT_S} s", long_gb, short_gb, "GB", at_most=1.05
     )
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from benchmarks.judge import SPLITS, without_ball
 from benchmarks.peers.peer import Peer
 from benchmarks.peers.tuning import tune_and_fit
-from benchmarks.speed.row import SHARED, Row, best_time_s
+from benchmarks.speed.row import SHARED, TIOC, Row, best_time_s, tioc
 from tioc_ros.camera.model import Model
 from tioc_ros.camera.simulator.game import simulate_game
 from tioc_ros.camera.world.recording import BallCandidates, Detections, Frame, Recording, Track
@@ -24,12 +24,6 @@ from tioc_ros.settings.resolved import Settings
 from tioc_ros.workflows.recordings import load_players
 from tioc_ros.workflows.run import make_policy, run_files
 
-TIOC = [sys.executable, "-m", "tioc_ros"]
-# The command runs in a grandchild, whose peak is not inflated by this process's own memory at the fork.
-WITH_PEAK_KIB = (
-    "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); "
-    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-)
 PEER_START = (
     "import numpy; from benchmarks.peers.peer import Limiter, Limits; import tioc_ros.workflows.recordings; "
     "Limiter(numpy.arange(3.0)).follow(numpy.zeros(3), 0.1, Limits())"
@@ -45,14 +39,6 @@ def tenfold(source: Path, out: Path) -> Path:
     pan = Track(np.round(starts_s + once.pan.time_s, 3).ravel(), np.tile(once.pan.pan_deg, 10))
     write_folder(out, Recording(out.name, players, pan))
     return out
-
-
-def tioc(*arguments: object) -> tuple[float, float]:
-    """Return a command's wall time in seconds and its peak memory in GB."""
-    start_s = time.perf_counter()
-    command = [sys.executable, "-c", WITH_PEAK_KIB, *TIOC, *map(str, arguments)]
-    peak_kib = subprocess.run(command, check=True, capture_output=True, text=True).stdout
-    return time.perf_counter() - start_s, int(peak_kib) * 1024 / 1e9
 
 
 def p99_ms(take: Callable[[Frame], object], players: Detections) -> float:

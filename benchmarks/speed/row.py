@@ -1,11 +1,19 @@
 """One comparison, and the timer that all of them use."""
 
+import subprocess
+import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 SHARED = Path(__file__).resolve().parents[3] / "shared"
+TIOC = [sys.executable, "-m", "tioc_ros"]
+# The command runs in a grandchild, whose peak is not inflated by this process's own memory at the fork.
+WITH_PEAK_KIB = (
+    "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); "
+    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+)
 
 
 @dataclass(frozen=True)
@@ -41,3 +49,11 @@ def best_time_s(work: Callable[[], object], repeats: int = 3) -> float:
         work()
         times_s.append(time.perf_counter() - start_s)
     return min(times_s)
+
+
+def tioc(*arguments: object) -> tuple[float, float]:
+    """Return a command's wall time in seconds and its peak memory in GB."""
+    start_s = time.perf_counter()
+    command = [sys.executable, "-c", WITH_PEAK_KIB, *TIOC, *map(str, arguments)]
+    peak_kib = subprocess.run(command, check=True, capture_output=True, text=True).stdout
+    return time.perf_counter() - start_s, int(peak_kib.split()[-1]) * 1024 / 1e9
