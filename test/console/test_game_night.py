@@ -7,6 +7,7 @@ import shutil
 import threading
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import count
 from types import SimpleNamespace
 
 import numpy as np
@@ -14,7 +15,7 @@ import pytest
 from console_support import look, nodes_of, see, start_tioc, tablet, tap
 
 from tioc_ros.camera.simulator.game import simulate_game
-from tioc_ros.console import rig, simulated, training
+from tioc_ros.console import game_night, rig, simulated, training
 from tioc_ros.console import venue as venue_module
 from tioc_ros.console.app import VenueConsole
 from tioc_ros.console.rig import NodeStatus, Snapshot
@@ -105,6 +106,22 @@ def test_the_recording_and_the_stream_end_apart(opened):
         assert (bool(console.nodes.file), bool(console.nodes.stream)) == expected
     assert len(console.nodes.files) == 1
     assert opened().state()["film"]["wanted"] == {"file": False, "stream": True}
+
+
+def test_a_film_node_that_is_slow_to_answer_is_asked_for_one_file(opened, monkeypatch):
+    console, seconds = opened(), count()
+    monkeypatch.setattr(game_night, "ASK_AGAIN_S", -1)
+    monkeypatch.setattr(game_night.time, "strftime", lambda _: f"{next(seconds)}.mp4")
+    before = console.nodes.listen(True)
+    with monkeypatch.context() as slow:
+        slow.setattr(console.nodes, "listen", lambda _: before)
+        console.record(True)
+        console.state()
+    assert len(console.nodes.files) > 1 and len(set(console.nodes.files)) == 1
+    console.state()
+    console.nodes.file = ""  # It has restarted.
+    console.state()
+    assert len(set(console.nodes.files)) == 2
 
 
 def test_a_full_disk_is_red_and_takes_every_tap(opened, monkeypatch):

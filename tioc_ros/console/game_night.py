@@ -29,6 +29,7 @@ class GameNight(Content):
         self._rig, self._venue, self._films_folder = rig, venue, venue.folder / "films"
         self._plan: tuple[Layout | None, State] = None, {}
         self._asked: tuple[Outputs | None, float] = None, 0.0
+        self._next_file = ""
         self._told: tuple[State, float] = {}, 0.0
         self.undo = Undo(self)
         self._on_air = on_air = OnAir(venue, self.undo)
@@ -100,13 +101,17 @@ class GameNight(Content):
         if not (status := self._rig.snapshot.statuses.get("film")):
             return
         wanted, now = self._wanted, Outputs(bool(status.values.get("file")), bool(status.values.get("stream")))
+        if wanted.file and not now.file:
+            # A slow node is asked twice, and a second name would split the film.
+            self._next_file = self._next_file or str(self._films_folder / time.strftime(f"{TIME_NAME}.mp4"))
+        else:
+            self._next_file = ""
         # The node's next report takes a while to show that it has obeyed.
         if wanted != now and (wanted != self._asked[0] or time.monotonic() - self._asked[1] > ASK_AGAIN_S):
             self._asked = wanted, time.monotonic()
-            file = self._films_folder / time.strftime(f"{TIME_NAME}.mp4")
             outputs = {"film.stream": self._venue.choices["stream"] * wanted.stream}
             if not (wanted.file and now.file):
-                outputs["film.file"] = str(file) * wanted.file
+                outputs["film.file"] = self._next_file
             self._rig.topics.call("film/start" if any(wanted) else "film/stop", outputs if any(wanted) else None)
 
     def _hours_left(self) -> float | None:
