@@ -129,12 +129,13 @@ def test_players_are_found_while_the_encoder_is_stuck_and_after_the_detector_has
     assert len(found[-1].people) > 5
 
 
-def test_a_backlog_is_bounded_and_keeps_the_sound():
+@pytest.mark.parametrize(("rate_hz", "kept"), [(30, MAX_PICTURES), (2, 7)])
+def test_a_backlog_is_bounded_and_keeps_the_sound(rate_hz, kept):
     backlog = Backlog()
     for index in range(100):
-        backlog.put(WideFrame(Capture(index), *[None] * 5))
-        backlog.put(Capture(index, beep(10, True)))
-    assert (len(backlog), backlog.skipped) == (MAX_PICTURES + 100, 100 - MAX_PICTURES)
+        backlog.put(WideFrame(Capture(index / rate_hz), *[None] * 5))
+        backlog.put(Capture(index / rate_hz, beep(10, True)))
+    assert (len(backlog), backlog.skipped) == (kept + 100, 100 - kept)
 
 
 def test_a_live_film_outlasts_its_camera_and_replaces_no_earlier_one(tmp_path):

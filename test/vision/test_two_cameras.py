@@ -20,6 +20,7 @@ from tioc_ros.camera.world.viewpoint import Viewpoint
 from tioc_ros.cli.main import main
 from tioc_ros.files.model import read_model
 from tioc_ros.film import head_feed
+from tioc_ros.film.backlog import Backlog
 from tioc_ros.film.bumps import BumpWatch
 from tioc_ros.film.mounting import Commands
 from tioc_ros.film.studio import Studio
@@ -139,6 +140,18 @@ def test_a_picture_that_stays_the_same_while_the_head_turns_is_dropped_until_it_
         feed.add_angles(tick / RATE_HZ, speed_deg_s * tick / RATE_HZ, None, None)
         feed.put(Capture.of(tick / RATE_HZ, pictures()[1][20 if 20 < tick < 40 else tick]))
     assert [feed.picture_at(time_s) is None for time_s in (1.5, 2.5, 3.5, 4.3)] == [False, is_frozen, is_frozen, False]
+
+
+@pytest.mark.parametrize("wide_hz", [2, 10, 30])
+@pytest.mark.parametrize("look_ahead_s", [2.0, 3.0])
+def test_a_film_as_far_behind_as_it_may_be_still_has_the_heads_picture(wide_hz, look_ahead_s):
+    feed, backlog = head_feed.HeadFeed(MOUNT, Settings.of({"film.look_ahead_s": look_ahead_s})), Backlog()
+    for tick in range(20 * RATE_HZ):
+        feed.put(Capture.of(tick / RATE_HZ, pictures()[1][tick % TICKS]))
+    for tick in range(20 * wide_hz):
+        backlog.put(watched()[0][0]._replace(capture=Capture(tick / wide_hz)))
+    assert feed.picture_at(backlog.take()[0].time_s - look_ahead_s)
+    assert feed.picture_at(10.0) is None
 
 
 @pytest.mark.parametrize(("level", "is_kept"), [(0, False), (100, True), (30_000, True)])

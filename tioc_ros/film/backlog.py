@@ -8,7 +8,7 @@ from tioc_ros.video.decoding import Capture
 from tioc_ros.vision.feed import SILENCE_S
 from tioc_ros.vision.wide_camera import WideFrame
 
-MAX_PICTURES = 30
+MAX_PICTURES, MAX_BEHIND_S = 30, 3.0
 MAX_SOUNDS = 1000
 _POLL_S = 0.1
 
@@ -33,8 +33,11 @@ class Backlog:
             elif len(self._items) - self.pictures >= MAX_SOUNDS:
                 return
             self._items.append(item)
-            if self.pictures > MAX_PICTURES:
-                del self._items[next(place for place, one in enumerate(self._items) if isinstance(one, WideFrame))]
+            while isinstance(item, WideFrame):
+                oldest = next(place for place, one in enumerate(self._items) if isinstance(one, WideFrame))
+                if self.pictures <= MAX_PICTURES and item.time_s - self._items[oldest].time_s <= MAX_BEHIND_S:
+                    break
+                del self._items[oldest]
                 self.pictures, self.skipped = self.pictures - 1, self.skipped + 1
             self._changed.notify()
 

@@ -11,6 +11,7 @@ import numpy as np
 from tioc_ros.arrays import Floats
 from tioc_ros.camera.world.viewpoint import Viewpoint
 from tioc_ros.faults import Code, Fault
+from tioc_ros.film.backlog import MAX_BEHIND_S
 from tioc_ros.film.sight import CHEST_M, seen_points_m
 from tioc_ros.settings.resolved import Settings
 from tioc_ros.video.decoding import Capture, is_picture
@@ -19,7 +20,6 @@ from tioc_ros.video.picture import Size
 from tioc_ros.video.planes import Planes
 from tioc_ros.vision.view import Lens, View
 
-KEEP_S = 5.0
 GONE_AFTER_S = 0.5
 USUAL_FOV_DEG = 35.0
 # Further from a moment than this, a picture no longer stands for it.
@@ -38,6 +38,8 @@ class HeadFeed:
         self._mount, self._court, self._head = mount, settings.court, settings.head
         self.lag_s = settings.head.picture_delay_s - settings.control.input_delay_s
         """How much later a moment is stamped in these pictures than in the wide camera's."""
+        # As long as a film that has fallen behind may ask for them, and a second for the picture that it is at.
+        self._keep_s = settings.film.look_ahead_s + MAX_BEHIND_S + 1
         self._pictures: deque[tuple[float, Planes]] = deque()
         self._sounds: deque[Capture] = deque(maxlen=1000)
         self._angles: deque[tuple[float, float, float, float]] = deque(maxlen=1000)
@@ -70,7 +72,7 @@ class HeadFeed:
                     return
                 self._pictures.append((capture.time_s, planes))
                 self._pictured_s = time.monotonic()
-            self.forget_before(capture.time_s - self.lag_s - KEEP_S)
+            self.forget_before(capture.time_s - self.lag_s - self._keep_s)
 
     def _is_frozen(self, stamp_s: float, planes: Planes) -> bool:
         """An empty court may not change either, but it does when the head turns."""
