@@ -5,6 +5,7 @@ import sys
 from contextlib import closing
 from dataclasses import replace
 from itertools import cycle
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -12,6 +13,7 @@ import pytest
 from vision_support import NOBODY, RtspCamera, gym
 
 from tioc_ros.camera.simulator.game import simulate_play
+from tioc_ros.camera.world.recording import Frame
 from tioc_ros.cli.main import main
 from tioc_ros.files.config import write_config
 from tioc_ros.files.model import read_model, write_model
@@ -19,7 +21,9 @@ from tioc_ros.files.points import write_points
 from tioc_ros.rigs.sim.server import free_port
 from tioc_ros.settings.resolved import Settings
 from tioc_ros.settings.vision import PASSWORD_VARIABLE
+from tioc_ros.video.decoding import Capture
 from tioc_ros.video.writing import write_film
+from tioc_ros.vision import feed
 from tioc_ros.workflows.check import checklist, wide_camera
 from tioc_ros.workflows.check.finding import Verdict, ok
 
@@ -88,6 +92,29 @@ def test_a_live_stream_passes(tmp_path, rig, pictures, monkeypatch):
     monkeypatch.setenv(PASSWORD_VARIABLE, "secret")
     with closing(RtspCamera(pictures, "secret")) as camera:
         assert not complaints(tmp_path, rig | {"video.source": camera.url})
+
+
+@pytest.mark.parametrize(("goes_on", "said"), [(True, ""), (False, "picture FAIL No pictures are coming.*")])
+def test_a_pause_as_the_watch_ends_is_told_from_a_dead_camera(tmp_path, rig, pictures, monkeypatch, goes_on, said):
+    """Time stands still but for the check's own polls. The pictures stop for the last 1.2 s of its 3 s."""
+    clock, feeds = SimpleNamespace(now_s=0.0), []
+
+    def sleep(seconds):
+        clock.now_s += seconds
+        if clock.now_s < 1.95 or (goes_on and clock.now_s > 3.35):
+            feeds[0].put(Capture.of(clock.now_s, pictures[round(10 * clock.now_s) % len(pictures)]))
+            assert feeds[0].searched.wait(60)
+
+    def fed_here(_, *rest):
+        feeds.append(feed.Feed("", *rest))
+        return feeds[0]
+
+    monkeypatch.setattr(wide_camera, "Feed", fed_here)
+    monkeypatch.setattr(feed.WideCamera, "detect", lambda _, frame: Frame(frame.time_s, np.ones((5, 3))))
+    for module in (feed, wide_camera):
+        monkeypatch.setattr(module, "time", SimpleNamespace(monotonic=lambda: clock.now_s, sleep=sleep))
+    source = {"video.source": f"rtsp://127.0.0.1:{free_port('tcp')}/live"}
+    assert re.fullmatch(said, complaints(tmp_path, rig | source))
 
 
 def test_what_contradicts_the_venue_is_named(tmp_path, rig):

@@ -54,12 +54,15 @@ class Feed:
         return bool(self.reader and self.reader.ended)
 
     @property
+    def is_silent(self) -> bool:
+        return time.monotonic() - self._picture_s > SILENCE_S and not self.has_ended
+
+    @property
     def faults(self) -> list[Fault]:
         now_s, (trouble_s, trouble) = time.monotonic(), self._trouble
         if trouble and now_s - trouble_s < 2 * SILENCE_S:
             return [trouble]
-        is_silent = now_s - self._picture_s > SILENCE_S and not self.has_ended
-        if self.camera and not is_silent:
+        if self.camera and not self.is_silent:
             return self.camera.faults
         return [(self.reader and self.reader.fault) or Code.NO_PICTURE.fault()]
 

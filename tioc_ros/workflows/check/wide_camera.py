@@ -2,7 +2,7 @@
 
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from itertools import takewhile
 from pathlib import Path
@@ -19,7 +19,7 @@ from tioc_ros.video.file import VideoFile
 from tioc_ros.video.picture import pixel_grid
 from tioc_ros.vision.calibration.fit import calibrate
 from tioc_ros.vision.calibration.points import CourtPoints
-from tioc_ros.vision.feed import Feed
+from tioc_ros.vision.feed import SILENCE_S, Feed
 from tioc_ros.vision.wide_camera import WideCamera, WideFrame
 from tioc_ros.workflows.check.finding import Finding, found, ok
 from tioc_ros.workflows.check.topics import LEAST_RATE_HZ
@@ -28,6 +28,7 @@ from tioc_ros.workflows.check.topics import LEAST_RATE_HZ
 LEAST_WATCH_S = 3.0
 FIRST_PICTURE_S = 10.0
 _RATE_HZ = 10.0
+_POLL_S = 0.1
 _STILL_S = 2.0
 _SAMPLED = pixel_grid(np.linspace(0, 1, 320), np.linspace(0, 1, 180))
 # In levels of 255: what someone who moves changes a pixel by, and what a live sensor's noise does on average.
@@ -97,12 +98,18 @@ def _watch_live(points: CourtPoints, settings: Settings, watch_s: float, tally: 
         feed.on_capture.append(tally.add_picture)
         feed.on_detection.append(tally.add_detection)
         feed.start()
-        give_up_s = time.monotonic() + FIRST_PICTURE_S
-        while not tally.times_s and time.monotonic() < give_up_s:
-            progress.report("Waiting for the wide camera")
-            time.sleep(0.1)
-        end_s = time.monotonic() + watch_s
-        while tally.times_s and time.monotonic() < end_s:
-            progress.report("Watching the wide camera")
-            time.sleep(0.1)
+        _wait("Waiting for the wide camera", FIRST_PICTURE_S, lambda: tally.times_s)
+        if tally.times_s:
+            _wait("Watching the wide camera", watch_s, lambda: False)
+            # Just after a pause of this program, a sound camera seems silent.
+            _wait("Watching the wide camera", SILENCE_S, lambda: not feed.is_silent)
         return feed.camera, feed.faults
+
+
+def _wait(doing: str, longest_s: float, is_done: Callable[[], object]) -> None:
+    """Count polls and not the clock, so that a busy computer's pauses are not held against the camera."""
+    for _ in range(round(longest_s / _POLL_S)):
+        if is_done():
+            return
+        progress.report(doing)
+        time.sleep(_POLL_S)
