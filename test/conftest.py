@@ -26,7 +26,9 @@ logging.setLoggerClass(logging.Logger)
 
 def pytest_configure(config):
     """Where ROS 2 can launch, put this checkout ahead of any build that is sourced. Workers inherit it."""
-    if not HAS_LAUNCH or hasattr(config, "workerinput"):
+    if is_worker := hasattr(config, "workerinput"):
+        os.setsid()  # Linux shares the cores out by session, and every node has one of its own.
+    if is_worker or not HAS_LAUNCH:
         return
     prefix = tempfile.mkdtemp(prefix="tioc-install-")
     config.add_cleanup(lambda: shutil.rmtree(prefix))

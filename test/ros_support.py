@@ -9,7 +9,7 @@ import time
 import rclpy
 from rclpy.executors import SingleThreadedExecutor
 
-from tioc_ros.node_processes import node_command
+from tioc_ros.node_processes import END_WITH_PARENT, node_command
 from tioc_ros.nodes.messages import any_publisher
 
 # Only a failing test waits this long; a loaded machine may need much of it to start a node.
@@ -20,7 +20,15 @@ class NodeProcess(subprocess.Popen):
     def __init__(self, command, environment, log_path):
         self.log_path = log_path
         with log_path.open("w") as log:
-            super().__init__(command, env=environment, stdout=log, stderr=subprocess.STDOUT, cwd=log_path.parent)
+            # Linux shares the cores out by session. In the tests' one, a node would starve beside a console's nodes.
+            super().__init__(
+                [*END_WITH_PARENT.split(), *command],
+                env=environment,
+                stdout=log,
+                stderr=subprocess.STDOUT,
+                cwd=log_path.parent,
+                start_new_session=True,
+            )
 
     @property
     def output(self):
