@@ -50,6 +50,19 @@ def shared():
     return folder
 
 
+def folder_of_all_workers(tmp_path_factory):
+    own = tmp_path_factory.getbasetemp()
+    return own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
+
+
+@pytest.fixture
+def whole_rig(tmp_path_factory):
+    """A simulated rig with both cameras needs most of two cores, so the tests that run one take turns."""
+    with (folder_of_all_workers(tmp_path_factory) / "whole-rig.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
 @pytest.fixture
 def ros(tmp_path_factory):
     """A ROS domain of the test's own, on loopback: see ros_support.Ros."""
@@ -76,8 +89,7 @@ def model_for_all_workers(tmp_path_factory, method):
     from tioc_ros.files.model import read_model
     from tioc_ros.workflows.run import make_policy
 
-    own = tmp_path_factory.getbasetemp()
-    folder = (own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / f"{method}-model"
+    folder = folder_of_all_workers(tmp_path_factory) / f"{method}-model"
     with folder.with_suffix(".lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not (folder / "model.npz").exists():

@@ -84,6 +84,7 @@ def test_the_score_and_the_framing_change_in_a_running_film(browser, ros, tmp_pa
     assert NAME in timeline_path(film).read_text()
 
 
+@pytest.mark.usefixtures("whole_rig")
 def test_a_person_pins_either_camera(browser, ros, tmp_path):
     _, link = start_tioc(ros, "console", tmp_path, "--sim", "--port", 0)
     with tablet(browser, link) as page:

@@ -143,6 +143,7 @@ def test_one_wide_camera_streams_and_keeps_games_with_no_head(browser, ros, tmp_
     assert VideoFile(max(venue.folder.glob("films/*.mp4"))).picture_at(0.5).std() > 10
 
 
+@pytest.mark.usefixtures("whole_rig")
 def test_from_an_empty_folder_to_a_filmed_game_and_a_lesson(browser, ros, tmp_path):
     from sensor_msgs.msg import JointState
 

@@ -158,6 +158,7 @@ def test_a_setting_holds_on_a_full_disk_and_is_saved_once_there_is_room(opened, 
     assert console.state()["health"][0] == "good" and not opened().state()["set_up"]["keeps_games"]
 
 
+@pytest.mark.usefixtures("whole_rig")
 def test_the_nodes_start_when_no_log_can_be_written(ros, tmp_path):
     venue = Venue(tmp_path / "venue")
     venue.choose(simulated=True, sport="basketball")
