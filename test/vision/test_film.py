@@ -138,6 +138,15 @@ def test_a_backlog_is_bounded_and_keeps_the_sound(rate_hz, kept):
     assert (len(backlog), backlog.skipped) == (kept + 100, 100 - kept)
 
 
+@pytest.mark.parametrize(("rate_hz", "first"), [(30, 16), (10, 16), (4, 8), (2, 5)])
+def test_a_backlog_calls_for_haste_before_it_skips(rate_hz, first):
+    backlog, calls = Backlog(), []
+    for index in range(first):
+        backlog.put(WideFrame(Capture(index / rate_hz), *[None] * 5))
+        calls.append(backlog.is_past(0.5, 0.0))
+    assert calls == [False] * (first - 1) + [True] and not backlog.skipped
+
+
 def test_a_live_film_outlasts_its_camera_and_replaces_no_earlier_one(tmp_path):
     (tmp_path / "film.mp4").write_text("last week")
     model, settings = read_model(Path("builtin")), Settings.of({"film.height_px": 90, "film.rate_hz": RATE_HZ})

@@ -1,5 +1,6 @@
 """The pictures and sound of a live source that wait for the film's thread."""
 
+import math
 import threading
 import time
 from collections import deque
@@ -20,7 +21,7 @@ class Backlog:
         self.skipped = 0
         self._items: deque[WideFrame | Capture] = deque()
         self.pictures = 0
-        self._picture_s = time.monotonic()
+        self._picture_s, self._newest_s = time.monotonic(), -math.inf
         self._changed = threading.Condition()
 
     def __len__(self) -> int:
@@ -29,17 +30,26 @@ class Backlog:
     def put(self, item: WideFrame | Capture) -> None:
         with self._changed:
             if isinstance(item, WideFrame):
+                self._items.append(item)
                 self._picture_s, self.pictures = time.monotonic(), self.pictures + 1
-            elif len(self._items) - self.pictures >= MAX_SOUNDS:
-                return
-            self._items.append(item)
-            while isinstance(item, WideFrame):
-                oldest = next(place for place, one in enumerate(self._items) if isinstance(one, WideFrame))
-                if self.pictures <= MAX_PICTURES and item.time_s - self._items[oldest].time_s <= MAX_BEHIND_S:
-                    break
-                del self._items[oldest]
-                self.pictures, self.skipped = self.pictures - 1, self.skipped + 1
+                self._newest_s = item.time_s
+                self._skip_oldest()
+            elif len(self._items) - self.pictures < MAX_SOUNDS:
+                self._items.append(item)
             self._changed.notify()
+
+    def is_past(self, share: float, time_s: float) -> bool:
+        """Return whether a film that has reached this time is behind by more than that share of either bound."""
+        return self.pictures > share * MAX_PICTURES or self._newest_s - time_s > share * MAX_BEHIND_S
+
+    def _skip_oldest(self) -> None:
+        """Drop pictures until those that wait are within both bounds. The newest always is."""
+        while True:
+            oldest = next(place for place, one in enumerate(self._items) if isinstance(one, WideFrame))
+            if not self.is_past(1, self._items[oldest].time_s):
+                return
+            del self._items[oldest]
+            self.pictures, self.skipped = self.pictures - 1, self.skipped + 1
 
     def take(self) -> list[WideFrame | Capture]:
         """Wait briefly for the oldest item. While the camera is away, add a capture that only tells the time."""

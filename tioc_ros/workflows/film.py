@@ -15,7 +15,7 @@ from tioc_ros.errors import InputError
 from tioc_ros.faults import Fault
 from tioc_ros.files.model import BUILTIN, read_model
 from tioc_ros.files.points import read_points
-from tioc_ros.film.backlog import MAX_PICTURES, Backlog
+from tioc_ros.film.backlog import Backlog
 from tioc_ros.film.bounds import Bounds
 from tioc_ros.film.camera import VirtualCamera
 from tioc_ros.film.cutting import FULL_HD_ROWS, HD_ROWS, VirtualHead
@@ -194,7 +194,7 @@ class LiveFilm:
                 if isinstance(output, LiveFile):
                     output.timeline = studio.writer.timeline
                 studio.writer.add_output(output)
-        if studio.writer and self.backlog.pictures > MAX_PICTURES / 2:
+        if studio.writer and self.backlog.is_past(0.5, item.time_s):
             studio.writer.hurry_until_s = studio.writer.duration_s + HURRY_S
         studio.take(item)
         self._filmed_until_s = item.time_s - studio.pilot.hold_s
