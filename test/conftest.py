@@ -7,7 +7,7 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pytest
@@ -50,16 +50,20 @@ def shared():
     return folder
 
 
-def folder_of_all_workers(tmp_path_factory):
+@contextmanager
+def taking_turns(tmp_path_factory, name):
+    """Let one worker in at a time, and yield the path of that name which they all share."""
     own = tmp_path_factory.getbasetemp()
-    return own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
+    path = (own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / name
+    with path.with_suffix(".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield path
 
 
 @pytest.fixture
 def whole_rig(tmp_path_factory):
-    """A simulated rig with both cameras needs most of two cores, so the tests that run one take turns."""
-    with (folder_of_all_workers(tmp_path_factory) / "whole-rig.lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    """A console with its cameras and film needs most of two cores, so the tests that run one take turns."""
+    with taking_turns(tmp_path_factory, "whole-rig"):
         yield
 
 
@@ -89,9 +93,7 @@ def model_for_all_workers(tmp_path_factory, method):
     from tioc_ros.files.model import read_model
     from tioc_ros.workflows.run import make_policy
 
-    folder = folder_of_all_workers(tmp_path_factory) / f"{method}-model"
-    with folder.with_suffix(".lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with taking_turns(tmp_path_factory, f"{method}-model") as folder:
         if not (folder / "model.npz").exists():
             make_policy(read_model(small_model_file(folder, method)), {})
     return Path(shutil.copy(folder / "model.npz", tmp_path_factory.mktemp(method)))

@@ -3,6 +3,7 @@
 import os
 import signal
 
+import pytest
 from console_support import (
     landmark_pixels,
     look,
@@ -18,6 +19,7 @@ from console_support import (
 from tioc_ros.console.venue import Venue
 
 
+@pytest.mark.usefixtures("whole_rig")
 def test_nothing_that_was_typed_or_tapped_is_lost(browser, ros, tmp_path):
     console, link = start_tioc(ros, "console", tmp_path, "--port", 0)
     with wide_camera() as address, tablet(browser, link) as page:

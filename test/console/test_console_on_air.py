@@ -23,6 +23,7 @@ def has_caption(picture):
     return (picture[int(0.92 * len(picture)) : int(0.96 * len(picture))].min(axis=2) > 240).mean() > 0.02
 
 
+@pytest.mark.usefixtures("whole_rig")
 def test_the_score_and_the_framing_change_in_a_running_film(browser, ros, tmp_path):
     with wide_camera() as address:
         venue = Venue(tmp_path)

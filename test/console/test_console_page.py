@@ -112,6 +112,7 @@ def show_the_ball(page, path):
     look(page, "ball")
 
 
+@pytest.mark.usefixtures("whole_rig")
 def test_one_wide_camera_streams_and_keeps_games_with_no_head(browser, ros, tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(Path(__file__).parents[1] / "vision")
     from film_support import MediaMtx

@@ -4,6 +4,7 @@ import asyncio
 import math
 
 import aiohttp
+import pytest
 from console_support import start_tioc, wide_camera
 from rigs.virtual_time import run_in_virtual_time
 
@@ -47,6 +48,7 @@ def wait_for_light(link, level, words=""):
         raise AssertionError(f"the light stays at {seen}") from None
 
 
+@pytest.mark.usefixtures("whole_rig")
 def test_a_calibrated_rig_films_again_once_the_cameras_are_up_and_its_light_turns_green(ros, tmp_path):
     from sensor_msgs.msg import JointState
 
