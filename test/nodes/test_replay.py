@@ -134,6 +134,29 @@ def test_replay_at_real_time_waits_for_a_node_that_is_held_up(ros, live_model_fi
     assert np.diff(read_track(tmp_path / "out/track_1.csv").time_s).max() < 1
 
 
+def test_commands_made_while_the_clock_stood_still_do_not_let_it_run_on(ros, live_model_file, tmp_path):
+    write_folder(tmp_path / "game", simulate_game(5, 1, 105, 30.0))
+    progress, clock = ros.collect(Float64, PROGRESS_TOPIC, NEWEST), ros.collect(Clock, "/clock")
+    ran_on_s = []
+
+    def hold_up_one_after_the_other(processes):
+        player, controller = processes["player"], processes["controller"]
+        ros.wait_for(lambda: clock and progress and progress[-1].data > 0.3)
+        player.send_signal(signal.SIGSTOP)
+        time.sleep(3)
+        paused_s = stamp_s(clock[-1].clock)
+        controller.send_signal(signal.SIGSTOP)
+        player.send_signal(signal.SIGCONT)
+        time.sleep(3)
+        ran_on_s.append(stamp_s(clock[-1].clock) - paused_s)
+        controller.send_signal(signal.SIGCONT)
+
+    nodes = replay_nodes([live_model_file], [tmp_path / "game"], tmp_path / "out", Settings.of(), real_time=True)
+    replay(ros, nodes, hold_up_one_after_the_other)
+    assert ran_on_s[0] < 1
+    assert np.diff(read_track(tmp_path / "out/track_1.csv").time_s).max() < 1
+
+
 def test_the_evaluator_keeps_tilt_and_zoom(ros, live_model_file, tmp_path):
     write_folder(tmp_path / "game", game := simulate_game(5, 1, 60, 30.0))
     parameters = {"models": [live_model_file], "recordings": [tmp_path / "game"], "out": tmp_path / "out"}

@@ -34,6 +34,8 @@ PROGRESS_COMMANDS = WINDOW // 8
 LOG_PERIOD_S = 10.0
 # Long enough for the player to read a long recording, and for a first run to compile.
 PATIENCE_S = 120.0
+# The controller may hear /clock this much sooner than the evaluator does.
+_CLOCK_DELAY_S = 0.25
 
 
 class Evaluator(Node):
@@ -81,10 +83,12 @@ class Evaluator(Node):
             raise KeyboardInterrupt
 
     def _on_command(self, message: JointState) -> None:
-        angles, time_s = angles_deg(message, self._topics.joint), stamp_s(message.header.stamp)
-        if not math.isfinite(angles[0]):
+        angles = angles_deg(message, self._topics.joint)
+        # While /clock stands still the controller ticks on. Those commands must not pass for play still to come, so
+        # they count as made at the clock, and later ones replace them.
+        time_s = min(stamp_s(message.header.stamp), self._clock_s + _CLOCK_DELAY_S)
+        if not (math.isfinite(angles[0]) and math.isfinite(time_s)):
             return
-        # While /clock stands still the controller ticks on, and those commands are no part of the replay.
         while self._time_s and self._time_s[-1] >= time_s:
             del self._time_s[-1], self._angles_deg[-len(angles) :]
         self._time_s.append(time_s)
